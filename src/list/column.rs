@@ -1,0 +1,151 @@
+//! One lane's coarse deadlines: 32 bits a row, with the minimum of every 64 rows beside them.
+//!
+//! A cell is never later than its row's deadline, and a minimum never later than its cells. Both
+//! may be earlier, which costs a look and nothing else.
+
+use bytemuck::{Pod, Zeroable, cast_slice_mut};
+
+use super::row::RowId;
+
+/// A cell counts in units of 2^16, about 66 µs, so its 32 bits span 78 hours.
+pub(crate) const GRAIN_BITS: u32 = 16;
+pub(super) const BLOCK: usize = 64;
+/// The rows that one block of minimums covers.
+pub(super) const PAGE: usize = BLOCK * BLOCK;
+pub(super) const EMPTY: u32 = u32::MAX;
+const FARTHEST: u32 = EMPTY - 1;
+const REBASE_AT: u32 = 1 << 31;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub(super) struct Block(pub [u32; BLOCK]);
+
+pub(super) struct Column {
+    cells: Vec<Block>,
+    minimums: Vec<Block>,
+    pub minimum: u32,
+    /// The deadline that a cell of zero stands for.
+    epoch: u64,
+}
+
+impl Default for Column {
+    fn default() -> Self {
+        Self { cells: Vec::new(), minimums: Vec::new(), minimum: EMPTY, epoch: 0 }
+    }
+}
+
+#[inline]
+fn cell(epoch: u64, deadline: u64) -> u32 {
+    (deadline.saturating_sub(epoch) >> GRAIN_BITS).min(FARTHEST.into()) as u32
+}
+
+#[inline]
+fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) {
+    cast_slice_mut(cells)[row] = cell;
+    let minimum: &mut u32 = &mut cast_slice_mut(minimums)[row / BLOCK];
+    *minimum = cell.min(*minimum);
+}
+
+impl Column {
+    #[inline]
+    pub fn arm(&mut self, row: RowId, deadline: u64) {
+        let (row, cell) = (row as usize, cell(self.epoch, deadline));
+        if row / BLOCK >= self.cells.len() {
+            self.resize(row + 1);
+        }
+        write(&mut self.cells, &mut self.minimums, row, cell);
+        self.minimum = cell.min(self.minimum);
+    }
+
+    #[inline]
+    pub fn disarm(&mut self, row: RowId) {
+        if let Some(cell) = cast_slice_mut(&mut self.cells).get_mut(row as usize) {
+            *cell = EMPTY;
+        }
+    }
+
+    #[cold]
+    fn resize(&mut self, rows: usize) {
+        let pages = rows.div_ceil(PAGE);
+        self.cells.resize(pages * BLOCK, Block([EMPTY; BLOCK]));
+        self.minimums.resize(pages, Block([EMPTY; BLOCK]));
+    }
+
+    pub fn reserve(&mut self, rows: usize) {
+        let pages = rows.div_ceil(PAGE).saturating_sub(self.minimums.len());
+        self.cells.reserve_exact(pages * BLOCK);
+        self.minimums.reserve_exact(pages);
+    }
+
+    /// Gives back the pages after the last armed row.
+    pub fn shrink_to_fit(&mut self) {
+        let last = self.cells.iter().rposition(|block| block.0 != [EMPTY; BLOCK]);
+        self.resize(last.map_or(0, |block| (block + 1) * BLOCK));
+        self.cells.shrink_to_fit();
+        self.minimums.shrink_to_fit();
+    }
+
+    #[inline]
+    pub fn may_have_due(&self, horizon: u64) -> bool {
+        self.minimum <= cell(self.epoch, horizon)
+    }
+
+    /// Keeps `horizon` within the cells' range. This rewrites the column once in 39 hours.
+    #[inline]
+    pub fn follow(&mut self, horizon: u64) {
+        if cell(self.epoch, horizon) >= REBASE_AT {
+            self.rebase(horizon);
+        }
+    }
+
+    #[cold]
+    fn rebase(&mut self, horizon: u64) {
+        let grains = (horizon - self.epoch) >> GRAIN_BITS;
+        self.epoch += grains << GRAIN_BITS;
+        // A clamped cell becomes too early. The sweep will hit it and write its true value.
+        let shift = u32::try_from(grains).unwrap_or(u32::MAX);
+        let cells = self.cells.iter_mut().chain(&mut self.minimums).flat_map(|block| &mut block.0);
+        for cell in cells.chain([&mut self.minimum]).filter(|cell| **cell != EMPTY) {
+            *cell = cell.saturating_sub(shift);
+        }
+    }
+
+    /// How many blocks a sweep up to `horizon` would have to read.
+    #[cfg(feature = "rayon")]
+    pub fn hot_blocks(&self, horizon: u64) -> usize {
+        let limit = cell(self.epoch, horizon);
+        let count = |page: &Block| page.0.iter().map(|&min| u32::from(min <= limit)).sum::<u32>();
+        self.minimums.iter().map(|page| count(page) as usize).sum()
+    }
+
+    /// Splits the column into runs of `pages` pages that can be swept apart.
+    pub fn chunks(&mut self, pages: usize, horizon: u64) -> impl Iterator<Item = Chunk<'_>> {
+        let (epoch, limit) = (self.epoch, cell(self.epoch, horizon));
+        let pairs = self.cells.chunks_mut(pages * BLOCK).zip(self.minimums.chunks_mut(pages));
+        pairs.enumerate().map(move |(index, (cells, minimums))| Chunk {
+            cells,
+            minimums,
+            first_row: (index * pages * PAGE) as RowId,
+            epoch,
+            limit,
+        })
+    }
+}
+
+pub(super) struct Chunk<'a> {
+    pub cells: &'a mut [Block],
+    pub minimums: &'a mut [Block],
+    pub first_row: RowId,
+    /// Cells up to this one may be due.
+    pub limit: u32,
+    epoch: u64,
+}
+
+impl Chunk<'_> {
+    /// Puts back a row that was hit but is not due, and returns its cell.
+    pub fn rearm(&mut self, row: RowId, deadline: u64) -> u32 {
+        let cell = cell(self.epoch, deadline);
+        write(self.cells, self.minimums, (row - self.first_row) as usize, cell);
+        cell
+    }
+}

@@ -1,0 +1,123 @@
+//! Spreads a sweep over threads. The caller sweeps too, so it is not idle while they wake.
+
+use std::{
+    iter, mem,
+    num::NonZero,
+    sync::{LazyLock, Mutex, PoisonError},
+    thread,
+};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::{
+    List,
+    column::BLOCK,
+    mark::Kernel,
+    order::merge,
+    row::Due,
+    sweep::{Horizons, Sweep, Timing, Worker, parts},
+};
+
+/// `Auto` goes parallel when this many blocks have something due: the measured crossover.
+const CROSSOVER_BLOCKS: usize = 8_000;
+
+/// The sweep is bound by memory, and every further thread is one more to wait for.
+const MAX_HELPERS: usize = 7;
+
+/// A pool of its own, so that long jobs on rayon's global pool never stand in a frame's way.
+static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    ThreadPoolBuilder::new()
+        .num_threads((*CORES - 1).clamp(1, MAX_HELPERS))
+        .thread_name(|index| format!("hecs-wait-sweep-{index}"))
+        .build()
+        .inspect_err(|error| log::warn!("the sweep stays serial: {error}"))
+        .ok()
+});
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
+
+#[derive(Default)]
+pub(crate) struct Crew {
+    /// Used in place of the shared pool, to test other thread counts.
+    pub pool: Option<&'static ThreadPool>,
+    members: Vec<Member>,
+}
+
+#[derive(Default)]
+struct Member {
+    worker: Worker,
+    sorted: Vec<Due>,
+    merged: Vec<Due>,
+}
+
+impl Crew {
+    pub(super) fn pool_for(
+        &self,
+        mode: Sweep,
+        list: &List,
+        horizons: &Horizons,
+    ) -> Option<&'static ThreadPool> {
+        let hot_blocks = || -> usize {
+            let lanes = list.columns.iter().zip(horizons);
+            lanes.filter_map(|(column, horizon)| Some(column.hot_blocks((*horizon)?))).sum()
+        };
+        let pays = match mode {
+            Sweep::Serial => false,
+            Sweep::Parallel => true,
+            Sweep::Auto => {
+                list.rows.len() >= CROSSOVER_BLOCKS * BLOCK
+                    && *CORES > 1
+                    && hot_blocks() >= CROSSOVER_BLOCKS
+            }
+        };
+        if pays { self.pool.or_else(|| POOL.as_ref()) } else { None }
+    }
+
+    pub(super) fn sweep(
+        &mut self,
+        pool: &ThreadPool,
+        kernel: Kernel,
+        list: &mut List,
+        horizons: &Horizons,
+        timing: &impl Timing,
+        due: &mut Vec<Due>,
+    ) {
+        self.members.resize_with(pool.current_num_threads() + 1, Member::default);
+        {
+            // Parts are handed out one by one, so a thread that wakes late just takes fewer.
+            let parts = Mutex::new(parts(&mut list.columns, horizons));
+            let work = |member: &mut Member| {
+                let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).next();
+                let Member { worker, sorted, .. } = member;
+                sorted.clear();
+                worker.sweep(kernel, &list.rows, iter::from_fn(next), timing, sorted);
+            };
+            let (caller, helpers) = self.members.split_at_mut(1);
+            pool.in_place_scope(|scope| {
+                for helper in helpers {
+                    scope.spawn(|_| work(helper));
+                }
+                work(&mut caller[0]);
+            });
+        }
+        for member in &self.members {
+            member.worker.lower_minimums(&mut list.columns);
+        }
+        merge_members(&mut self.members, due);
+    }
+}
+
+/// Merges the sorted lists of two or more members.
+fn merge_members(members: &mut [Member], merged: &mut Vec<Due>) {
+    let (left, right) = members.split_at_mut(members.len() / 2);
+    for half in [&mut *left, &mut *right] {
+        if half.len() > 1 {
+            let mut spare = mem::take(&mut half[0].merged);
+            spare.clear();
+            merge_members(half, &mut spare);
+            half[0].merged = mem::replace(&mut half[0].sorted, spare);
+        }
+    }
+    merge(&left[0].sorted, &right[0].sorted, merged);
+}

@@ -1,0 +1,168 @@
+//! Marks, gathers and orders the rows that are due.
+
+use fearless_simd::Level;
+
+use super::{
+    List,
+    column::{Chunk, Column, EMPTY},
+    mark::{Hits, Kernel},
+    order::Sorter,
+    row::{Due, LANES, Lane, Row, RowId, Status},
+};
+
+/// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
+const CHUNK_PAGES: usize = 16;
+
+/// How the list of waits is swept. Every mode gives the same events in the same order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Sweep {
+    /// Parallel in the frames that have enough due to pay for waking threads, else serial.
+    #[default]
+    Auto,
+    /// On the calling thread only. Allocates nothing once warm.
+    Serial,
+    /// On rayon at any size. Without the `rayon` feature, or without threads, it is serial.
+    Parallel,
+}
+
+/// For each lane that is to be swept, the latest deadline that is due.
+pub(crate) type Horizons = [Option<u64>; LANES];
+
+/// What the list must be told about time.
+pub(crate) trait Timing: Sync {
+    /// The row's deadline on its lane.
+    fn deadline(&self, lane: Lane, id: RowId, row: &Row) -> u64;
+    /// How far into the frame a due deadline falls.
+    fn offset(&self, lane: Lane, deadline: u64) -> u64;
+}
+
+/// A part of one lane, to be swept by one thread.
+pub(super) struct Part<'a> {
+    lane: Lane,
+    horizon: u64,
+    chunk: Chunk<'a>,
+}
+
+/// The buffers of one thread.
+#[derive(Default)]
+pub(super) struct Worker {
+    hits: Hits,
+    gathered: Vec<Due>,
+    sorter: Sorter,
+    /// For each lane, the least cell left in the parts that this worker swept.
+    least: [u32; LANES],
+}
+
+impl Worker {
+    pub fn sweep<'a>(
+        &mut self,
+        kernel: Kernel,
+        rows: &[Row],
+        parts: impl Iterator<Item = Part<'a>>,
+        timing: &impl Timing,
+        due: &mut Vec<Due>,
+    ) {
+        self.gathered.clear();
+        self.least = [EMPTY; LANES];
+        for Part { lane, horizon, mut chunk } in parts {
+            let mut least = kernel.mark(&mut chunk, &mut self.hits);
+            for &id in self.hits.rows() {
+                let row = &rows[id as usize];
+                if row.status != Status::pending(lane) {
+                    continue;
+                }
+                let deadline = timing.deadline(lane, id, row);
+                if deadline <= horizon {
+                    let offset = timing.offset(lane, deadline);
+                    self.gathered.push(Due {
+                        offset,
+                        stamp: row.stamp,
+                        row: id,
+                        target: row.target,
+                    });
+                } else {
+                    least = least.min(chunk.rearm(id, deadline));
+                }
+            }
+            self.least[lane.index()] = least.min(self.least[lane.index()]);
+        }
+        #[cfg(feature = "profiling")]
+        profiling::scope!("hecs_wait::order");
+        self.sorter.sort(&self.gathered, due);
+    }
+
+    pub fn lower_minimums(&self, columns: &mut [Column; LANES]) {
+        for (column, least) in columns.iter_mut().zip(self.least) {
+            column.minimum = column.minimum.min(least);
+        }
+    }
+}
+
+/// Cuts the lanes that have a horizon into parts. Their minimums are the workers' to restore.
+pub(super) fn parts<'a>(
+    columns: &'a mut [Column; LANES],
+    horizons: &'a Horizons,
+) -> impl Iterator<Item = Part<'a>> {
+    let lanes = (0..).map(Lane).zip(columns).zip(horizons);
+    let swept = lanes.filter_map(|((lane, column), horizon)| Some((lane, column, (*horizon)?)));
+    swept.flat_map(|(lane, column, horizon)| {
+        column.minimum = EMPTY;
+        column.chunks(CHUNK_PAGES, horizon).map(move |chunk| Part { lane, horizon, chunk })
+    })
+}
+
+pub(crate) struct Sweeper {
+    pub mode: Sweep,
+    pub kernel: Kernel,
+    worker: Worker,
+    #[cfg(feature = "rayon")]
+    pub crew: super::parallel::Crew,
+}
+
+impl Default for Sweeper {
+    fn default() -> Self {
+        Self {
+            mode: Sweep::Auto,
+            kernel: Kernel::Simd(Level::new()),
+            worker: Worker::default(),
+            #[cfg(feature = "rayon")]
+            crew: Default::default(),
+        }
+    }
+}
+
+impl Sweeper {
+    /// Disarms the rows that are due in the given lanes, and appends them to `due`, in order.
+    pub fn sweep(
+        &mut self,
+        list: &mut List,
+        lanes: impl IntoIterator<Item = (Lane, u64)>,
+        timing: &impl Timing,
+        due: &mut Vec<Due>,
+    ) {
+        let mut horizons: Option<Horizons> = None;
+        for (lane, horizon) in lanes {
+            let column = &mut list.columns[lane.index()];
+            column.follow(horizon);
+            if column.may_have_due(horizon) {
+                horizons.get_or_insert_default()[lane.index()] = Some(horizon);
+            }
+        }
+        let Some(horizons) = horizons else { return };
+        #[cfg(feature = "profiling")]
+        profiling::scope!("hecs_wait::sweep");
+
+        #[cfg(feature = "rayon")]
+        if let Some(pool) = self.crew.pool_for(self.mode, list, &horizons) {
+            return self.crew.sweep(pool, self.kernel, list, &horizons, timing, due);
+        }
+        let parts = parts(&mut list.columns, &horizons);
+        self.worker.sweep(self.kernel, &list.rows, parts, timing, due);
+        self.worker.lower_minimums(&mut list.columns);
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        *self = Self { mode: self.mode, ..Self::default() };
+    }
+}
