@@ -1,0 +1,54 @@
+use hecs::Entity;
+
+use super::{Position, Rate};
+use crate::time::{NEVER, Nanos, OVERDUE};
+
+/// A component that makes an entity's time run at this multiple of game time.
+///
+/// It scales the entity's [`Timer`](crate::Timer)s, and the waits that its sequences make on
+/// [`Clock::Owner`](crate::Clock::Owner). Insert, change or remove it like any component; the
+/// change counts from the next tick and costs only this entity's waits. A NaN, negative or
+/// infinite value counts as 1 and is reported.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct TimeScale(pub f32);
+
+impl Default for TimeScale {
+    fn default() -> Self {
+        Self(1.0)
+    }
+}
+
+/// The clock of a scaled entity, as a function of game time. It needs no work per frame.
+#[derive(Clone, Copy)]
+pub(crate) struct EntityClock {
+    pub entity: Entity,
+    pub rate: Rate,
+    /// The game time of the last change of rate, and where this clock stood then.
+    since: Nanos,
+    start: Position,
+}
+
+impl EntityClock {
+    /// A clock that agrees with game time, as every entity's does until it is first scaled.
+    pub fn new(entity: Entity, game_time: Nanos) -> Self {
+        Self { entity, rate: Rate::ONE, since: game_time, start: Position::at(game_time) }
+    }
+
+    pub fn set_rate(&mut self, game_time: Nanos, rate: Rate) {
+        *self = Self { rate, since: game_time, start: self.position(game_time), ..*self };
+    }
+
+    pub fn position(&self, game_time: Nanos) -> Position {
+        self.start.after(game_time.saturating_sub(self.since), self.rate)
+    }
+
+    /// The first game time at which this clock reads `deadline`.
+    pub fn game_deadline(&self, deadline: Nanos) -> Nanos {
+        match self.start.span_until(deadline, self.rate) {
+            NEVER => NEVER,
+            _ if deadline == OVERDUE => OVERDUE,
+            span => self.since.saturating_add(span),
+        }
+    }
+}

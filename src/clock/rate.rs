@@ -1,0 +1,61 @@
+//! Scaled time in fixed point. A scaled clock keeps its fraction of a nanosecond, so it reads
+//! the same however the time before was cut into frames.
+
+use crate::time::{END_OF_TIME, NEVER, Nanos};
+
+const FRACTION_BITS: u32 = 32;
+
+/// How fast a clock runs against the one that drives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rate(u64);
+
+impl Rate {
+    pub const ONE: Self = Self(1 << FRACTION_BITS);
+
+    pub fn is_valid(scale: f32) -> bool {
+        scale >= 0.0 && scale.is_finite()
+    }
+
+    pub fn new(scale: f64) -> Self {
+        let rate = (scale * Self::ONE.0 as f64).round() as u64;
+        // Only zero stops a clock.
+        Self(rate.max(u64::from(scale > 0.0)))
+    }
+
+    pub fn is_zero(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn scale(self, span: Nanos) -> Nanos {
+        Position::at(0).after(span, self).reading()
+    }
+}
+
+/// A clock's reading with its fraction.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Position(u128);
+
+impl Position {
+    pub fn at(reading: Nanos) -> Self {
+        Self(u128::from(reading) << FRACTION_BITS)
+    }
+
+    pub fn reading(self) -> Nanos {
+        (self.0 >> FRACTION_BITS) as Nanos
+    }
+
+    /// Where the clock stands once its driver has moved by `span`.
+    pub fn after(self, span: Nanos, rate: Rate) -> Self {
+        let moved = u128::from(span) * u128::from(rate.0);
+        Self(self.0.saturating_add(moved).min(Self::at(END_OF_TIME).0))
+    }
+
+    /// The least that the driver must move for the clock to read `deadline`.
+    pub fn span_until(self, deadline: Nanos, rate: Rate) -> Nanos {
+        if rate.is_zero() || deadline > END_OF_TIME {
+            return NEVER;
+        }
+        let left = Self::at(deadline).0.saturating_sub(self.0);
+        Nanos::try_from(left.div_ceil(rate.0.into())).unwrap_or(NEVER)
+    }
+}

@@ -1,0 +1,40 @@
+use std::{fmt, rc::Rc};
+
+use crate::{
+    engine::{Core, run},
+    raw::Pooled,
+};
+
+/// Runs a closure on the game state when it is dropped, however its sequence ends.
+///
+/// Made by [`Ctx::defer`](crate::Ctx::defer).
+#[must_use = "the closure runs when this is dropped: keep it with `let _guard = ...`"]
+pub struct Defer {
+    core: Rc<Core>,
+    task: Option<Pooled>,
+}
+
+impl Defer {
+    pub(crate) fn new(core: &Rc<Core>, task: Pooled) -> Self {
+        Self { core: Rc::clone(core), task: Some(task) }
+    }
+
+    /// Drops the closure without running it.
+    pub fn dismiss(mut self) {
+        self.task = None;
+    }
+}
+
+impl Drop for Defer {
+    fn drop(&mut self) {
+        if let Some(task) = self.task.take() {
+            run::defer(&self.core, task);
+        }
+    }
+}
+
+impl fmt::Debug for Defer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Defer").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,239 @@
+//! The rows of timed and frame waits, from creation to release.
+
+use std::task::{Poll, Waker};
+
+use super::{
+    Engine,
+    target::is_foreign,
+    timeline::{COUNT, Counter, GAME, Source, base_of, time_lane},
+};
+use crate::{
+    Clock, Problem, ProblemKind,
+    clock::{Base, EntityClock},
+    list::{Due, Flags, Lane, NONE, RowId, Status},
+    site::{Caller, Label, Site},
+    time::{Length, NEVER, Nanos, OVERDUE},
+};
+
+/// Where a wait stands among others with the same moment. It is the top bit of the stamp.
+#[derive(Clone, Copy)]
+#[repr(u64)]
+pub(crate) enum TieBreak {
+    CreationOrder = 0,
+    Last = 1 << 63,
+}
+
+impl Engine {
+    #[inline]
+    pub(super) fn next_stamp(&mut self) -> u64 {
+        self.last_stamp += 1;
+        self.last_stamp
+    }
+
+    #[inline]
+    pub(super) fn checked_span(&mut self, length: Length, location: Caller) -> Nanos {
+        if length == Length::NotANumber {
+            self.problems.report(Problem::at(ProblemKind::NanSpan, location));
+        }
+        length.as_wait()
+    }
+
+    #[inline]
+    pub fn timed_wait(&mut self, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> RowId {
+        let span = self.checked_span(span, at);
+        let id = self.wait_row();
+        self.begin_wait(id, clock == Clock::Owner, tie, at);
+        self.schedule(id, clock.base(), span);
+        id
+    }
+
+    #[inline]
+    pub fn counted_wait(&mut self, counter: Counter, follows: bool, n: u32, at: Caller) -> RowId {
+        self.watchdog.expect(counter, at, &self.timeline);
+        let id = self.wait_row();
+        self.begin_wait(id, follows, TieBreak::CreationOrder, at);
+        let row = &mut self.list[id];
+        (row.status, row.deadline) = (Status::pending(counter.lane()), u64::from(n) * COUNT);
+        if !self.is_frozen(id) {
+            self.start_counting(id, counter.lane());
+        }
+        id
+    }
+
+    /// Turns the count that a row has left into a deadline.
+    #[inline]
+    pub(super) fn start_counting(&mut self, id: RowId, lane: Lane) {
+        let deadline = self.list[id].deadline + self.timeline.count(lane);
+        self.list[id].deadline = deadline;
+        self.list.arm(lane, id, deadline);
+    }
+
+    /// The running sequence's home row if that is free, or else a new one.
+    #[inline]
+    fn wait_row(&mut self) -> RowId {
+        let home = self.sequences.get(self.ready.running).map_or(NONE, |running| running.home);
+        if self.list.get(home).is_some_and(|row| row.status == Status::IDLE) {
+            return home;
+        }
+        self.new_wait_row()
+    }
+
+    #[inline(never)]
+    fn new_wait_row(&mut self) -> RowId {
+        let id = self.list.allocate(Flags::empty());
+        if let Some(running) = self.sequences.get_mut(self.ready.running) {
+            if running.home == NONE {
+                running.home = id;
+                self.list[id].flags = Flags::HOME;
+            }
+            if let Some(owner) = running.owner
+                && self.owners.tied(owner.id()) == Some(owner)
+            {
+                self.link(id, owner);
+            }
+        }
+        id
+    }
+
+    #[inline]
+    pub(super) fn begin_wait(&mut self, id: RowId, follows: bool, tie: TieBreak, location: Caller) {
+        let site = self.sites.id(Site { location, label: Label::NONE });
+        let stamp = self.next_stamp() | tie as u64;
+        let row = &mut self.list[id];
+        row.flags.set(Flags::FOLLOWS, follows);
+        (row.stamp, row.site, row.detail, row.target) = (stamp, site, self.timeline.today, NONE);
+    }
+
+    #[inline]
+    pub(super) fn source_of(&self, id: RowId, base: Base) -> Source {
+        if self.list[id].flags.contains(Flags::OWN_CLOCK) {
+            Source::Entity(self.links.entity_id(id))
+        } else {
+            Source::Shared(base)
+        }
+    }
+
+    #[inline]
+    pub(super) fn own_clock(&self, id: RowId) -> Option<&EntityClock> {
+        let has_one = self.list[id].flags.contains(Flags::OWN_CLOCK);
+        has_one.then(|| self.timeline.entity_clock(self.links.entity_id(id)))?
+    }
+
+    /// While its entity's clock stands still, a frame wait holds its count in place of a deadline.
+    #[inline]
+    pub(super) fn is_frozen(&self, id: RowId) -> bool {
+        self.own_clock(id).is_some_and(|clock| clock.rate.is_zero())
+    }
+
+    /// Makes a row that is not pending fall due `span` after the current moment.
+    #[inline]
+    pub(super) fn schedule(&mut self, id: RowId, base: Base, span: Nanos) {
+        let now = self.timeline.now(self.source_of(id, base));
+        let row = &mut self.list[id];
+        row.deadline = if span == 0 { OVERDUE } else { now.saturating_add(span) };
+        row.status = Status::pending(time_lane(base));
+        self.tally.timed_rows += 1;
+        self.place(id, base);
+    }
+
+    /// Hands a timed row to a later sweep, or to this tick's agenda if it is due already.
+    #[inline]
+    pub(super) fn place(&mut self, id: RowId, base: Base) {
+        let deadline = self.list[id].deadline;
+        let deadline = self.own_clock(id).map_or(deadline, |clock| clock.game_deadline(deadline));
+        if deadline > self.timeline.horizons[base as usize] || deadline == OVERDUE {
+            self.list.arm(time_lane(base), id, deadline);
+        } else {
+            self.place_in_this_tick(id, base, deadline);
+        }
+    }
+
+    fn place_in_this_tick(&mut self, id: RowId, base: Base, deadline: Nanos) {
+        let row = &mut self.list[id];
+        if let Some(depth) = self.ready.next_depth() {
+            let offset = self.timeline.frame(base).offset_of(deadline);
+            self.agenda.add(Due { offset, stamp: row.stamp, row: id, target: NONE }, depth);
+        } else {
+            row.deadline = OVERDUE;
+            self.list.arm(time_lane(base), id, OVERDUE);
+        }
+    }
+
+    /// Takes a row out of its lane, if it is in one.
+    #[inline]
+    pub(super) fn unschedule(&mut self, id: RowId) {
+        if let Some(lane) = self.list[id].status.lane() {
+            self.list.disarm(lane, id);
+            self.tally.remove_row(lane);
+        }
+    }
+
+    /// The time that a row has left on its own clock.
+    pub(super) fn time_left(&self, id: RowId) -> Nanos {
+        let row = &self.list[id];
+        match row.status.lane().and_then(base_of) {
+            Some(_) if row.deadline == NEVER => NEVER,
+            Some(base) => row.deadline.saturating_sub(self.timeline.now(self.source_of(id, base))),
+            None => 0,
+        }
+    }
+
+    /// Moves a row from its entity's clock to game time, with what it has left.
+    pub(super) fn leave_own_clock(&mut self, id: RowId) {
+        let lane = self.list[id].status.lane().filter(|_| self.own_clock(id).is_some());
+        let (left, was_frozen) = (self.time_left(id), self.is_frozen(id));
+        self.list[id].flags.remove(Flags::SCALED);
+        match lane {
+            Some(GAME) => {
+                self.unschedule(id);
+                self.schedule(id, Base::Game, left);
+            }
+            Some(lane) if was_frozen => self.start_counting(id, lane),
+            _ => {}
+        }
+    }
+
+    /// Releases the row if it has ended. Otherwise returns a waker that is no longer needed.
+    #[inline]
+    pub fn poll_wait(&mut self, id: RowId, waker: &Waker) -> (Poll<Status>, Option<Waker>) {
+        let (status, target) = (self.list[id].status, self.list[id].target);
+        if !status.is_pending() {
+            self.recycle(id);
+            (Poll::Ready(status), None)
+        } else if self.is_running_waker(waker) && !is_foreign(target) {
+            self.list[id].target = self.ready.running;
+            (Poll::Pending, None)
+        } else {
+            let (target, replaced) = self.retarget(target, waker);
+            self.list[id].target = target;
+            (Poll::Pending, replaced)
+        }
+    }
+
+    pub fn drop_wait(&mut self, id: RowId) -> Option<Waker> {
+        self.unschedule(id);
+        let waker = self.foreign.take(&mut self.list[id].target);
+        self.recycle(id);
+        waker
+    }
+
+    #[inline]
+    fn recycle(&mut self, id: RowId) {
+        let row = &mut self.list[id];
+        if row.flags.contains(Flags::HOME) {
+            row.status = Status::IDLE;
+        } else {
+            self.free_row(id);
+        }
+    }
+
+    #[inline]
+    pub(super) fn release_home(&mut self, id: RowId) {
+        match self.list.get(id).map(|row| row.status) {
+            Some(Status::IDLE) => self.free_row(id),
+            // The wait outlives its sequence, and frees the row itself.
+            Some(_) => self.list[id].flags.remove(Flags::HOME),
+            None => {}
+        }
+    }
+}

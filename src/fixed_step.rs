@@ -1,0 +1,77 @@
+use std::{mem, panic::Location, time::Duration};
+
+use crate::{
+    Problem, ProblemKind, Span,
+    time::{END_OF_TIME, SLACK},
+};
+
+const DEFAULT_MAX_STEPS: u32 = 8;
+
+/// Turns frames of any length into a whole number of equal steps.
+///
+/// ```
+/// # use hecs_wait::{FixedStep, Scheduler};
+/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// let mut physics = FixedStep::new(0.02);
+///
+/// let dt = 0.05;
+/// for _ in 0..physics.advance(dt) {
+///     scheduler.physics_tick(&mut world, physics.step());
+/// }
+/// scheduler.tick(&mut world, dt);
+/// assert_eq!(physics.fraction(), 0.5); // draw halfway between the last two steps
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FixedStep {
+    step: i128,
+    max_steps: u32,
+    /// Time not yet stepped. Slightly negative after a step that was taken within the slack.
+    unspent: i128,
+    has_warned: bool,
+}
+
+impl FixedStep {
+    /// An accumulator with this step, which gives at most 8 steps a frame.
+    ///
+    /// # Panics
+    /// If `step` is not positive and finite.
+    #[track_caller]
+    pub fn new(step: impl Span) -> Self {
+        let step = step.length().as_wait();
+        assert!((1..END_OF_TIME).contains(&step), "a fixed step must be positive and finite");
+        Self { step: step.into(), max_steps: DEFAULT_MAX_STEPS, unspent: 0, has_warned: false }
+    }
+
+    /// Sets the most steps that one frame gives. Time beyond them is dropped, so that slow steps
+    /// cannot make ever longer frames.
+    #[must_use]
+    pub fn with_max_steps(self, max_steps: u32) -> Self {
+        Self { max_steps, ..self }
+    }
+
+    /// Adds a frame's time and returns how many steps to run.
+    ///
+    /// A NaN, negative or infinite `dt` counts as zero, and the first is logged.
+    #[track_caller]
+    pub fn advance(&mut self, dt: impl Span) -> u32 {
+        match dt.length().as_step() {
+            Some(dt) => self.unspent += i128::from(dt),
+            None if mem::replace(&mut self.has_warned, true) => {}
+            None => log::warn!("{}", Problem::at(ProblemKind::InvalidDelta, Location::caller())),
+        }
+        let slack = i128::from(SLACK).min(self.step / 16);
+        let steps = (self.unspent + slack) / self.step;
+        self.unspent -= steps * self.step;
+        steps.min(self.max_steps.into()) as u32
+    }
+
+    /// The length of a step.
+    pub fn step(&self) -> Duration {
+        Duration::from_nanos(self.step as u64)
+    }
+
+    /// How far time has moved past the last step, from 0 to 1, for interpolation.
+    pub fn fraction(&self) -> f32 {
+        (self.unspent.max(0) as f64 / self.step as f64) as f32
+    }
+}

@@ -1,0 +1,69 @@
+//! What the scheduler's, the commands' and a `Ctx`'s ways to start a sequence have in common.
+
+use std::{borrow::Cow, panic::Location, rc::Rc};
+
+use hecs::Entity;
+
+use crate::{
+    Ctx, GameState, Handle,
+    engine::{Core, Key, Ownership, Start},
+    raw::Pooled,
+    site::{Label, Site},
+    task::{Stage, Task},
+};
+
+/// What to do when a sequence is started in a named slot that another still runs in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum IfRunning {
+    /// Cancel the one that runs. It is dropped before the new one begins.
+    Replace,
+    /// Keep it. The new one never runs, and its handle yields `Cancelled`.
+    Ignore,
+}
+
+#[inline]
+pub(crate) fn task_of<S, B, F>(body: B) -> impl Task + 'static
+where
+    S: GameState,
+    B: FnOnce(Ctx<S>) -> F + 'static,
+    F: Future<Output: 'static> + 'static,
+{
+    Stage::<_, F>::Body { body: move || body(Ctx::new()) }
+}
+
+/// Adds a sequence, which the caller must then run or queue.
+#[inline]
+#[track_caller]
+pub(crate) fn insert<S, B, F>(core: &Rc<Core>, ownership: Ownership, body: B) -> Handle<F::Output>
+where
+    S: GameState,
+    B: FnOnce(Ctx<S>) -> F + 'static,
+    F: Future<Output: 'static> + 'static,
+{
+    let site = Site { location: Location::caller(), label: Label::of::<B>() };
+    Handle::new(core, insert_task(core, core.pool.store(task_of(body)), Start { ownership, site }))
+}
+
+fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
+    let inserted = core.synced().insert(task, start);
+    inserted.unwrap_or(Key::STILLBORN)
+}
+
+/// Adds a sequence to a named slot, or cancels it if it loses to the one there.
+#[track_caller]
+pub(crate) fn insert_in_slot<S, F>(
+    core: &Rc<Core>,
+    ownership: fn(Entity) -> Ownership,
+    slot: (Entity, Cow<'static, str>),
+    if_running: IfRunning,
+    body: impl FnOnce(Ctx<S>) -> F + 'static,
+) -> Handle<F::Output>
+where
+    S: GameState,
+    F: Future<Output: 'static> + 'static,
+{
+    let handle = insert(core, ownership(slot.0), body);
+    core.synced().claim_slot(handle.key(), slot, if_running);
+    handle
+}

@@ -1,0 +1,11 @@
+//! All of the crate's `unsafe`. Each file is sound whatever the rest of the crate does with it.
+
+#![allow(unsafe_code)]
+
+mod pool;
+mod scope;
+mod ticket;
+
+pub(crate) use pool::{Pool, Pooled};
+pub(crate) use scope::{Scope, Unavailable};
+pub(crate) use ticket::{Ticket, Tickets};

@@ -1,0 +1,84 @@
+//! Circular lists threaded through the items of a vector or slab. They keep insertion order,
+//! remove any item in constant time and never allocate.
+
+use std::ops::{Index, IndexMut};
+
+use bytemuck::{Pod, Zeroable};
+
+const EMPTY: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Neighbours {
+    previous: u32,
+    next: u32,
+}
+
+impl Neighbours {
+    pub const UNLINKED: Self = Self { previous: EMPTY, next: EMPTY };
+}
+
+pub(crate) trait Node {
+    fn neighbours(&self) -> Neighbours;
+    fn neighbours_mut(&mut self) -> &mut Neighbours;
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Ring {
+    first: u32,
+}
+
+impl Default for Ring {
+    fn default() -> Self {
+        Self { first: EMPTY }
+    }
+}
+
+impl Ring {
+    pub fn first(self) -> Option<u32> {
+        (self.first != EMPTY).then_some(self.first)
+    }
+
+    pub fn push(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
+        let (previous, next) = match self.first() {
+            Some(first) => (nodes[first as usize].neighbours().previous, first),
+            None => (index, index),
+        };
+        *nodes[index as usize].neighbours_mut() = Neighbours { previous, next };
+        nodes[previous as usize].neighbours_mut().next = index;
+        nodes[next as usize].neighbours_mut().previous = index;
+        self.first = next;
+    }
+
+    pub fn remove(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
+        let Neighbours { previous, next } = nodes[index as usize].neighbours();
+        nodes[previous as usize].neighbours_mut().next = next;
+        nodes[next as usize].neighbours_mut().previous = previous;
+        if self.first == index {
+            self.first = if next == index { EMPTY } else { next };
+        }
+    }
+
+    pub fn walk(self, nodes: &impl Index<usize, Output: Node>) -> Walk {
+        let last = self.first().map_or(EMPTY, |first| nodes[first as usize].neighbours().previous);
+        Walk { next: self.first, last }
+    }
+}
+
+/// A cursor that borrows nothing, so the item that it just gave may be changed or removed.
+pub(crate) struct Walk {
+    next: u32,
+    last: u32,
+}
+
+impl Walk {
+    pub fn next(&mut self, nodes: &impl Index<usize, Output: Node>) -> Option<u32> {
+        let index = self.next;
+        if index == EMPTY {
+            return None;
+        }
+        self.next =
+            if index == self.last { EMPTY } else { nodes[index as usize].neighbours().next };
+        Some(index)
+    }
+}
