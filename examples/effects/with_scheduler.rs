@@ -1,0 +1,65 @@
+//! The effects, written with hecs-wait.
+
+use std::time::Duration;
+
+use hecs::Entity;
+use hecs_wait::{Ctx, Scheduler, Sweep};
+
+use crate::game::{BOMB_DAMAGE, BURN_DAMAGE, BURN_PULSES, Effect, Game};
+use crate::stage::Engine;
+use crate::support::contender::FRAME;
+
+async fn bomb(cx: Ctx<Game>, fuse: Duration) {
+    cx.seconds(fuse).await;
+    cx.with(|game| game.deal_damage(BOMB_DAMAGE));
+    vanish(cx);
+}
+
+async fn burn(cx: Ctx<Game>, interval: Duration) {
+    for _ in 0..BURN_PULSES {
+        cx.seconds(interval).await;
+        cx.with(|game| game.deal_damage(BURN_DAMAGE));
+    }
+    vanish(cx);
+}
+
+fn vanish(cx: Ctx<Game>) {
+    if let Some(effect) = cx.owner() {
+        cx.with(|game| game.remove(effect));
+    }
+}
+
+pub struct WithScheduler {
+    game: Game,
+    scheduler: Scheduler<Game>,
+}
+
+impl WithScheduler {
+    pub fn new(sweep: Sweep) -> Self {
+        let scheduler = Scheduler::new();
+        scheduler.set_sweep(sweep);
+        Self { game: Game::default(), scheduler }
+    }
+}
+
+impl Engine for WithScheduler {
+    // Each entity owns its wait, so despawning it early is all it takes to stop the effect.
+    fn spawn(&mut self, effect: Effect) -> Entity {
+        let Self { game, scheduler } = self;
+        match effect {
+            Effect::Bomb { fuse } => scheduler.spawn(game, (effect,), move |cx| bomb(cx, fuse)),
+            Effect::Spark { lifetime } => scheduler.spawn_for(game, (effect,), lifetime),
+            Effect::Burn { interval } => {
+                scheduler.spawn(game, (effect,), move |cx| burn(cx, interval))
+            }
+        }
+    }
+
+    fn tick(&mut self) {
+        self.scheduler.tick(&mut self.game, FRAME);
+    }
+
+    fn with_game<R>(&mut self, action: impl FnOnce(&mut Game) -> R) -> R {
+        action(&mut self.game)
+    }
+}

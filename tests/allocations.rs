@@ -1,0 +1,242 @@
+//! Warm frames on the serial sweep allocate nothing.
+//!
+//! The counter is per thread, so these tests can run side by side.
+
+#[path = "../benches/support/mod.rs"]
+mod support;
+
+use std::collections::VecDeque;
+
+use hecs::Entity;
+use hecs_wait::{Ctx, Signal, Timer, all, race};
+use support::contender::{Contender, Executor, Renewal, count_resume, resumes_in};
+use support::sequences::{Owner, Sequences};
+use support::signal_timeouts::SignalTimeouts;
+use support::timers::Timers;
+use support::workload::{Pattern, Workload};
+
+const WARM_UP_FRAMES: usize = 600;
+const WARM_FRAMES: usize = 1_000;
+const CROWD: usize = 100;
+
+/// `frame` must count a resume now and then, to show that it is doing something.
+#[track_caller]
+fn assert_no_allocation(mut frame: impl FnMut()) {
+    (0..WARM_UP_FRAMES).for_each(|_| frame());
+    let mut resumes = 0;
+    let heap = allocation_counter::measure(|| {
+        resumes = resumes_in(|| (0..WARM_FRAMES).for_each(|_| frame()));
+    });
+    assert!(resumes > 0, "nothing ran");
+    assert_eq!(heap.count_total, 0, "allocations in warm frames");
+}
+
+#[track_caller]
+fn assert_workload_does_not_allocate(workload: Workload, contender: impl Contender) {
+    let mut run = workload.start(contender);
+    assert_no_allocation(|| run.frame());
+}
+
+/// Runs a crowd of sequences that each repeat `step`, with `signal` emitted every frame.
+#[track_caller]
+fn assert_loop_does_not_allocate(step: impl AsyncFn(Ctx, &Signal<u32>) + Copy + 'static) {
+    let signal = Signal::new();
+    let mut sequences = Sequences::new(Owner::Entity);
+    for _ in 0..CROWD {
+        let signal = signal.clone();
+        sequences.spawn(async move |cx| {
+            loop {
+                step(cx, &signal).await;
+                count_resume();
+            }
+        });
+    }
+    assert_no_allocation(|| {
+        signal.emit(1);
+        sequences.tick();
+    });
+}
+
+/// Starts a crowd every frame, and ends the crowd of ten frames before.
+#[track_caller]
+fn assert_turnover_does_not_allocate<T>(
+    start: impl Fn(&mut Sequences) -> T,
+    end: impl Fn(&mut Sequences, T),
+) {
+    let mut sequences = Sequences::default();
+    let mut live = VecDeque::new();
+    assert_no_allocation(|| {
+        live.extend((0..CROWD).map(|_| start(&mut sequences)));
+        for oldest in live.drain(..live.len().saturating_sub(10 * CROWD)) {
+            end(&mut sequences, oldest);
+            count_resume();
+        }
+        sequences.tick();
+    });
+}
+
+async fn wait_long(cx: Ctx) {
+    cx.seconds(600.0).await;
+}
+
+fn despawn(sequences: &mut Sequences, entity: Entity) {
+    sequences.world.despawn(entity).unwrap();
+}
+
+#[test]
+fn the_counter_sees_allocations() {
+    let heap = allocation_counter::measure(|| drop(std::hint::black_box(Box::new(1))));
+    assert_eq!(heap.count_total, 1);
+}
+
+#[test]
+fn timed_waits_do_not_allocate() {
+    assert_workload_does_not_allocate(Pattern::Busy.of(5_000), Sequences::default());
+}
+
+#[test]
+fn timed_waits_on_scaled_owners_do_not_allocate() {
+    let sequences = Sequences::new(Owner::ScaledEntity);
+    assert_workload_does_not_allocate(Pattern::Busy.of(1_000), sequences);
+}
+
+#[test]
+fn frame_waits_do_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        cx.next_frame().await;
+        cx.frames(3).await;
+        cx.game_frames(2).await;
+    });
+}
+
+#[test]
+fn starting_and_finishing_do_not_allocate() {
+    assert_workload_does_not_allocate(Pattern::Burst.of(6_000), Sequences::default());
+}
+
+#[test]
+fn awaiting_a_child_does_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        let child = cx.start(async |cx| {
+            cx.seconds(0.1).await;
+            7
+        });
+        assert_eq!(child.await, Ok(7));
+    });
+}
+
+#[test]
+fn cancelling_does_not_allocate() {
+    assert_turnover_does_not_allocate(
+        |game| game.scheduler.start(&mut game.world, wait_long),
+        |_, handle| handle.cancel(),
+    );
+}
+
+#[test]
+fn despawning_owners_does_not_allocate() {
+    assert_turnover_does_not_allocate(
+        |game| game.scheduler.spawn(&mut game.world, (), wait_long),
+        despawn,
+    );
+}
+
+#[test]
+fn despawning_before_a_lifetime_ends_does_not_allocate() {
+    assert_turnover_does_not_allocate(
+        |game| game.scheduler.spawn_for(&mut game.world, (), 600.0),
+        despawn,
+    );
+}
+
+#[test]
+fn lifetimes_that_end_do_not_allocate() {
+    assert_turnover_does_not_allocate(
+        |game| game.scheduler.spawn_for(&mut game.world, (), 0.1),
+        |game, entity| assert!(!game.world.contains(entity)),
+    );
+}
+
+#[test]
+fn replacing_timers_does_not_allocate() {
+    for renewal in [Renewal::InPlace, Renewal::Respawn] {
+        assert_workload_does_not_allocate(Pattern::AllAtOnce.of(1_000), Timers::new(renewal));
+    }
+}
+
+#[test]
+fn repeating_and_restarting_timers_do_not_allocate() {
+    struct Pulse;
+    struct Cooldown;
+
+    let mut game = Sequences::default();
+    for _ in 0..CROWD {
+        let entity = game.world.spawn(());
+        let pulse = game.scheduler.repeating::<Pulse>(entity, 0.25);
+        let cooldown = game.scheduler.timer::<Cooldown>(entity, 0.1);
+        game.world.insert(entity, (pulse, cooldown)).unwrap();
+    }
+    assert_no_allocation(|| {
+        game.tick();
+        for entity in game.scheduler.expired::<Pulse>() {
+            let cooldown = game.world.get::<&Timer<Cooldown>>(entity).unwrap();
+            game.scheduler.restart(&*cooldown);
+        }
+        for _ in game.scheduler.expired::<Cooldown>() {
+            count_resume();
+        }
+    });
+}
+
+#[test]
+fn timeouts_do_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        assert!(cx.timeout(0.1, cx.seconds(600.0)).await.is_err());
+        assert!(cx.timeout(600.0, cx.seconds(0.1)).await.is_ok());
+    });
+}
+
+#[test]
+fn races_do_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, signal| {
+        race(cx.seconds(0.1), cx.frames(600)).await;
+        race(cx.seconds(600.0), signal.wait()).await;
+    });
+}
+
+#[test]
+fn waiting_for_all_does_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        all(cx.seconds(0.1), cx.frames(3)).await;
+    });
+}
+
+#[test]
+fn signal_waits_do_not_allocate() {
+    assert_loop_does_not_allocate(async |_, signal| assert_eq!(signal.wait().await, Ok(1)));
+}
+
+#[test]
+fn listeners_do_not_allocate() {
+    let signal = Signal::new();
+    let mut sequences = Sequences::default();
+    for _ in 0..CROWD {
+        let mut listener = signal.listen();
+        sequences.spawn(async move |_| {
+            while listener.next().await.is_ok() {
+                count_resume();
+            }
+        });
+    }
+    assert_no_allocation(|| {
+        (0..3).for_each(|value| signal.emit(value));
+        sequences.tick();
+    });
+}
+
+#[test]
+fn memory_stays_flat_when_signals_beat_long_timeouts() {
+    let mut timeouts = SignalTimeouts::new(CROWD);
+    assert_no_allocation(|| timeouts.frames(1));
+    assert_eq!(timeouts.pending_waits(), CROWD);
+}
