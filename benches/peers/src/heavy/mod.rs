@@ -1,0 +1,4 @@
+//! The peers that are slow to build.
+
+pub mod bevy_defer;
+pub mod tokio;

@@ -1,0 +1,51 @@
+//! Measures hecs-wait beside its peers, and rewrites the figures in `docs/performance.md`.
+
+mod chart;
+mod document;
+mod hardware;
+#[cfg(feature = "heavy")]
+mod heavy;
+mod measure;
+mod options;
+mod scenarios;
+#[path = "../../support/mod.rs"]
+mod support;
+mod table;
+
+use std::error::Error;
+use std::time::Instant;
+
+use document::Document;
+use options::Options;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let options = Options::from_command_line();
+    let started = Instant::now();
+    let hardware = hardware::describe();
+    println!("{hardware}");
+
+    let mut reports = Vec::new();
+    for scenario in scenarios::ALL {
+        if options.wants_scenario(scenario.name) {
+            println!("\n## {}\n", scenario.name);
+            let report = (scenario.run)(&options);
+            println!("{}", report.table);
+            reports.push((scenario.name, report));
+        }
+    }
+    println!("Finished in {:.0?}.", started.elapsed());
+
+    if options.is_full_run() {
+        let mut document = Document::open()?;
+        document.replace("hardware", &format!("{hardware}\n"))?;
+        for (name, report) in &reports {
+            document.replace(name, &report.table.to_string())?;
+            if let Some(chart) = &report.chart {
+                document::save_chart(chart)?;
+            }
+        }
+        document.save()?;
+        println!("Rewrote docs/performance.md and its chart.");
+    }
+    Ok(())
+}

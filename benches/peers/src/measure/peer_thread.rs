@@ -1,0 +1,42 @@
+//! Keeps a subject on a thread of its own. That thread runs only while the caller waits for it.
+
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread;
+
+use super::{Plan, Sample, Subject};
+
+pub struct PeerThread {
+    /// `None` ends the thread.
+    plans: Sender<Option<Plan>>,
+    samples: Receiver<Vec<Sample>>,
+}
+
+impl PeerThread {
+    pub fn start<S: Subject>(build: impl FnOnce() -> S + Send + 'static) -> Self {
+        let (plans, turns) = channel::<Option<Plan>>();
+        let (results, samples) = channel();
+        thread::spawn(move || {
+            let mut subject = build();
+            while let Ok(Some(plan)) = turns.recv() {
+                let _ = results.send(plan.take_turn(&mut subject));
+            }
+        });
+        let peer = Self { plans, samples };
+        // An empty turn ends when the subject is built.
+        peer.take_turn(Plan::new(1, 0));
+        peer
+    }
+
+    pub fn take_turn(&self, plan: Plan) -> Vec<Sample> {
+        let _ = self.plans.send(Some(plan));
+        self.samples.recv().expect("the peer panicked")
+    }
+}
+
+impl Drop for PeerThread {
+    /// Waits until the subject is dropped, so that freeing it cannot disturb the next measurement.
+    fn drop(&mut self) {
+        let _ = self.plans.send(None);
+        let _ = self.samples.recv();
+    }
+}

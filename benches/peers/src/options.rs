@@ -1,0 +1,61 @@
+//! The command line: which scenarios, rows and contenders to measure.
+
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, Command};
+
+use crate::scenarios;
+
+pub struct Options {
+    scenarios: Vec<String>,
+    row: Option<String>,
+    /// Whether to leave the peers out.
+    pub alone: bool,
+}
+
+impl Options {
+    pub fn from_command_line() -> Self {
+        let names = scenarios::ALL.iter().map(|scenario| scenario.name);
+        let mut matches = Command::new("peers")
+            .about(
+                "Measures hecs-wait beside its peers. With no arguments and default features it \
+                 rewrites docs/performance.md; otherwise it only prints.",
+            )
+            .arg(
+                Arg::new("SCENARIO")
+                    .num_args(1..)
+                    .value_parser(PossibleValuesParser::new(names))
+                    .help("Run only these scenarios"),
+            )
+            .arg(
+                Arg::new("row")
+                    .long("row")
+                    .value_name("TEXT")
+                    .help("Measure only the rows whose label contains TEXT"),
+            )
+            .arg(
+                Arg::new("alone")
+                    .long("alone")
+                    .action(ArgAction::SetTrue)
+                    .help("Leave the peers out, as for a profile"),
+            )
+            .get_matches();
+        let scenarios = matches.remove_many("SCENARIO");
+        Self {
+            scenarios: scenarios.into_iter().flatten().collect(),
+            row: matches.remove_one("row"),
+            alone: matches.get_flag("alone"),
+        }
+    }
+
+    pub fn wants_scenario(&self, name: &str) -> bool {
+        self.scenarios.is_empty() || self.scenarios.iter().any(|wanted| wanted == name)
+    }
+
+    pub fn wants_row(&self, label: &str) -> bool {
+        self.row.as_ref().is_none_or(|text| label.contains(text))
+    }
+
+    pub fn is_full_run(&self) -> bool {
+        cfg!(feature = "heavy") && self.scenarios.is_empty() && self.row.is_none() && !self.alone
+    }
+}
