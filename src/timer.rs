@@ -8,6 +8,9 @@ use crate::{engine::Core, inbox::Ending, list::RowId, raw::Ticket};
 /// key: the time is kept in the scheduler's list and runs on the clock of the entity that the
 /// timer was made for. Dropping or replacing the component stops the timer.
 ///
+/// With the `serde` feature it is `Serialize` and `Deserialize`, as part of the data that is given
+/// to `Scheduler::save` or read by `Scheduler::load`.
+///
 /// ```
 /// # use hecs_wait::Scheduler;
 /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());

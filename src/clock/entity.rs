@@ -25,8 +25,8 @@ pub(crate) struct EntityClock {
     pub entity: Entity,
     pub rate: Rate,
     /// The game time of the last change of rate, and where this clock stood then.
-    since: Nanos,
-    start: Position,
+    pub since: Nanos,
+    pub start: Position,
 }
 
 impl EntityClock {

@@ -7,7 +7,7 @@ const FRACTION_BITS: u32 = 32;
 
 /// How fast a clock runs against the one that drives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rate(u64);
+pub(crate) struct Rate(pub u64);
 
 impl Rate {
     pub const ONE: Self = Self(1 << FRACTION_BITS);
@@ -42,6 +42,16 @@ impl Position {
 
     pub fn reading(self) -> Nanos {
         (self.0 >> FRACTION_BITS) as Nanos
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn with_fraction(reading: Nanos, fraction: u32) -> Self {
+        Self(Self::at(reading).0 | u128::from(fraction))
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn fraction(self) -> u32 {
+        self.0 as u32
     }
 
     /// Where the clock stands once its driver has moved by `span`.

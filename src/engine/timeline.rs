@@ -196,6 +196,11 @@ impl Timeline {
         self.entity_clock(entity.id()).filter(|clock| clock.entity == entity)
     }
 
+    #[cfg(feature = "serde")]
+    pub(super) fn entity_clocks(&self) -> impl Iterator<Item = &EntityClock> {
+        self.entity_clocks.iter().map(|(_, clock)| clock)
+    }
+
     pub(super) fn set_entity_clock(&mut self, id: u32, clock: Option<EntityClock>) {
         if let Some(key) = self.clock_key(id) {
             self.entity_clocks.remove(key);

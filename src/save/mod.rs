@@ -1,0 +1,121 @@
+//! Saving and loading clocks and timers, around the game's own data.
+
+mod envelope;
+mod error;
+pub(crate) mod format;
+mod timer;
+
+use std::{cell::Cell, fmt, marker::PhantomData, panic::Location, rc::Rc};
+
+use envelope::{Envelope, EnvelopeSeed};
+pub use error::LoadError;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeSeed};
+pub(crate) use timer::Staged;
+
+use crate::{
+    GameState, Scheduler,
+    engine::{Core, run},
+};
+
+/// A scheduler's clocks together with the game's data, ready for any serde format.
+///
+/// [`Scheduler::save`] makes one. Nothing is read until it is serialized.
+#[must_use = "nothing is saved until this is serialized"]
+pub struct Save<'a, T: ?Sized> {
+    core: &'a Rc<Core>,
+    game: &'a T,
+}
+
+impl<T: Serialize + ?Sized> Serialize for Save<'_, T> {
+    fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
+        let time = self.core.synced().save_time();
+        let envelope = Envelope { format_version: format::VERSION, time, game: self.game };
+        timer::while_saving(self.core, || envelope.serialize(serializer))
+    }
+}
+
+impl<T: ?Sized> fmt::Debug for Save<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Save").finish_non_exhaustive()
+    }
+}
+
+/// # Saving and loading
+///
+/// These need the `serde` feature.
+impl<S: GameState> Scheduler<S> {
+    /// Wraps the game's data with this scheduler's clocks, time scale, pause and `max_delta`.
+    ///
+    /// The data may hold this scheduler's [`Timer`](crate::Timer)s anywhere, usually as components
+    /// in a world that hecs serializes. They cannot be serialized in any other way. Sequences,
+    /// time guards and the [`expired`](crate::Commands::expired) lists are not saved.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # use hecs_wait::{Scheduler, Timer};
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// # struct Fuse;
+    /// # let bomb = world.spawn(());
+    /// let fuse = scheduler.timer::<Fuse>(bomb, 3.0);
+    /// scheduler.tick(&mut world, 1.0);
+    /// let json = serde_json::to_string(&scheduler.save(&fuse))?;
+    ///
+    /// scheduler.tick(&mut world, 5.0);
+    /// let mut reader = serde_json::Deserializer::from_str(&json);
+    /// let fuse: Timer<Fuse> = scheduler.load(&mut world, &mut reader)?;
+    /// assert_eq!(scheduler.remaining(&fuse), Duration::from_secs(2));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save<'a, T: Serialize + ?Sized>(&'a self, game: &'a T) -> Save<'a, T> {
+        Save { core: &self.core, game }
+    }
+
+    /// Reads a [`Save`], ends the running game, sets the clocks, and returns the saved data with
+    /// its timers running. Put that data in place before the next tick, and start its sequences.
+    ///
+    /// `outgoing` is the state of the game that ends. Every sequence is cancelled and dropped here,
+    /// so that its clean-up acts on that state and not on the loaded one. Timers from before the
+    /// load stop for good, guards on entities end, and the `expired` lists are emptied.
+    ///
+    /// # Errors
+    /// If the save is of a newer format, or damaged. Neither the scheduler nor `outgoing` has then
+    /// been changed.
+    ///
+    /// # Panics
+    /// Inside a sequence. A panic in a sequence's clean-up is treated as in [`tick`](Self::tick).
+    #[track_caller]
+    pub fn load<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+        &mut self,
+        outgoing: &mut S,
+        deserializer: D,
+    ) -> Result<T, LoadError<D::Error>> {
+        self.load_seed(outgoing, PhantomData, deserializer)
+    }
+
+    /// Like [`load`](Self::load), for data that takes some context to deserialize.
+    ///
+    /// # Errors
+    /// As for `load`.
+    #[track_caller]
+    pub fn load_seed<'de, T: DeserializeSeed<'de>, D: Deserializer<'de>>(
+        &mut self,
+        outgoing: &mut S,
+        seed: T,
+        deserializer: D,
+    ) -> Result<T::Value, LoadError<D::Error>> {
+        let version = Cell::new(format::VERSION);
+        let seed = EnvelopeSeed { version: &version, game: seed };
+        let (read, timers) =
+            timer::while_loading(&self.core, Location::caller(), || seed.deserialize(deserializer));
+        let Envelope { time, game, .. } = read.map_err(|error| match version.get() {
+            format::VERSION => LoadError::Unreadable(error),
+            0 => LoadError::Invalid("there is no format version 0".into()),
+            newer => LoadError::NewerVersion(newer),
+        })?;
+        time.check().map_err(LoadError::Invalid)?;
+        timers.iter().try_for_each(|timer| timer.saved.check()).map_err(LoadError::Invalid)?;
+
+        run::lend(&self.core, outgoing, |scope| Core::commit_load(scope, &time, timers));
+        Ok(game)
+    }
+}
