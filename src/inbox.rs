@@ -31,7 +31,8 @@ struct Mail {
     wakes: Vec<u32>,
     /// One bit a sequence, set while it is in `wakes`, which therefore stays bounded.
     woken: Vec<u64>,
-    endings: Vec<Ending>,
+    /// Each with the number of `wakes` that came before it.
+    endings: Vec<(Ending, u32)>,
     closed: bool,
 }
 
@@ -59,7 +60,8 @@ impl Inbox {
     pub fn end(&self, ending: Ending) {
         let mut mail = lock(&self.mail);
         if !mail.closed {
-            mail.endings.push(ending);
+            let wakes_before = mail.wakes.len() as u32;
+            mail.endings.push((ending, wakes_before));
             self.has_endings.store(true, Ordering::Relaxed);
         }
     }
@@ -75,19 +77,18 @@ impl Inbox {
         self.has_endings.load(Ordering::Relaxed)
     }
 
-    pub fn take_wakes(&self, into: &mut Vec<u32>) {
+    /// Takes the endings, and with them the wakes if there is a place for those.
+    pub fn take(&self, endings: &mut Vec<(Ending, u32)>, wakes: Option<&mut Vec<u32>>) {
         let mail = &mut *lock(&self.mail);
-        self.has_wakes.store(false, Ordering::Relaxed);
-        for &sequence in &mail.wakes {
-            mail.woken[bit_of(sequence).0] = 0;
-        }
-        into.append(&mut mail.wakes);
-    }
-
-    pub fn take_endings(&self, into: &mut Vec<Ending>) {
-        let mut mail = lock(&self.mail);
         self.has_endings.store(false, Ordering::Relaxed);
-        into.append(&mut mail.endings);
+        endings.append(&mut mail.endings);
+        if let Some(wakes) = wakes {
+            self.has_wakes.store(false, Ordering::Relaxed);
+            for &sequence in &mail.wakes {
+                mail.woken[bit_of(sequence).0] = 0;
+            }
+            wakes.append(&mut mail.wakes);
+        }
     }
 
     /// Discards all mail from now on.

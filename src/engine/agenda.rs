@@ -2,12 +2,13 @@
 
 use std::{cmp::Reverse, collections::BinaryHeap, mem};
 
+use foldhash::HashMap;
+
 use super::{
     Engine,
-    timeline::{GAME, Moment, base_of},
+    timeline::{Moment, base_of},
 };
 use crate::{
-    clock::Base,
     list::{Due, Flags, Lane, NONE, RowId, Status},
     time::OVERDUE,
 };
@@ -24,33 +25,45 @@ pub(super) struct Agenda {
     /// What the sweep found: timed rows in order, then frame waits in order.
     pub swept: Vec<Due>,
     taken: usize,
-    /// Rows that were made in this tick and fall due in it, each with its depth.
-    added: BinaryHeap<Reverse<(Due, u32)>>,
+    /// Rows that were made in this tick and fall due in it.
+    added: BinaryHeap<Reverse<Entry>>,
+    /// The rows whose clock changed in this run, each with its earliest revision that still counts.
+    rescaled: HashMap<RowId, u32>,
+    revision: u32,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    due: Due,
+    depth: u32,
+    revision: u32,
 }
 
 impl Agenda {
     pub fn clear(&mut self) {
         self.swept.clear();
-        self.taken = 0;
+        self.rescaled.clear();
+        (self.taken, self.revision) = (0, 0);
     }
 
     pub fn add(&mut self, due: Due, depth: u32) {
-        self.added.push(Reverse((due, depth)));
+        self.added.push(Reverse(Entry { due, depth, revision: self.revision }));
     }
 
     #[inline]
-    fn pop(&mut self) -> Option<(Due, u32)> {
+    fn pop(&mut self) -> Option<Entry> {
         let swept = self.swept.get(self.taken);
-        if self.added.peek().is_some_and(|added| swept.is_none_or(|swept| added.0.0 < *swept)) {
+        if self.added.peek().is_some_and(|added| swept.is_none_or(|swept| added.0.due < *swept)) {
             return self.added.pop().map(|added| added.0);
         }
         self.taken += 1;
-        Some((*swept?, 0))
+        Some(Entry { due: *swept?, depth: 0, revision: 0 })
     }
 
     pub fn shrink_to_fit(&mut self) {
         self.swept.shrink_to_fit();
         self.added.shrink_to_fit();
+        self.rescaled.shrink_to_fit();
     }
 }
 
@@ -68,15 +81,16 @@ impl Engine {
     /// Marks the next row done, and moves time to its moment.
     #[inline]
     pub(super) fn next_turn(&mut self) -> Option<Turn> {
-        let (due, depth) = self.agenda.pop()?;
+        let Entry { due, depth, revision } = self.agenda.pop()?;
         self.prefetch();
         let row = &self.list[due.row];
         let Some(lane) = row.status.lane().filter(|_| row.stamp == due.stamp) else {
             return Some(Turn::Stale);
         };
-        if row.flags.contains(Flags::OWN_CLOCK) && !self.is_still_due(due, lane) {
+        if !self.agenda.rescaled.is_empty() && !self.keeps_turn(due.row, lane, revision) {
             return Some(Turn::Stale);
         }
+        let row = &self.list[due.row];
         self.ready.depth = depth;
         self.timeline.moment = match base_of(lane) {
             None => self.timeline.frame_end,
@@ -96,14 +110,28 @@ impl Engine {
         })
     }
 
-    /// An entity's first sequence can change its rate in the middle of a tick.
-    fn is_still_due(&self, due: Due, lane: Lane) -> bool {
-        let Some(clock) = self.own_clock(due.row) else { return true };
-        let deadline = clock.game_deadline(self.list[due.row].deadline);
-        !clock.rate.is_zero()
-            && (lane != GAME
-                || deadline <= self.timeline.horizons[Base::Game as usize]
-                    && self.timeline.frame(Base::Game).offset_of(deadline) == due.offset)
+    /// Call before a pending row is put back on a changed clock, which an entity's first sequence
+    /// or its end can cause in the middle of a run. A deadline loses the turn that it had; a count
+    /// that has run out, or an overdue wait, keeps it.
+    pub(super) fn note_rescaled(&mut self, id: RowId, lane: Lane) {
+        if self.ready.in_run {
+            let Agenda { rescaled, revision, .. } = &mut self.agenda;
+            let earliest = rescaled.entry(id).or_default();
+            if base_of(lane).is_some() && self.list[id].deadline != OVERDUE {
+                *revision += 1;
+                *earliest = *revision;
+            }
+        }
+    }
+
+    #[cold]
+    fn keeps_turn(&mut self, id: RowId, lane: Lane, revision: u32) -> bool {
+        let keeps = self.agenda.rescaled.get(&id).is_none_or(|&earliest| revision >= earliest);
+        if keeps {
+            // Putting it back may have armed it for a later sweep.
+            self.list.disarm(lane, id);
+        }
+        keeps
     }
 
     #[inline]

@@ -183,13 +183,17 @@ impl Engine {
         let lane = self.list[id].status.lane().filter(|_| self.own_clock(id).is_some());
         let (left, was_frozen) = (self.time_left(id), self.is_frozen(id));
         self.list[id].flags.remove(Flags::SCALED);
-        match lane {
-            Some(GAME) => {
-                self.unschedule(id);
-                self.schedule(id, Base::Game, left);
+        let Some(lane) = lane else { return };
+        self.note_rescaled(id, lane);
+        if lane == GAME {
+            let deadline = &mut self.list[id].deadline;
+            if *deadline != OVERDUE {
+                *deadline = self.timeline.game_now().saturating_add(left);
             }
-            Some(lane) if was_frozen => self.start_counting(id, lane),
-            _ => {}
+            self.list.disarm(GAME, id);
+            self.place(id, Base::Game);
+        } else if was_frozen {
+            self.start_counting(id, lane);
         }
     }
 
