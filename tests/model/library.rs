@@ -1,0 +1,376 @@
+//! The real library, as a backend.
+
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+    time::Duration,
+};
+
+use hecs::{Entity, World};
+use hecs_wait::{
+    Clock, Commands, Ctx, Either, Handle, Lifetime, Listener, Promise, Scheduler, SequenceId,
+    Signal, TimeScale, Timer, Token, all, all_list, race, race_list,
+};
+
+use crate::{backend::*, program::*};
+
+struct Fuse;
+struct Pulse;
+
+/// hecs drops the most aligned component first, so timers end before their owner does.
+#[derive(Default)]
+#[repr(align(64))]
+struct Timers(Option<Timer<Fuse>>, Option<Timer<Pulse>>, Option<Timer<Lifetime>>);
+
+#[derive(Default)]
+struct Channels {
+    signal: Signal<u32>,
+    promise: Promise<u32>,
+    token: Token,
+}
+
+pub struct Library {
+    scheduler: RefCell<Option<Scheduler>>,
+    world: RefCell<World>,
+    commands: Commands,
+    cx: Ctx,
+    is_inside: Cell<bool>,
+    started: RefCell<Vec<(SequenceId, Option<Handle<Value>>)>>,
+    channels: [RefCell<Channels>; REGISTERS],
+    listeners: [Rc<RefCell<Option<Listener<u32>>>>; REGISTERS],
+}
+
+impl Library {
+    pub fn new(program: &Program, trace: &Trace) -> Self {
+        let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+        scheduler.set_sweep(program.sweep);
+        scheduler.set_max_depth(program.max_depth);
+        if program.has_panic_hook {
+            let trace = Rc::clone(trace);
+            scheduler.set_panic_hook(move |panic| {
+                trace.borrow_mut().push(Event::Hooked(panic_number(panic.payload)));
+            });
+        }
+        // A `Ctx` acts for whichever sequence is running, so one serves them all.
+        let cx = scheduler.start(&mut world, async |cx| cx).try_take().unwrap().unwrap();
+        Self {
+            commands: scheduler.commands(),
+            scheduler: RefCell::new(Some(scheduler)),
+            world: RefCell::new(world),
+            cx,
+            is_inside: Cell::new(false),
+            started: RefCell::default(),
+            channels: Default::default(),
+            listeners: Default::default(),
+        }
+    }
+
+    fn inside<R>(&self, run: impl FnOnce(&mut Option<Scheduler>, &mut World) -> R) -> R {
+        self.is_inside.set(true);
+        let _leave = on_drop(|| self.is_inside.set(false));
+        run(&mut self.scheduler.borrow_mut(), &mut self.world.borrow_mut())
+    }
+
+    fn start_now(&self, owner: Ownership<Entity>, body: Body) -> Option<Handle<Value>> {
+        self.inside(|scheduler, world| {
+            let (scheduler, body) = (scheduler.as_mut().unwrap(), |_| body());
+            match owner {
+                Ownership::Detached | Ownership::Inherited => Some(scheduler.start(world, body)),
+                Ownership::On(owner) => scheduler.start_on(world, owner, body).ok(),
+                Ownership::InSlot(owner, slot, rule) => {
+                    scheduler.start_in(world, owner, slot, rule, body).ok()
+                }
+            }
+        })
+    }
+
+    fn start_later(&self, via: Via, owner: Ownership<Entity>, body: Body) -> Handle<Value> {
+        let (cx, commands, body) = (self.cx, &self.commands, |_| body());
+        match (via, owner) {
+            (Via::Ctx, Ownership::Detached) => cx.start_detached(body),
+            (Via::Ctx, Ownership::Inherited) => cx.start(body),
+            (Via::Ctx, Ownership::On(owner)) => cx.start_on(owner, body),
+            (Via::Ctx, Ownership::InSlot(on, slot, rule)) => cx.start_in(on, slot, rule, body),
+            (_, Ownership::Detached | Ownership::Inherited) => commands.queue(body),
+            (_, Ownership::On(owner)) => commands.queue_on(owner, body),
+            (_, Ownership::InSlot(owner, slot, rule)) => commands.queue_in(owner, slot, rule, body),
+        }
+    }
+
+    fn take_handle(&self, back: usize) -> Option<Handle<Value>> {
+        recent(&mut self.started.borrow_mut(), back)?.1.take()
+    }
+
+    fn token(&self, register: Register) -> Token {
+        self.channels[register].borrow().token.clone()
+    }
+
+    fn edit_timer<K: 'static>(&self, timer: &mut Option<Timer<K>>, entity: Entity, edit: Edit) {
+        let commands = &self.commands;
+        match (edit, &*timer) {
+            (Edit::SetTimer { span, repeats: true, .. }, _) => {
+                *timer = Some(commands.repeating(entity, span));
+            }
+            (Edit::SetTimer { span, .. }, _) => *timer = Some(commands.timer(entity, span)),
+            (Edit::Restart(_, None), Some(timer)) => commands.restart(timer),
+            (Edit::Restart(_, Some(span)), Some(timer)) => commands.restart_with(timer, span),
+            _ => *timer = None,
+        }
+    }
+
+    fn progress<K>(&self, timer: &Option<Timer<K>>) -> Option<(Duration, bool)> {
+        timer.as_ref().map(|it| (self.commands.remaining(it), self.commands.is_finished(it)))
+    }
+}
+
+impl Backend for Library {
+    type World = World;
+
+    fn run(&self, phase: Phase) {
+        self.inside(|scheduler, world| {
+            let scheduler = scheduler.as_mut().unwrap();
+            match phase {
+                Phase::Tick(dt) => scheduler.tick(world, dt),
+                Phase::Physics => scheduler.physics_tick(world, 0.02),
+                Phase::Late => scheduler.late_tick(world),
+            }
+        });
+    }
+
+    fn shrink_to_fit(&self) {
+        self.scheduler.borrow_mut().as_mut().unwrap().shrink_to_fit();
+    }
+
+    fn drop_scheduler(&self) {
+        self.inside(|scheduler, _| drop(scheduler.take()));
+    }
+
+    fn is_inside(&self) -> bool {
+        self.is_inside.get()
+    }
+
+    fn assert_empty(&self) {
+        let left = self.commands.inspect();
+        assert_eq!((left.stats.sequences, left.stats.waits), (0, 0));
+        assert!(left.sequences.is_empty() && left.timers.is_empty(), "{left}");
+    }
+
+    fn start(&self, via: Via, owner: Ownership<Entity>, body: Body) -> bool {
+        let handle = match via {
+            Via::Scheduler => self.start_now(owner, body),
+            _ => Some(self.start_later(via, owner, body)),
+        };
+        handle.map(|handle| self.started.borrow_mut().push((handle.id(), Some(handle)))).is_some()
+    }
+
+    fn sequence(&self, who: Who, op: SequenceOp) {
+        let mut started = self.started.borrow_mut();
+        let (id, handle) = match who {
+            Who::Running => (self.is_inside().then(|| self.cx.id()).flatten(), &mut None),
+            Who::Recent(back) => match recent(&mut started, back) {
+                Some((id, handle)) => (Some(*id), handle),
+                None => return,
+            },
+        };
+        let Some(id) = id else { return };
+        match (op, who) {
+            (SequenceOp::Cancel, _) => match handle {
+                Some(handle) => handle.cancel(),
+                None => self.commands.cancel(id),
+            },
+            (SequenceOp::Suspend, _) => self.commands.suspend(id),
+            (SequenceOp::Resume, _) => self.commands.resume(id),
+            (SequenceOp::DropHandle, _) => *handle = None,
+            (SequenceOp::CancelWith(token), Who::Running) => {
+                self.cx.cancel_with(&self.token(token))
+            }
+            (SequenceOp::CancelWith(token), _) => {
+                *handle = handle.take().map(|handle| handle.cancel_with(&self.token(token)));
+            }
+        }
+    }
+
+    fn owned(&self, owner: Entity, op: OwnedOp) {
+        match op {
+            OwnedOp::Cancel => self.commands.cancel_on(owner),
+            OwnedOp::Suspend => self.commands.suspend_on(owner),
+            OwnedOp::Resume => self.commands.resume_on(owner),
+        }
+    }
+
+    fn control(&self, control: Control) {
+        let channels = |register: Register| self.channels[register].borrow();
+        match control {
+            Control::TimeScale(scale) => self.commands.set_time_scale(scale),
+            Control::Paused(paused) => self.commands.set_paused(paused),
+            Control::MaxDelta(limit) => self.commands.set_max_delta(limit),
+            Control::CancelAll => self.commands.cancel_all(),
+            Control::Emit(at, value) => channels(at).signal.emit(value),
+            Control::Listen(at) => {
+                drop(self.listeners[at].replace(Some(channels(at).signal.listen())))
+            }
+            Control::SetPromise(at, value) => channels(at).promise.set(value).unwrap_or_default(),
+            Control::CancelToken(at) => channels(at).token.cancel(),
+            Control::Renew(at) => drop(self.channels[at].take()),
+        }
+    }
+
+    fn try_with(&self, use_world: impl FnOnce(&mut World)) {
+        if self.is_inside() {
+            self.cx.try_with(use_world);
+        } else if let Ok(mut world) = self.world.try_borrow_mut() {
+            use_world(&mut world);
+        }
+    }
+
+    fn spawn(&self, world: &mut World, scale: Option<f32>) -> Entity {
+        let entity = world.spawn((Timers::default(),));
+        self.edit(world, entity, Edit::SetScale(scale));
+        entity
+    }
+
+    fn edit(&self, world: &mut World, entity: Entity, edit: Edit) {
+        let Ok(timers) = world.query_one_mut::<&mut Timers>(entity) else { return };
+        match edit {
+            Edit::Despawn => world.despawn(entity).unwrap(),
+            Edit::SetScale(Some(scale)) => world.insert_one(entity, TimeScale(scale)).unwrap(),
+            Edit::SetScale(None) => drop(world.remove_one::<TimeScale>(entity)),
+            Edit::SetTimer { kind, .. } | Edit::Restart(kind, _) | Edit::DropTimer(kind) => {
+                match kind {
+                    TimerKind::Fuse => self.edit_timer(&mut timers.0, entity, edit),
+                    TimerKind::Pulse => self.edit_timer(&mut timers.1, entity, edit),
+                    TimerKind::Lifetime => self.edit_timer(&mut timers.2, entity, edit),
+                }
+            }
+        }
+    }
+
+    fn clear(&self, world: &mut World) -> Vec<Vec<Entity>> {
+        let mut entities = world.iter().map(|it| it.entity());
+        let sizes = world.archetypes().map(|it| it.len() as usize).filter(|&size| size > 0);
+        let order = sizes.map(|size| entities.by_ref().take(size).collect()).collect();
+        world.clear();
+        order
+    }
+
+    fn defer(&self, undo: impl FnOnce(&mut World) + 'static) -> Held {
+        Box::new(self.cx.defer(undo))
+    }
+
+    fn scale_time(&self, entity: Option<Entity>, factor: f32) -> Held {
+        Box::new(match entity {
+            Some(entity) => self.commands.scale_time_on(entity, factor),
+            None => self.commands.scale_time(factor),
+        })
+    }
+
+    fn cancel_on_drop(&self, back: usize) -> Held {
+        Box::new(self.take_handle(back).map(Handle::cancel_on_drop))
+    }
+
+    fn leaf(&self, leaf: Leaf<Entity>) -> Task {
+        let (cx, unit) = (self.cx, |()| Value::Unit);
+        let number = |result: Result<u32, _>| Value::or_stopped(result.map(Value::Number));
+        let expired = move |result: Result<(), _>| Value::or_stopped(result.map(unit));
+        match leaf {
+            Leaf::Seconds(clock, span) => task(cx.on(clock).seconds(span), unit),
+            Leaf::Frames(n) => task(cx.frames(n), unit),
+            Leaf::GameFrames(clock, n) => task(cx.on(clock).game_frames(n), unit),
+            Leaf::PhysicsFrames(clock, n) => task(cx.on(clock).physics_frames(n), unit),
+            Leaf::EndOfFrame => task(cx.end_of_frame(), unit),
+            Leaf::Signal(at) => task(self.channels[at].borrow().signal.wait(), number),
+            Leaf::Promise(at) => task(self.channels[at].borrow().promise.wait(), number),
+            Leaf::Listener(at) => {
+                let register = Rc::clone(&self.listeners[at]);
+                let Some(mut listener) = register.take() else { return nothing() };
+                Box::pin(async move {
+                    let value = listener.next().await;
+                    register.replace(Some(listener));
+                    number(value)
+                })
+            }
+            Leaf::Handle(back) => {
+                self.take_handle(back).map_or_else(nothing, |it| task(it, Value::or_stopped))
+            }
+            Leaf::Expiry(entity, TimerKind::Fuse) => task(cx.expiry::<Fuse>(entity), expired),
+            Leaf::Expiry(entity, TimerKind::Pulse) => task(cx.expiry::<Pulse>(entity), expired),
+            Leaf::Expiry(entity, TimerKind::Lifetime) => {
+                task(cx.expiry::<Lifetime>(entity), expired)
+            }
+            Leaf::Despawned(entity) => task(cx.despawned(entity), unit),
+        }
+    }
+
+    fn until(
+        &self,
+        on: Clock,
+        every: Option<Seconds>,
+        mut test: impl FnMut() -> bool + 'static,
+    ) -> Task {
+        let (cx, test) = (self.cx.on(on), move |_: &mut World| test());
+        match every {
+            Some(interval) => task(cx.until_every(interval, test), |()| Value::Unit),
+            None => task(cx.until(test), |()| Value::Unit),
+        }
+    }
+
+    fn pair(&self, pair: Pair, left: Task, right: Task) -> Task {
+        match pair {
+            Pair::Race => task(race(left, right), |winner| match winner {
+                Either::Left(value) => Value::Won(0, value.into()),
+                Either::Right(value) => Value::Won(1, value.into()),
+            }),
+            Pair::All => task(all(left, right), |(left, right)| Value::All(vec![left, right])),
+        }
+    }
+
+    fn race_list(&self, arms: Vec<Task>) -> Task {
+        task(race_list(arms), |winner| {
+            winner.map_or(Value::Nothing, |(index, value)| Value::Won(index, value.into()))
+        })
+    }
+
+    fn all_list(&self, arms: Vec<Task>) -> Task {
+        task(all_list(arms), Value::All)
+    }
+
+    fn timeout(&self, clock: Clock, span: Seconds, inner: Task) -> Task {
+        task(self.cx.on(clock).timeout(span, inner), Value::or_stopped)
+    }
+
+    fn guarded(&self, token: Register, inner: Task) -> Task {
+        task(self.token(token).guard(inner), Value::or_stopped)
+    }
+
+    fn readings(&self) -> Readings {
+        let clocks = [Clock::Real, Clock::Unscaled, Clock::Game];
+        clocks.map(|clock| self.commands.elapsed(clock).as_nanos() as u64)
+    }
+
+    fn owner(&self) -> Option<Entity> {
+        self.is_inside().then(|| self.cx.owner())?
+    }
+
+    fn observe(&self) -> Observation {
+        let (commands, stats) = (&self.commands, self.commands.stats());
+        let state = |&(id, _): &_| (commands.is_running(id), commands.is_suspended(id));
+        Observation {
+            sequences: stats.sequences,
+            waits: stats.waits,
+            owner: self.owner(),
+            states: self.started.borrow().iter().map(state).collect(),
+            expired: [
+                commands.expired::<Fuse>().collect(),
+                commands.expired::<Pulse>().collect(),
+                commands.expired::<Lifetime>().collect(),
+            ],
+            resumed: (!self.is_inside()).then_some(stats.resumed),
+        }
+    }
+
+    fn timers(&self, world: &mut World, entity: Entity) -> Vec<(Duration, bool)> {
+        let Ok(timers) = world.query_one_mut::<&Timers>(entity) else { return Vec::new() };
+        let all = [self.progress(&timers.0), self.progress(&timers.1), self.progress(&timers.2)];
+        all.into_iter().flatten().collect()
+    }
+}

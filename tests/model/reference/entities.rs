@@ -1,0 +1,151 @@
+//! T1, T7 and E1: entities, with their scales and their timers.
+
+use hecs::Entity;
+use hecs_wait::{Clock, Stopped};
+
+use super::{
+    state::State,
+    time::{Dial, ONE, is_valid, nanos, rate},
+    waits::{TimerSpec, Until},
+};
+use crate::program::{Edit, TimerKind};
+
+impl State {
+    pub fn edit(&mut self, entity: Entity, edit: Edit) {
+        if !self.world.contains(entity) {
+            return;
+        }
+        match edit {
+            Edit::Despawn => {
+                self.drop_components(&[entity]);
+                self.world.despawn(entity).unwrap();
+            }
+            Edit::SetScale(scale) => self.world.insert_one(entity, scale).unwrap(),
+            Edit::SetTimer { kind, span, repeats } => {
+                self.drop_timer(entity, kind);
+                let timer = self.add_wait(Clock::Owner, Until::ClockMoves);
+                self.waits[timer].entity = Some(entity);
+                self.waits[timer].timer = Some(TimerSpec { kind, span: nanos(span), repeats });
+                self.count_from_now(timer, nanos(span));
+            }
+            Edit::Restart(kind, span) => {
+                let Some((timer, spec)) = self.timer(entity, kind) else { return };
+                let span = span.map_or(spec.span, nanos);
+                self.waits[timer].timer = Some(TimerSpec { span, ..spec });
+                self.waits[timer].creation = self.next_creation();
+                self.count_from_now(timer, span);
+            }
+            Edit::DropTimer(kind) => self.drop_timer(entity, kind),
+        }
+    }
+
+    /// Ends the entities of one archetype.
+    pub fn drop_components(&mut self, entities: &[Entity]) {
+        for &entity in entities {
+            TimerKind::ALL.into_iter().for_each(|kind| self.drop_timer(entity, kind));
+        }
+        for &entity in entities {
+            if self.known.contains(&entity) {
+                self.end_owner(entity);
+            }
+        }
+    }
+
+    fn end_owner(&mut self, entity: Entity) {
+        self.known.retain(|&known| known != entity);
+        self.owned_by(entity).into_iter().for_each(|sequence| self.orphan(sequence));
+        self.announce(Until::Despawn(entity), Ok(()));
+        self.void_guards(entity);
+        self.return_to_game_time(entity);
+        for wait in self.waits.iter_mut().filter(|wait| wait.entity == Some(entity)) {
+            wait.entity = None;
+        }
+    }
+
+    /// Returns whether the entity is new to the scheduler.
+    pub fn get_to_know(&mut self, entity: Entity) -> bool {
+        let is_new = !self.known.contains(&entity);
+        self.known.extend(is_new.then_some(entity));
+        is_new
+    }
+
+    pub fn timer(&self, entity: Entity, kind: TimerKind) -> Option<(usize, TimerSpec)> {
+        self.waits.iter().enumerate().find_map(|(index, wait)| {
+            let is_live = wait.entity == Some(entity) && wait.until != Until::Dropped;
+            Some((index, wait.timer.filter(|spec| is_live && spec.kind == kind)?))
+        })
+    }
+
+    fn drop_timer(&mut self, entity: Entity, kind: TimerKind) {
+        if let Some((timer, _)) = self.timer(entity, kind) {
+            self.waits[timer].until = Until::Dropped;
+            self.expired.retain(|&expired| expired != timer);
+            self.announce(Until::Expiry(timer), Err(Stopped::Cancelled));
+        }
+    }
+
+    pub fn expire(&mut self, timer: usize, spec: TimerSpec) {
+        self.expired.push(timer);
+        if spec.repeats {
+            self.count_from_now(timer, spec.span);
+        }
+        self.announce(Until::Expiry(timer), Ok(()));
+        if spec.kind == TimerKind::Lifetime {
+            self.edit(self.waits[timer].entity.unwrap(), Edit::Despawn);
+        }
+    }
+
+    pub fn guards_on(&self, entity: Option<Entity>) -> impl Iterator<Item = f32> {
+        self.guards.iter().flatten().filter(move |guard| guard.0 == entity).map(|guard| guard.1)
+    }
+
+    fn void_guards(&mut self, entity: Entity) {
+        for guard in &mut self.guards {
+            guard.take_if(|guard| guard.0 == Some(entity));
+        }
+    }
+
+    pub fn read_all_scales(&mut self) {
+        let guarded: Vec<_> = self.guards.iter().flatten().filter_map(|guard| guard.0).collect();
+        for entity in guarded {
+            if self.world.contains(entity) {
+                self.get_to_know(entity);
+            } else {
+                self.void_guards(entity);
+            }
+        }
+        let scaled = self.time.own_clocks.iter().map(|clock| clock.entity);
+        let all: Vec<_> = scaled.chain(self.world.iter().map(|it| it.entity())).collect();
+        all.into_iter().for_each(|entity| self.read_scale(entity));
+    }
+
+    pub fn read_scale(&mut self, entity: Entity) {
+        let scale = self.world.get::<&Option<f32>>(entity).ok().and_then(|scale| *scale);
+        let scale = scale.filter(|&scale| is_valid(scale)).unwrap_or(1.0);
+        let wanted = rate(scale, self.guards_on(Some(entity)));
+        if wanted == ONE && !self.known.contains(&entity) {
+            self.return_to_game_time(entity);
+        } else if wanted != self.time.own_clock(entity).map_or(ONE, |clock| clock.rate) {
+            self.time.set_rate(entity, wanted);
+            self.deadlines_on(entity).into_iter().for_each(|wait| self.deepen(wait));
+        }
+    }
+
+    fn deadlines_on(&self, entity: Entity) -> Vec<usize> {
+        let has_deadline = |&wait: &usize| matches!(self.waits[wait].until, Until::Deadline(_));
+        let all = (0..self.waits.len()).filter(has_deadline);
+        all.filter(|&wait| self.dial_of(wait) == Dial::Own(entity)).collect()
+    }
+
+    /// The waits on the entity's clock spend what they have left on game time.
+    fn return_to_game_time(&mut self, entity: Entity) {
+        let waits = self.deadlines_on(entity);
+        let left: Vec<_> = waits.iter().map(|&wait| self.time_left(wait)).collect();
+        self.time.remove_clock(entity);
+        for (wait, left) in waits.into_iter().zip(left) {
+            self.waits[wait].until =
+                Until::Deadline(self.time.now(Dial::Game).saturating_add(left));
+            self.deepen(wait);
+        }
+    }
+}

@@ -1,0 +1,331 @@
+//! The model: `docs/rules.md` as a slow executor of linear scans, in which everything takes effect
+//! at once. It uses none of the library's code.
+
+mod channel;
+mod entities;
+mod futures;
+mod run;
+mod sequences;
+mod state;
+mod time;
+mod waits;
+
+use std::{cell::RefCell, collections::VecDeque, mem, rc::Rc, time::Duration};
+
+use channel::{Channel, Mailbox};
+use futures::{combine, counted, timed};
+use hecs::Entity;
+use hecs_wait::{Clock, Stopped};
+use state::{State, state};
+use time::{Dial, NEVER, is_valid, nanos};
+use waits::Counted;
+
+use crate::{backend::*, program::*};
+
+#[derive(Default)]
+struct Channels {
+    signal: Channel,
+    promise: Channel,
+    token: Rc<Channel>,
+}
+
+#[derive(Default)]
+pub struct Reference {
+    /// Each sequence that the program can name, and whether it still has the handle.
+    started: RefCell<Vec<(usize, bool)>>,
+    channels: [RefCell<Channels>; REGISTERS],
+    listeners: [Rc<RefCell<Option<Rc<Mailbox>>>>; REGISTERS],
+    clear_orders: RefCell<VecDeque<Vec<Vec<Entity>>>>,
+}
+
+impl Reference {
+    /// The order in which `clear` drops entities is up to hecs, so that alone is taken from the
+    /// library's trace.
+    pub fn new(program: &Program, trace: &Trace, library_trace: &[Event]) -> Self {
+        let fresh = State {
+            time_scale: 1.0,
+            max_delta: NEVER,
+            max_depth: program.max_depth,
+            panic_hook: program.has_panic_hook.then(|| Rc::clone(trace)),
+            ..State::default()
+        };
+        let last = state(|state| mem::replace(state, fresh));
+        // What a failed run left behind would call into this one.
+        if last.sequences.iter().any(|sequence| sequence.task.is_some()) {
+            mem::forget(last);
+        }
+        let orders = library_trace.iter().filter_map(|event| match event {
+            Event::Cleared(order) => Some(order.clone()),
+            _ => None,
+        });
+        Self { clear_orders: RefCell::new(orders.collect()), ..Self::default() }
+    }
+
+    fn take_handle(&self, back: usize) -> Option<usize> {
+        let mut started = self.started.borrow_mut();
+        let (sequence, has_handle) = recent(&mut started, back)?;
+        mem::take(has_handle).then_some(*sequence)
+    }
+
+    fn token(&self, register: Register) -> Rc<Channel> {
+        Rc::clone(&self.channels[register].borrow().token)
+    }
+}
+
+impl Backend for Reference {
+    type World = ();
+
+    fn run(&self, phase: Phase) {
+        run::tick(phase);
+    }
+
+    fn shrink_to_fit(&self) {}
+
+    fn drop_scheduler(&self) {
+        run::close();
+    }
+
+    fn is_inside(&self) -> bool {
+        state(|state| state.is_inside)
+    }
+
+    fn assert_empty(&self) {
+        let left = self.observe();
+        assert_eq!((left.sequences, left.waits), (0, 0), "left in the model");
+    }
+
+    fn start(&self, via: Via, owner: Ownership<Entity>, body: Body) -> bool {
+        if let (Via::Scheduler, Ownership::On(owner) | Ownership::InSlot(owner, ..)) = (via, owner)
+            && !state(|state| state.world.contains(owner))
+        {
+            return false;
+        }
+        let mut task: Task = Box::pin(async move { body().await });
+        let is_closed = state(|state| state.is_closed);
+        if is_closed {
+            task = nothing();
+        }
+        let new = state(|state| state.add_sequence(via, owner, task));
+        match via {
+            _ if is_closed => state(|state| {
+                state.cancel(new);
+                state.sequences[new].task = None;
+            }),
+            Via::Scheduler => run::start(new),
+            Via::Commands | Via::Ctx => state(|state| {
+                if via == Via::Ctx && state.can_lend_world() {
+                    state.check_owner(new);
+                }
+                state.wake(new);
+            }),
+        }
+        self.started.borrow_mut().push((new, true));
+        true
+    }
+
+    fn sequence(&self, who: Who, op: SequenceOp) {
+        let found = match who {
+            Who::Running => state(|state| state.running).map(|running| (running, true)),
+            Who::Recent(back) => recent(&mut self.started.borrow_mut(), back).copied(),
+        };
+        let Some((sequence, can_enrol)) = found else { return };
+        state(|state| match (op, who) {
+            (SequenceOp::Cancel, _) => state.cancel(sequence),
+            (SequenceOp::Suspend, _) => state.suspend(sequence),
+            (SequenceOp::Resume, _) => state.resume(sequence),
+            (SequenceOp::DropHandle, Who::Recent(back)) => drop(self.take_handle(back)),
+            (SequenceOp::CancelWith(at), _) if can_enrol => {
+                state.cancel_with(sequence, self.token(at));
+            }
+            _ => {}
+        });
+    }
+
+    fn owned(&self, owner: Entity, op: OwnedOp) {
+        let apply = match op {
+            OwnedOp::Cancel => State::cancel,
+            OwnedOp::Suspend => State::suspend,
+            OwnedOp::Resume => State::resume,
+        };
+        state(|state| state.owned_by(owner).into_iter().for_each(|it| apply(state, it)));
+    }
+
+    fn control(&self, control: Control) {
+        let channels = |register: Register| self.channels[register].borrow();
+        match control {
+            Control::TimeScale(scale) if is_valid(scale) => state(|it| it.time_scale = scale),
+            Control::MaxDelta(limit) if limit >= 0.0 => state(|it| it.max_delta = nanos(limit)),
+            Control::TimeScale(_) | Control::MaxDelta(_) => {}
+            Control::Paused(paused) => state(|state| state.paused = paused),
+            Control::CancelAll => state(State::cancel_all),
+            Control::Emit(at, value) => channels(at).signal.emit(value),
+            Control::Listen(at) => {
+                self.listeners[at].replace(Some(channels(at).signal.subscribe()));
+            }
+            Control::SetPromise(at, value) => channels(at).promise.keep(value),
+            Control::CancelToken(at) => {
+                let token = self.token(at);
+                token.members.take().into_iter().for_each(|it| state(|state| state.cancel(it)));
+                token.keep(0);
+            }
+            Control::Renew(at) => {
+                let old = self.channels[at].take();
+                old.signal.close();
+                old.promise.close();
+            }
+        }
+    }
+
+    fn try_with(&self, use_world: impl FnOnce(&mut ())) {
+        run::try_with(|| use_world(&mut ()));
+    }
+
+    fn spawn(&self, (): &mut (), scale: Option<f32>) -> Entity {
+        state(|state| state.world.spawn((scale,)))
+    }
+
+    fn edit(&self, (): &mut (), entity: Entity, edit: Edit) {
+        state(|state| state.edit(entity, edit));
+    }
+
+    fn clear(&self, (): &mut ()) -> Vec<Vec<Entity>> {
+        let order = self.clear_orders.borrow_mut().pop_front().unwrap_or_default();
+        state(|state| {
+            order.iter().for_each(|archetype| state.drop_components(archetype));
+            // Finds something only once the two runs have parted.
+            let all: Vec<_> = state.world.iter().map(|it| it.entity()).collect();
+            state.drop_components(&all);
+            state.world.clear();
+        });
+        order
+    }
+
+    fn defer(&self, undo: impl FnOnce(&mut ()) + 'static) -> Held {
+        Box::new(on_drop(|| run::defer(Box::new(|| undo(&mut ())))))
+    }
+
+    fn scale_time(&self, entity: Option<Entity>, factor: f32) -> Held {
+        let guard = state(|state| {
+            state.guards.push(is_valid(factor).then_some((entity, factor)));
+            state.guards.len() - 1
+        });
+        Box::new(on_drop(move || state(|state| state.guards[guard] = None)))
+    }
+
+    fn cancel_on_drop(&self, back: usize) -> Held {
+        let sequence = self.take_handle(back);
+        Box::new(sequence.map(|it| on_drop(move || state(|state| state.cancel(it)))))
+    }
+
+    fn leaf(&self, leaf: Leaf<Entity>) -> Task {
+        match leaf {
+            Leaf::Seconds(clock, span) => timed(clock, span, false),
+            Leaf::Frames(n) => counted(Clock::Real, Counted::Ticks, n),
+            Leaf::GameFrames(clock, n) => counted(clock, Counted::MovingTicks, n),
+            Leaf::PhysicsFrames(clock, n) => counted(clock, Counted::PhysicsTicks, n),
+            Leaf::EndOfFrame => counted(Clock::Real, Counted::LateTicks, 1),
+            Leaf::Signal(at) => Box::pin(self.channels[at].borrow().signal.subscribe().next()),
+            Leaf::Promise(at) => Box::pin(self.channels[at].borrow().promise.subscribe().next()),
+            Leaf::Listener(at) => {
+                let register = Rc::clone(&self.listeners[at]);
+                let Some(listener) = register.take() else { return nothing() };
+                task(Rc::clone(&listener).next(), move |value| {
+                    register.replace(Some(listener));
+                    value
+                })
+            }
+            Leaf::Handle(back) => self.take_handle(back).map_or_else(nothing, futures::handle),
+            Leaf::Expiry(entity, kind) => futures::expiry(entity, kind),
+            Leaf::Despawned(entity) => futures::despawned(entity),
+        }
+    }
+
+    fn until(
+        &self,
+        on: Clock,
+        every: Option<Seconds>,
+        mut test: impl FnMut() -> bool + 'static,
+    ) -> Task {
+        Box::pin(async move {
+            while !test() {
+                match every {
+                    Some(interval) => timed(on, interval, false).await,
+                    None => counted(on, Counted::MovingTicks, 1).await,
+                };
+            }
+            Value::Unit
+        })
+    }
+
+    fn pair(&self, pair: Pair, left: Task, right: Task) -> Task {
+        combine(pair, false, vec![left, right])
+    }
+
+    fn race_list(&self, arms: Vec<Task>) -> Task {
+        combine(Pair::Race, true, arms)
+    }
+
+    fn all_list(&self, arms: Vec<Task>) -> Task {
+        combine(Pair::All, true, arms)
+    }
+
+    fn timeout(&self, clock: Clock, span: Seconds, inner: Task) -> Task {
+        task(self.pair(Pair::Race, inner, timed(clock, span, true)), |winner| match winner {
+            Value::Won(0, value) => *value,
+            _ => Value::Stopped(Stopped::TimedOut),
+        })
+    }
+
+    fn guarded(&self, token: Register, inner: Task) -> Task {
+        let cancelled = Box::pin(self.token(token).subscribe().next());
+        task(self.pair(Pair::Race, cancelled, inner), |winner| match winner {
+            Value::Won(1, value) => *value,
+            _ => Value::Stopped(Stopped::Cancelled),
+        })
+    }
+
+    fn readings(&self) -> Readings {
+        state(|state| Dial::SHARED.map(|dial| state.time.now(dial)))
+    }
+
+    fn owner(&self) -> Option<Entity> {
+        state(|state| state.owner())
+    }
+
+    fn observe(&self) -> Observation {
+        state(|state| {
+            let state_of = |&(it, _): &(usize, bool)| {
+                (state.is_live(it), state.is_live(it) && state.sequences[it].is_suspended)
+            };
+            let expired = TimerKind::ALL.map(|kind| {
+                let timers = state.expired.iter().map(|&timer| &state.waits[timer]);
+                timers
+                    .filter(|it| it.timer.unwrap().kind == kind)
+                    .flat_map(|it| it.entity)
+                    .collect()
+            });
+            Observation {
+                sequences: state.sequences.iter().filter(|it| it.result.is_none()).count(),
+                waits: state.waits.iter().filter(|wait| wait.is_timed()).count(),
+                owner: state.owner(),
+                states: self.started.borrow().iter().map(state_of).collect(),
+                expired,
+                resumed: (!state.is_inside).then_some(state.polls_in_last_tick),
+            }
+        })
+    }
+
+    fn timers(&self, (): &mut (), entity: Entity) -> Vec<(Duration, bool)> {
+        state(|state| {
+            let timers = TimerKind::ALL.into_iter().filter_map(|kind| state.timer(entity, kind));
+            let progress = timers.map(|(timer, spec)| {
+                let left = match state.time_left(timer).min(spec.span) {
+                    NEVER => Duration::MAX,
+                    left => Duration::from_nanos(left),
+                };
+                (left, !state.waits[timer].is_timed())
+            });
+            progress.collect()
+        })
+    }
+}

@@ -1,0 +1,220 @@
+//! Generates programs. Numbers come from short lists, so that ties and near misses are common.
+
+use std::{fmt::Debug, ops::Range, rc::Rc};
+
+use hecs_wait::{Clock, IfRunning, Sweep};
+use proptest::{bool::weighted, collection::vec, option, prelude::*, sample::select};
+
+use crate::program::*;
+
+const NESTING: u32 = 3;
+const REGISTER: Range<usize> = 0..REGISTERS;
+const RECENT: Range<usize> = 0..4;
+
+/// Longer than the range of the coarse deadline column.
+const TWO_DAYS: Seconds = 172_800.0;
+
+fn mostly<T: Clone + Debug + 'static>(usual: &[T], odd: &[T]) -> impl Strategy<Value = T> + use<T> {
+    let repeats = (6 * odd.len()).div_ceil(usual.len());
+    let usual = usual.iter().cycle().take(repeats * usual.len());
+    select(usual.chain(odd).cloned().collect::<Vec<_>>())
+}
+
+fn span() -> impl Strategy<Value = Seconds> {
+    let near_slack = [0.100_05, 0.100_050_001, 0.3_f32.into(), 1e-9, 1.0 / 3.0];
+    let odd = [0.0, 0.0, -1.0, f64::NAN, f64::INFINITY, 1e30, TWO_DAYS];
+    mostly(&[0.1, 0.05, 0.1, 0.2, 0.25, 0.3, 0.5, 1.0], &[&near_slack[..], &odd].concat())
+}
+
+fn dt() -> impl Strategy<Value = Seconds> {
+    let odd = [0.0, 0.0, 1e-9, 2e-5, 0.099_95, -1.0, f64::NAN, f64::INFINITY, TWO_DAYS];
+    mostly(&[0.1, 0.05, 0.25, 0.5, 1.0, (1.0_f32 / 60.0).into()], &odd)
+}
+
+fn scale() -> impl Strategy<Value = f32> {
+    mostly(&[1.0, 2.0, 0.5, 0.0, 3.0, 0.3], &[-1.0, f32::NAN, f32::INFINITY, 1e-12, 50.0])
+}
+
+fn clock() -> impl Strategy<Value = Clock> {
+    select(&[Clock::Owner, Clock::Owner, Clock::Owner, Clock::Game, Clock::Unscaled, Clock::Real])
+}
+
+fn which() -> impl Strategy<Value = Which> {
+    select(REGISTER.map(Which::Register).chain([Which::Owner]).collect::<Vec<_>>())
+}
+
+fn timer_kind() -> impl Strategy<Value = TimerKind> {
+    mostly(&[TimerKind::Fuse, TimerKind::Fuse, TimerKind::Pulse], &[TimerKind::Lifetime])
+}
+
+fn leaf() -> impl Strategy<Value = Leaf<Which>> {
+    prop_oneof![
+        12 => (clock(), span()).prop_map(|(clock, span)| Leaf::Seconds(clock, span)),
+        2 => (0..3_u32).prop_map(Leaf::Frames),
+        2 => (clock(), 0..3_u32).prop_map(|(clock, n)| Leaf::GameFrames(clock, n)),
+        1 => (clock(), 0..3_u32).prop_map(|(clock, n)| Leaf::PhysicsFrames(clock, n)),
+        1 => Just(Leaf::EndOfFrame),
+        3 => REGISTER.prop_map(Leaf::Signal),
+        2 => prop_oneof![REGISTER.prop_map(Leaf::Listener), REGISTER.prop_map(Leaf::Promise)],
+        3 => RECENT.prop_map(Leaf::Handle),
+        2 => (which(), timer_kind()).prop_map(|(which, kind)| Leaf::Expiry(which, kind)),
+        2 => which().prop_map(Leaf::Despawned),
+    ]
+}
+
+fn edit() -> impl Strategy<Value = Edit> {
+    prop_oneof![
+        3 => Just(Edit::Despawn),
+        3 => option::weighted(0.8, scale()).prop_map(Edit::SetScale),
+        5 => (timer_kind(), span(), any::<bool>())
+            .prop_map(|(kind, span, repeats)| Edit::SetTimer { kind, span, repeats }),
+        1 => (timer_kind(), option::of(span())).prop_map(|(kind, span)| Edit::Restart(kind, span)),
+        1 => timer_kind().prop_map(Edit::DropTimer),
+    ]
+}
+
+fn control() -> impl Strategy<Value = Control> {
+    prop_oneof![
+        16 => (REGISTER, 0..100_u32).prop_map(|(signal, value)| Control::Emit(signal, value)),
+        4 => scale().prop_map(Control::TimeScale),
+        3 => weighted(0.4).prop_map(Control::Paused),
+        3 => span().prop_map(Control::MaxDelta),
+        1 => Just(Control::CancelAll),
+        3 => REGISTER.prop_map(Control::Listen),
+        3 => (REGISTER, 0..100_u32).prop_map(|(at, value)| Control::SetPromise(at, value)),
+        4 => REGISTER.prop_map(Control::CancelToken),
+        3 => REGISTER.prop_map(Control::Renew),
+    ]
+}
+
+fn ownership() -> impl Strategy<Value = Ownership<Which>> {
+    let slot =
+        (which(), select(&["a", "a", "b"]), select(&[IfRunning::Replace, IfRunning::Ignore]));
+    prop_oneof![
+        2 => Just(Ownership::Detached),
+        2 => Just(Ownership::Inherited),
+        4 => which().prop_map(Ownership::On),
+        2 => slot.prop_map(|(which, slot, rule)| Ownership::InSlot(which, slot, rule)),
+    ]
+}
+
+fn plain_action() -> BoxedStrategy<Action> {
+    let who = prop_oneof![3 => RECENT.prop_map(Who::Recent), 1 => Just(Who::Running)];
+    let plain = [SequenceOp::Cancel, SequenceOp::Suspend, SequenceOp::Resume];
+    let sequence_op = prop_oneof![
+        6 => select(plain.to_vec()),
+        1 => Just(SequenceOp::DropHandle),
+        3 => REGISTER.prop_map(SequenceOp::CancelWith),
+    ];
+    let owned_op = select(&[OwnedOp::Cancel, OwnedOp::Suspend, OwnedOp::Resume, OwnedOp::Resume]);
+    prop_oneof![
+        8 => Just(Action::Observe),
+        16 => control().prop_map(Action::Control),
+        16 => (which(), edit()).prop_map(|(which, edit)| Action::Edit(which, edit)),
+        8 => (who, sequence_op).prop_map(|(who, op)| Action::Sequence(who, op)),
+        3 => (which(), owned_op).prop_map(|(which, op)| Action::Owned(which, op)),
+        6 => (REGISTER, option::of(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
+        6 => (REGISTER, leaf()).prop_map(|(register, leaf)| Action::Stash(register, leaf)),
+        2 => REGISTER.prop_map(|register| Action::Keep(register, None)),
+        1 => Just(Action::Clear),
+        1 => Just(Action::Panic),
+    ]
+    .boxed()
+}
+
+fn list<T: Debug>(
+    item: impl Strategy<Value = T>,
+    length: Range<usize>,
+) -> impl Strategy<Value = List<T>> {
+    vec(item, length).prop_map(Rc::new)
+}
+
+/// The parts of a program that can contain each other, to one depth.
+struct Level {
+    action: BoxedStrategy<Action>,
+    wait: BoxedStrategy<Wait>,
+    step: BoxedStrategy<Step>,
+}
+
+impl Level {
+    fn innermost() -> Self {
+        let action = plain_action();
+        let wait = prop_oneof![
+            16 => leaf().prop_map(Wait::Leaf),
+            3 => REGISTER.prop_map(Wait::Stashed),
+            1 => Just(Wait::Yield),
+            1 => (clock(), option::of(span()), 0..3_u32)
+                .prop_map(|(clock, interval, failures)| Wait::Until(clock, interval, failures)),
+        ]
+        .boxed();
+        let step =
+            prop_oneof![action.clone().prop_map(Step::Act), wait.clone().prop_map(Step::Await)];
+        Self { action, wait, step: step.boxed() }
+    }
+
+    fn start(&self) -> impl Strategy<Value = Action> + use<> {
+        (weighted(0.25), ownership(), list(self.step.clone(), 1..7))
+            .prop_map(|(queued, owner, body)| Action::Start { queued, owner, body })
+    }
+
+    fn guard(&self) -> impl Strategy<Value = Guard> + use<> {
+        prop_oneof![
+            3 => list(self.action.clone(), 0..3).prop_map(Guard::Destructor),
+            3 => list(self.action.clone(), 0..3).prop_map(Guard::Defer),
+            3 => (option::weighted(0.7, which()), scale())
+                .prop_map(|(which, factor)| Guard::ScaleTime(which, factor)),
+            1 => RECENT.prop_map(Guard::CancelOnDrop),
+        ]
+    }
+
+    fn around(&self, innermost: &Self) -> Self {
+        let action = prop_oneof![
+            12 => innermost.action.clone(),
+            4 => self.start(),
+            1 => list(self.action.clone(), 1..4).prop_map(Action::With),
+            1 => (REGISTER, self.guard()).prop_map(|(at, guard)| Action::Keep(at, Some(guard))),
+        ]
+        .boxed();
+        let arm = || self.wait.clone().prop_map(Box::new);
+        let wait = prop_oneof![
+            16 => innermost.wait.clone(),
+            2 => list(self.step.clone(), 1..4).prop_map(Wait::Block),
+            3 => (select(&[Pair::Race, Pair::Race, Pair::All]), arm(), arm())
+                .prop_map(|(pair, left, right)| Wait::Pair(pair, left, right)),
+            1 => vec(self.wait.clone(), 0..4).prop_map(Wait::RaceList),
+            1 => vec(self.wait.clone(), 0..4).prop_map(Wait::AllList),
+            2 => (clock(), span(), arm()).prop_map(|(on, span, arm)| Wait::Timeout(on, span, arm)),
+            1 => (REGISTER, arm()).prop_map(|(token, arm)| Wait::Guarded(token, arm)),
+        ]
+        .boxed();
+        let step = prop_oneof![
+            8 => action.clone().prop_map(Step::Act),
+            6 => wait.clone().prop_map(Step::Await),
+            2 => self.guard().prop_map(Step::Hold),
+            1 => (2..5_u32, list(self.step.clone(), 1..4)).prop_map(|(n, it)| Step::Repeat(n, it)),
+        ];
+        Self { action, wait, step: step.boxed() }
+    }
+}
+
+pub fn program() -> impl Strategy<Value = Program> {
+    let innermost = Level::innermost();
+    let level = (0..NESTING).fold(Level::innermost(), |level, _| level.around(&innermost));
+    let turn = prop_oneof![
+        7 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
+        3 => select(vec![Turn::Run(Phase::Late), Turn::Run(Phase::Physics), Turn::ShrinkToFit]),
+        7 => level.action.clone().prop_map(Turn::Act),
+        4 => level.start().prop_map(Turn::Act),
+    ];
+    let sweep = select(&[Sweep::Serial, Sweep::Auto, Sweep::Parallel]);
+    let max_depth = select(&[16, 16, 16, 4, 3, 2, 1, 0]);
+    (sweep, max_depth, any::<bool>(), vec(turn, 0..40), any::<bool>()).prop_map(
+        |(sweep, max_depth, has_panic_hook, game_loop, tidies_up)| Program {
+            sweep,
+            max_depth,
+            has_panic_hook,
+            game_loop,
+            tidies_up,
+        },
+    )
+}
