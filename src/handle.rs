@@ -81,6 +81,10 @@ impl<T> Handle<T> {
         self.key
     }
 
+    pub(crate) fn hurry(&self) {
+        self.core.synced().hurry(self.key);
+    }
+
     /// Ends the sequence, if it has not ended. It never runs again, and its future is dropped
     /// before any other sequence runs.
     pub fn cancel(&self) {

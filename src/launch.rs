@@ -41,7 +41,19 @@ where
     B: FnOnce(Ctx<S>) -> F + 'static,
     F: Future<Output: 'static> + 'static,
 {
-    let site = Site { location: Location::caller(), label: Label::of::<B>() };
+    insert_as(core, Label::of::<B>(), ownership, body)
+}
+
+/// Like [`insert`], for a body whose own type would make a poor name.
+#[inline]
+#[track_caller]
+pub(crate) fn insert_as<S: GameState, F: Future<Output: 'static> + 'static>(
+    core: &Rc<Core>,
+    label: &'static Label,
+    ownership: Ownership,
+    body: impl FnOnce(Ctx<S>) -> F + 'static,
+) -> Handle<F::Output> {
+    let site = Site { location: Location::caller(), label };
     Handle::new(core, insert_task(core, core.pool.store(task_of(body)), Start { ownership, site }))
 }
 

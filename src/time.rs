@@ -22,7 +22,7 @@ pub(crate) const SLACK: Nanos = 50_000;
 ///
 /// Floats are rounded to the nearest nanosecond. A span of 292 years or more never ends. This
 /// trait is sealed.
-pub trait Span: Copy + sealed::Sealed {}
+pub trait Span: Copy + sealed::Sealed + 'static {}
 
 impl Span for f32 {}
 impl Span for f64 {}
@@ -107,7 +107,7 @@ impl Length {
 }
 
 pub(crate) fn duration(nanos: Nanos) -> Duration {
-    if nanos == NEVER { Duration::MAX } else { Duration::from_nanos(nanos) }
+    if nanos > END_OF_TIME { Duration::MAX } else { Duration::from_nanos(nanos) }
 }
 
 pub(crate) fn seconds(nanos: Nanos) -> f32 {

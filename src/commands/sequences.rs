@@ -50,7 +50,7 @@ impl<S: GameState> Commands<S> {
         ))
     }
 
-    fn enqueue<T>(&self, handle: Handle<T>) -> Handle<T> {
+    pub(crate) fn enqueue<T>(&self, handle: Handle<T>) -> Handle<T> {
         self.core.engine().queue(handle.key());
         handle
     }

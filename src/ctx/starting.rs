@@ -89,7 +89,7 @@ impl<S: GameState> Ctx<S> {
         entity
     }
 
-    fn enqueue<T>(self, handle: Handle<T>) -> Handle<T> {
+    pub(crate) fn enqueue<T>(self, handle: Handle<T>) -> Handle<T> {
         self.scope(|scope| {
             let mut engine = scope.core().engine();
             // Inside `with` this has to wait until the sequence first runs.

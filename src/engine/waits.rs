@@ -31,7 +31,7 @@ impl Engine {
     }
 
     #[inline]
-    pub(super) fn checked_span(&mut self, length: Length, location: Caller) -> Nanos {
+    pub fn checked_span(&mut self, length: Length, location: Caller) -> Nanos {
         if length == Length::NotANumber {
             self.problems.report(Problem::at(ProblemKind::NanSpan, location));
         }
@@ -176,6 +176,14 @@ impl Engine {
             Some(base) => row.deadline.saturating_sub(self.timeline.now(self.source_of(id, base))),
             None => 0,
         }
+    }
+
+    /// What a row will have left when the frame ends.
+    pub fn left_at_frame_end(&mut self, id: RowId) -> Nanos {
+        let moment = std::mem::replace(&mut self.timeline.moment, self.timeline.frame_end);
+        let left = self.time_left(id);
+        self.timeline.moment = moment;
+        left
     }
 
     /// Moves a row from its entity's clock to game time, with what it has left.

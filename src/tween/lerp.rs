@@ -1,0 +1,46 @@
+use std::array;
+
+/// A value that [`tween_to`](crate::Ctx::tween_to) can move.
+///
+/// It is implemented for `f32` and `f64`, and for whatever converts to and from an array of them:
+/// arrays, tuples, and the vectors and colours of any version of glam, macroquad or mint. `Parts`
+/// only tells those implementations apart. Leave it out of your own:
+///
+/// ```
+/// #[derive(Clone)]
+/// struct Facing(glam::Quat);
+///
+/// impl hecs_wait::Lerp for Facing {
+///     fn between(start: &Self, end: &Self, progress: f32) -> Self {
+///         Self(start.0.slerp(end.0, progress))
+///     }
+/// }
+/// ```
+pub trait Lerp<Parts = ()>: Clone + 'static {
+    /// The value at `progress` of the way. Some curves take that below 0 or above 1.
+    fn between(start: &Self, end: &Self, progress: f32) -> Self;
+}
+
+macro_rules! lerp_for {
+    ($($float:ty),+) => {$(
+        impl Lerp for $float {
+            #[inline]
+            fn between(start: &Self, end: &Self, progress: f32) -> Self {
+                start + (end - start) * Self::from(progress)
+            }
+        }
+
+        impl<T, const N: usize> Lerp<[$float; N]> for T
+        where
+            T: From<[$float; N]> + Into<[$float; N]> + Clone + 'static,
+        {
+            #[inline]
+            fn between(start: &Self, end: &Self, progress: f32) -> Self {
+                let (start, end) = (start.clone().into(), end.clone().into());
+                array::from_fn(|i| <$float as Lerp>::between(&start[i], &end[i], progress)).into()
+            }
+        }
+    )+};
+}
+
+lerp_for!(f32, f64);
