@@ -4,7 +4,7 @@ use std::{cell::RefCell, rc::Rc};
 
 use hecs::{Entity, World};
 use hecs_wait::{
-    ActionQueue, Clock, Ctx, Handle, Scheduler, Stopped, TimeScale, inspect::WaitKind,
+    ActionQueue, Clock, Ctx, Handle, Scheduler, SequenceId, Stopped, TimeScale, inspect::WaitKind,
 };
 
 /// What happened, each with its game time in milliseconds.
@@ -139,6 +139,25 @@ fn the_next_action_begins_after_clean_up_however_the_last_one_ends() {
         };
         assert_eq!(first.try_take(), Some(expected));
     }
+}
+
+#[test]
+fn a_killed_tween_keeps_its_value_and_the_queue_goes_on() {
+    let (mut world, mut scheduler, queue, log) = set_up();
+    let slider = world.spawn((0.0_f32,));
+    let mut slide = queue.push(async move |cx| {
+        let tween = cx.tween_to(slider, 1.0, |x: &mut f32| x, 10.0).start();
+        cx.with(|world| world.insert_one(slider, tween.id()).unwrap());
+        tween.await
+    });
+    queue.push(log.action("next", 0.1));
+    scheduler.tick(&mut world, 0.4);
+    scheduler.cancel(*world.get::<&SequenceId>(slider).unwrap());
+    scheduler.tick(&mut world, 1.0);
+
+    assert_eq!(slide.try_take(), Some(Ok(Err(Stopped::Cancelled))));
+    assert_eq!(*world.get::<&f32>(slider).unwrap(), 4.0);
+    assert_eq!(log.events(), [("next", 400)]);
 }
 
 #[test]
