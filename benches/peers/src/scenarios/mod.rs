@@ -7,6 +7,7 @@ mod cliffs;
 mod despawn;
 mod every_frame;
 mod idle;
+mod jobs;
 mod memory;
 mod owners;
 mod ratios;
@@ -24,6 +25,7 @@ pub const ALL: &[Scenario] = &[
     Scenario::new("owners", owners::run),
     Scenario::new("timers", timers::run),
     Scenario::new("sweeps", sweeps::run),
+    Scenario::new("jobs", jobs::run),
     Scenario::new("memory", memory::run),
     Scenario::new("cliffs", cliffs::run),
     Scenario::new("despawn", despawn::run),
