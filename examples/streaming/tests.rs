@@ -113,11 +113,11 @@ fn the_third_failure_is_final() {
     at_each_frame_rate(|mut run| {
         let mut load = run.load(|_| Err(ErrorKind::PermissionDenied.into()));
         for _ in 0..3 {
-            assert!(!load.is_finished());
             run.finish_attempt();
             run.play(0.5);
         }
-        assert_eq!(run.game.timeline.len(), 3);
+        let denied = |at| format!("{at} s  the map cannot be read: permission denied");
+        assert_eq!(run.game.timeline, ["0.00", "0.50", "1.00"].map(denied));
         let error = load.try_take().unwrap().unwrap().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::PermissionDenied);
     });

@@ -24,7 +24,8 @@ use crate::{Stopped, engine::Awaiting, inspect::WaitKind};
 ///
 /// So a job ends with the sequence that awaits it, with a `timeout` that it loses, or with the
 /// entity that has it as a component. It does not pause. Its waiter resumes in the first tick after
-/// it ends, paused or not, and which tick that is differs from run to run.
+/// it ends, paused or not, and does not suspend at all if it has ended already. So when a result
+/// arrives differs from run to run.
 ///
 /// Without the `rayon` feature every job gets a thread of its own; a [`JobLimit`] bounds them. On
 /// WebAssembly a job runs on the calling thread, before `spawn` returns.
