@@ -59,11 +59,9 @@ impl Inbox {
 
     pub fn end(&self, ending: Ending) {
         let mut mail = lock(&self.mail);
-        if !mail.closed {
-            let wakes_before = mail.wakes.len() as u32;
-            mail.endings.push((ending, wakes_before));
-            self.has_endings.store(true, Ordering::Relaxed);
-        }
+        let wakes_before = mail.wakes.len() as u32;
+        mail.endings.push((ending, wakes_before));
+        self.has_endings.store(true, Ordering::Relaxed);
     }
 
     // The two flags are written under the lock and guard no data, so `Relaxed` is enough.
@@ -91,9 +89,9 @@ impl Inbox {
         }
     }
 
-    /// Discards all mail from now on.
+    /// Discards wakes from now on. Endings still count, for the `Commands` that are left.
     pub fn close(&self) {
-        *lock(&self.mail) = Mail { closed: true, ..Mail::default() };
+        lock(&self.mail).closed = true;
     }
 
     pub fn is_closed(&self) -> bool {

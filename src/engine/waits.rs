@@ -208,6 +208,7 @@ impl Engine {
     /// Releases the row if it has ended. Otherwise returns a waker that is no longer needed.
     #[inline]
     pub fn poll_wait(&mut self, id: RowId, waker: &Waker) -> (Poll<Status>, Option<Waker>) {
+        self.catch_up_if_watching(id);
         let (status, target) = (self.list[id].status, self.list[id].target);
         if !status.is_pending() {
             self.recycle(id);
@@ -222,7 +223,16 @@ impl Engine {
         }
     }
 
+    /// The despawn or drop that a row watches for may still be in the inbox.
+    #[inline]
+    fn catch_up_if_watching(&mut self, id: RowId) {
+        if self.list[id].status == Status::WATCHING {
+            self.catch_up();
+        }
+    }
+
     pub fn drop_wait(&mut self, id: RowId) -> Option<Waker> {
+        self.catch_up_if_watching(id);
         self.unschedule(id);
         let waker = self.foreign.take(&mut self.list[id].target);
         self.recycle(id);

@@ -17,7 +17,7 @@ use crate::{backend::*, program::*};
 struct Fuse;
 struct Pulse;
 
-/// hecs drops the most aligned component first, so timers end before their owner does.
+/// hecs drops the most aligned components first, which fixes the order within `clear`.
 #[derive(Default)]
 #[repr(align(64))]
 struct Timers(Option<Timer<Fuse>>, Option<Timer<Pulse>>, Option<Timer<Lifetime>>);
@@ -240,6 +240,10 @@ impl Backend for Library {
                     TimerKind::Fuse => self.edit_timer(&mut timers.0, entity, edit),
                     TimerKind::Pulse => self.edit_timer(&mut timers.1, entity, edit),
                     TimerKind::Lifetime => self.edit_timer(&mut timers.2, entity, edit),
+                }
+                // E1: an entity's timers that end with no call in between count as one despawn.
+                if timers.0.is_some() || timers.1.is_some() || timers.2.is_some() {
+                    self.commands.stats();
                 }
             }
         }

@@ -3,7 +3,7 @@
 use std::{cell::RefCell, rc::Rc, time::Duration};
 
 use hecs::{Entity, World};
-use hecs_wait::{Clock, Ctx, GameState, Scheduler, Signal, TimeScale, race_list};
+use hecs_wait::{Clock, Ctx, Either, GameState, Scheduler, Signal, TimeScale, race, race_list};
 
 #[derive(Default)]
 struct Game {
@@ -76,6 +76,18 @@ fn a_despawn_wakes_before_the_end_of_the_sequence_that_did_it() {
         log(cx, "joined");
     });
     assert_eq!(game.log, [("despawned", 0), ("joined", 0)]);
+}
+
+#[test]
+fn a_wait_for_a_despawn_is_ready_straight_after_it() {
+    let (mut game, mut scheduler) = new_game();
+    let entity = game.world.spawn(());
+    let mut winner = scheduler.start(&mut game, async move |cx| {
+        let despawned = cx.despawned(entity);
+        despawn(cx, entity);
+        race(despawned, async {}).await
+    });
+    assert_eq!(winner.try_take(), Some(Ok(Either::Left(()))));
 }
 
 #[test]
@@ -153,23 +165,23 @@ fn an_entity_does_not_take_the_time_of_the_one_whose_id_it_reuses() {
 }
 
 #[test]
-fn a_timer_that_is_rescaled_while_due_leaves_nothing_behind() {
+fn a_despawn_wakes_in_one_order_however_hecs_drops_the_components() {
     let (mut game, mut scheduler) = new_game();
-    let entity = game.world.spawn(());
-    let timer = scheduler.timer::<()>(entity, 0.0);
-    scheduler.queue(async move |cx| {
-        cx.with(|game| game.world.insert_one(entity, TimeScale(2.0)).unwrap());
-        cx.start_on(entity, async |_| ());
+    let (entity, _signal) = start_watchers(&mut game, &mut scheduler);
+    let (older, newer) = (scheduler.timer::<u8>(entity, 9.0), scheduler.timer::<u16>(entity, 9.0));
+    scheduler.start(&mut game, async move |cx| {
+        cx.expiry::<u16>(entity).await.unwrap_err();
+        log(cx, "newer");
     });
+    scheduler.start(&mut game, async move |cx| {
+        cx.expiry::<u8>(entity).await.unwrap_err();
+        log(cx, "older");
+    });
+    drop(newer);
+    game.world.despawn(entity).unwrap();
+    drop(older);
     scheduler.tick(&mut game, 0.1);
-    assert_eq!(scheduler.expired::<()>().collect::<Vec<_>>(), [entity]);
-    drop(timer);
-    scheduler.set_paused(true);
-    scheduler.tick(&mut game, 0.1);
-    scheduler.set_paused(false);
-    let later = scheduler.start(&mut game, async |cx| cx.frames(5).await);
-    scheduler.tick(&mut game, 0.1);
-    assert!(!later.is_finished());
+    assert_eq!(game.log, [("older", 0), ("newer", 0), ("despawned", 0)]);
 }
 
 #[test]
@@ -184,4 +196,14 @@ fn a_guard_does_not_slow_the_next_holder_of_its_entitys_handle() {
     let timer = scheduler.timer::<()>(second, 1.0);
     scheduler.tick(&mut game, 0.25);
     assert_eq!(scheduler.remaining(&timer), Duration::from_millis(750));
+}
+
+#[test]
+fn a_timer_dropped_after_its_scheduler_is_forgotten() {
+    let (mut game, mut scheduler) = new_game();
+    let commands = scheduler.commands();
+    let timer = commands.repeating::<()>(game.world.spawn(()), 0.1);
+    scheduler.tick(&mut game, 0.1);
+    drop((scheduler, timer));
+    assert_eq!((commands.expired::<()>().count(), commands.stats().waits), (0, 0));
 }

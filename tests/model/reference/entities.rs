@@ -42,7 +42,9 @@ impl State {
     /// Ends the entities of one archetype.
     pub fn drop_components(&mut self, entities: &[Entity]) {
         for &entity in entities {
-            TimerKind::ALL.into_iter().for_each(|kind| self.drop_timer(entity, kind));
+            let mut kinds = TimerKind::ALL;
+            kinds.sort_by_key(|&kind| self.timer(entity, kind).map(|it| self.waits[it.0].creation));
+            kinds.into_iter().for_each(|kind| self.drop_timer(entity, kind));
         }
         for &entity in entities {
             if self.known.contains(&entity) {
