@@ -9,6 +9,7 @@
 mod backend;
 mod interpreter;
 mod library;
+mod one_of;
 mod program;
 mod reference;
 mod regressions;
@@ -23,7 +24,7 @@ use program::Program;
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestCaseError, TestError, TestRunner};
 use reference::Reference;
 
-const DEFAULT_CASES: u32 = 1_000;
+const DEFAULT_CASES: u32 = 1_500;
 const DEFAULT_SEED: u64 = 1;
 
 #[test]

@@ -3,9 +3,12 @@
 use std::{fmt::Debug, ops::Range, rc::Rc};
 
 use hecs_wait::{Clock, IfRunning, Sweep};
-use proptest::{bool::weighted, collection::vec, option, prelude::*, sample::select};
+use proptest::{bool::weighted, collection::vec, prelude::*, sample::select};
 
-use crate::program::*;
+use crate::{
+    one_of::{maybe, one_of},
+    program::*,
+};
 
 const NESTING: u32 = 3;
 const REGISTER: Range<usize> = 0..REGISTERS;
@@ -48,14 +51,15 @@ fn timer_kind() -> impl Strategy<Value = TimerKind> {
 }
 
 fn leaf() -> impl Strategy<Value = Leaf<Which>> {
-    prop_oneof![
+    one_of![
         12 => (clock(), span()).prop_map(|(clock, span)| Leaf::Seconds(clock, span)),
         2 => (0..3_u32).prop_map(Leaf::Frames),
         2 => (clock(), 0..3_u32).prop_map(|(clock, n)| Leaf::GameFrames(clock, n)),
         1 => (clock(), 0..3_u32).prop_map(|(clock, n)| Leaf::PhysicsFrames(clock, n)),
         1 => Just(Leaf::EndOfFrame),
         3 => REGISTER.prop_map(Leaf::Signal),
-        2 => prop_oneof![REGISTER.prop_map(Leaf::Listener), REGISTER.prop_map(Leaf::Promise)],
+        2 => REGISTER.prop_map(Leaf::Listener),
+        1 => REGISTER.prop_map(Leaf::Promise),
         3 => RECENT.prop_map(Leaf::Handle),
         2 => (which(), timer_kind()).prop_map(|(which, kind)| Leaf::Expiry(which, kind)),
         2 => which().prop_map(Leaf::Despawned),
@@ -63,18 +67,18 @@ fn leaf() -> impl Strategy<Value = Leaf<Which>> {
 }
 
 fn edit() -> impl Strategy<Value = Edit> {
-    prop_oneof![
+    one_of![
         3 => Just(Edit::Despawn),
-        3 => option::weighted(0.8, scale()).prop_map(Edit::SetScale),
+        3 => maybe(scale()).prop_map(Edit::SetScale),
         5 => (timer_kind(), span(), any::<bool>())
             .prop_map(|(kind, span, repeats)| Edit::SetTimer { kind, span, repeats }),
-        1 => (timer_kind(), option::of(span())).prop_map(|(kind, span)| Edit::Restart(kind, span)),
+        1 => (timer_kind(), maybe(span())).prop_map(|(kind, span)| Edit::Restart(kind, span)),
         1 => timer_kind().prop_map(Edit::DropTimer),
     ]
 }
 
 fn control() -> impl Strategy<Value = Control> {
-    prop_oneof![
+    one_of![
         16 => (REGISTER, 0..100_u32).prop_map(|(signal, value)| Control::Emit(signal, value)),
         4 => scale().prop_map(Control::TimeScale),
         3 => weighted(0.4).prop_map(Control::Paused),
@@ -90,7 +94,7 @@ fn control() -> impl Strategy<Value = Control> {
 fn ownership() -> impl Strategy<Value = Ownership<Which>> {
     let slot =
         (which(), select(&["a", "a", "b"]), select(&[IfRunning::Replace, IfRunning::Ignore]));
-    prop_oneof![
+    one_of![
         2 => Just(Ownership::Detached),
         2 => Just(Ownership::Inherited),
         4 => which().prop_map(Ownership::On),
@@ -99,21 +103,21 @@ fn ownership() -> impl Strategy<Value = Ownership<Which>> {
 }
 
 fn plain_action() -> BoxedStrategy<Action> {
-    let who = prop_oneof![3 => RECENT.prop_map(Who::Recent), 1 => Just(Who::Running)];
+    let who = one_of![3 => RECENT.prop_map(Who::Recent), 1 => Just(Who::Running)];
     let plain = [SequenceOp::Cancel, SequenceOp::Suspend, SequenceOp::Resume];
-    let sequence_op = prop_oneof![
+    let sequence_op = one_of![
         6 => select(plain.to_vec()),
         1 => Just(SequenceOp::DropHandle),
         3 => REGISTER.prop_map(SequenceOp::CancelWith),
     ];
     let owned_op = select(&[OwnedOp::Cancel, OwnedOp::Suspend, OwnedOp::Resume, OwnedOp::Resume]);
-    prop_oneof![
+    one_of![
         8 => Just(Action::Observe),
         16 => control().prop_map(Action::Control),
         16 => (which(), edit()).prop_map(|(which, edit)| Action::Edit(which, edit)),
         8 => (who, sequence_op).prop_map(|(who, op)| Action::Sequence(who, op)),
         3 => (which(), owned_op).prop_map(|(which, op)| Action::Owned(which, op)),
-        6 => (REGISTER, option::of(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
+        6 => (REGISTER, maybe(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
         6 => (REGISTER, leaf()).prop_map(|(register, leaf)| Action::Stash(register, leaf)),
         2 => REGISTER.prop_map(|register| Action::Keep(register, None)),
         1 => Just(Action::Clear),
@@ -139,16 +143,15 @@ struct Level {
 impl Level {
     fn innermost() -> Self {
         let action = plain_action();
-        let wait = prop_oneof![
+        let wait = one_of![
             16 => leaf().prop_map(Wait::Leaf),
             3 => REGISTER.prop_map(Wait::Stashed),
             1 => Just(Wait::Yield),
-            1 => (clock(), option::of(span()), 0..3_u32)
+            1 => (clock(), maybe(span()), 0..3_u32)
                 .prop_map(|(clock, interval, failures)| Wait::Until(clock, interval, failures)),
         ]
         .boxed();
-        let step =
-            prop_oneof![action.clone().prop_map(Step::Act), wait.clone().prop_map(Step::Await)];
+        let step = one_of![1 => action.clone().prop_map(Step::Act), 1 => wait.clone().prop_map(Step::Await)];
         Self { action, wait, step: step.boxed() }
     }
 
@@ -158,17 +161,17 @@ impl Level {
     }
 
     fn guard(&self) -> impl Strategy<Value = Guard> + use<> {
-        prop_oneof![
+        one_of![
             3 => list(self.action.clone(), 0..3).prop_map(Guard::Destructor),
             3 => list(self.action.clone(), 0..3).prop_map(Guard::Defer),
-            3 => (option::weighted(0.7, which()), scale())
+            3 => (maybe(which()), scale())
                 .prop_map(|(which, factor)| Guard::ScaleTime(which, factor)),
             1 => RECENT.prop_map(Guard::CancelOnDrop),
         ]
     }
 
     fn around(&self, innermost: &Self) -> Self {
-        let action = prop_oneof![
+        let action = one_of![
             12 => innermost.action.clone(),
             4 => self.start(),
             1 => list(self.action.clone(), 1..4).prop_map(Action::With),
@@ -176,7 +179,7 @@ impl Level {
         ]
         .boxed();
         let arm = || self.wait.clone().prop_map(Box::new);
-        let wait = prop_oneof![
+        let wait = one_of![
             16 => innermost.wait.clone(),
             2 => list(self.step.clone(), 1..4).prop_map(Wait::Block),
             3 => (select(&[Pair::Race, Pair::Race, Pair::All]), arm(), arm())
@@ -187,7 +190,7 @@ impl Level {
             1 => (REGISTER, arm()).prop_map(|(token, arm)| Wait::Guarded(token, arm)),
         ]
         .boxed();
-        let step = prop_oneof![
+        let step = one_of![
             8 => action.clone().prop_map(Step::Act),
             6 => wait.clone().prop_map(Step::Await),
             2 => self.guard().prop_map(Step::Hold),
@@ -200,13 +203,15 @@ impl Level {
 pub fn program() -> impl Strategy<Value = Program> {
     let innermost = Level::innermost();
     let level = (0..NESTING).fold(Level::innermost(), |level, _| level.around(&innermost));
-    let turn = prop_oneof![
+    let turn = one_of![
         7 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
         3 => select(vec![Turn::Run(Phase::Late), Turn::Run(Phase::Physics), Turn::ShrinkToFit]),
         7 => level.action.clone().prop_map(Turn::Act),
         4 => level.start().prop_map(Turn::Act),
     ];
-    let sweep = select(&[Sweep::Serial, Sweep::Auto, Sweep::Parallel]);
+    // Waking the pool costs more than all the rest of a program.
+    let sweep = one_of![
+ 15 => select(&[Sweep::Serial, Sweep::Auto]), 1 => Just(Sweep::Parallel)];
     let max_depth = select(&[16, 16, 16, 4, 3, 2, 1, 0]);
     (sweep, max_depth, any::<bool>(), vec(turn, 0..40), any::<bool>()).prop_map(
         |(sweep, max_depth, has_panic_hook, game_loop, tidies_up)| Program {
