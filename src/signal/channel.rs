@@ -6,7 +6,10 @@
 use std::{
     collections::VecDeque,
     mem,
-    sync::{Arc, Mutex},
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
     task::{Poll, Waker},
 };
 
@@ -57,7 +60,7 @@ struct Channel<T> {
     waiters: Slab<Waiter<T>>,
     /// The waiters for which `is_receiving` holds.
     receiving: Ring,
-    senders: usize,
+    is_closed: bool,
     /// A promise's value.
     kept: Option<T>,
     to_wake: VecDeque<Waker>,
@@ -98,18 +101,25 @@ impl<T> Drop for WakeAll<'_, T> {
     }
 }
 
+struct Shared<T> {
+    channel: Mutex<Channel<T>>,
+    /// Outside the lock, so that `T::clone` can clone a sender that the value carries.
+    senders: AtomicUsize,
+}
+
 /// The channel closes when the last of these is dropped.
-pub(crate) struct Sender<T>(Arc<Mutex<Channel<T>>>);
+pub(crate) struct Sender<T>(Arc<Shared<T>>);
 
 impl<T> Sender<T> {
     pub fn new() -> Self {
-        Self(Arc::new(Mutex::new(Channel {
+        let channel = Mutex::new(Channel {
             waiters: Slab::new(),
             receiving: Ring::default(),
-            senders: 1,
+            is_closed: false,
             kept: None,
             to_wake: VecDeque::new(),
-        })))
+        });
+        Self(Arc::new(Shared { channel, senders: AtomicUsize::new(1) }))
     }
 
     pub fn is(&self, other: &Self) -> bool {
@@ -117,7 +127,7 @@ impl<T> Sender<T> {
     }
 
     pub fn has_kept(&self) -> bool {
-        lock(&self.0).kept.is_some()
+        lock(&self.0.channel).kept.is_some()
     }
 
     pub fn listen(&self) -> Receiver<T> {
@@ -125,7 +135,7 @@ impl<T> Sender<T> {
     }
 
     fn add_waiter(&self, mailbox: impl FnOnce(Option<&T>) -> Mailbox<T>) -> Receiver<T> {
-        let channel = &mut *lock(&self.0);
+        let channel = &mut *lock(&self.0.channel);
         let mailbox = mailbox(channel.kept.as_ref());
         let waiter = Waiter { neighbours: Neighbours::UNLINKED, mailbox, waker: None };
         let is_receiving = waiter.is_receiving();
@@ -133,7 +143,7 @@ impl<T> Sender<T> {
         if is_receiving {
             channel.receiving.push(&mut channel.waiters, key as u32);
         }
-        Receiver { channel: Arc::clone(&self.0), key }
+        Receiver { shared: Arc::clone(&self.0), key }
     }
 }
 
@@ -144,14 +154,14 @@ impl<T: Clone> Sender<T> {
     }
 
     pub fn send(&self, value: &T) {
-        let _wake = WakeAll(&self.0);
-        lock(&self.0).deliver(value);
+        let _wake = WakeAll(&self.0.channel);
+        lock(&self.0.channel).deliver(value);
     }
 
     /// Sends a value and keeps it for later receivers, unless one is kept already.
     pub fn keep(&self, value: T) -> Result<(), T> {
-        let _wake = WakeAll(&self.0);
-        let mut channel = lock(&self.0);
+        let _wake = WakeAll(&self.0.channel);
+        let mut channel = lock(&self.0.channel);
         if channel.kept.is_some() {
             return Err(value);
         }
@@ -161,35 +171,35 @@ impl<T: Clone> Sender<T> {
     }
 
     pub fn kept(&self) -> Option<T> {
-        lock(&self.0).kept.clone()
+        lock(&self.0.channel).kept.clone()
     }
 }
 
 impl<T> Clone for Sender<T> {
     fn clone(&self) -> Self {
-        lock(&self.0).senders += 1;
+        self.0.senders.fetch_add(1, Ordering::Relaxed);
         Self(Arc::clone(&self.0))
     }
 }
 
 impl<T> Drop for Sender<T> {
     fn drop(&mut self) {
-        let mut guard = lock(&self.0);
-        let channel = &mut *guard;
-        channel.senders -= 1;
-        if channel.senders == 0 {
+        if self.0.senders.fetch_sub(1, Ordering::AcqRel) == 1 {
+            let mut guard = lock(&self.0.channel);
+            let channel = &mut *guard;
+            channel.is_closed = true;
             let mut walk = channel.receiving.walk(&channel.waiters);
             while let Some(key) = walk.next(&channel.waiters) {
                 channel.to_wake.extend(channel.waiters[key as usize].waker.take());
             }
             drop(guard);
-            drop(WakeAll(&self.0));
+            drop(WakeAll(&self.0.channel));
         }
     }
 }
 
 pub(crate) struct Receiver<T> {
-    channel: Arc<Mutex<Channel<T>>>,
+    shared: Arc<Shared<T>>,
     key: usize,
 }
 
@@ -198,8 +208,8 @@ impl<T> Receiver<T> {
     pub fn poll(&self, waker: Option<&Waker>) -> Poll<Result<T, Stopped>> {
         // Declared first, so that it is dropped after the lock is released.
         let _replaced_waker;
-        let mut channel = lock(&self.channel);
-        let is_closed = channel.senders == 0;
+        let mut channel = lock(&self.shared.channel);
+        let is_closed = channel.is_closed;
         let waiter = &mut channel.waiters[self.key];
         let value = match &mut waiter.mailbox {
             Mailbox::Queue(values) => values.pop_front(),
@@ -219,14 +229,14 @@ impl<T> Receiver<T> {
     }
 
     pub fn forget_waker(&self) {
-        let _waker = lock(&self.channel).waiters[self.key].waker.take();
+        let _waker = lock(&self.shared.channel).waiters[self.key].waker.take();
     }
 }
 
 impl<T> Drop for Receiver<T> {
     fn drop(&mut self) {
         let _waiter = {
-            let channel = &mut *lock(&self.channel);
+            let channel = &mut *lock(&self.shared.channel);
             if channel.waiters[self.key].is_receiving() {
                 channel.receiving.remove(&mut channel.waiters, self.key as u32);
             }

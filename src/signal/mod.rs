@@ -16,7 +16,7 @@ use crate::inspect::WaitKind;
 ///
 /// Clones are the same signal. It can live in a component and be emitted from any thread. Once the
 /// last clone is dropped, its waiters get [`Stopped::Closed`](crate::Stopped::Closed). `T`'s
-/// `clone` runs under the signal's lock, so it must not use that same signal.
+/// `clone` runs under the signal's lock, so it may clone that signal but not otherwise use it.
 ///
 /// ```
 /// # use hecs_wait::{Scheduler, Signal};
