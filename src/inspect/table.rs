@@ -65,6 +65,8 @@ fn file_and_line(location: &Location<'_>) -> String {
 /// A name must not be able to break a row or drive a terminal.
 fn printable(name: &str) -> String {
     let escape = |c: char| match c {
+        // These reverse the direction of the rest of the line.
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => c.escape_unicode().to_string(),
         _ if c.is_control() || c.is_whitespace() => c.escape_debug().to_string(),
         _ => c.to_string(),
     };
