@@ -142,7 +142,6 @@ fn t4_a_new_wait_under_another_waker_is_no_deeper() {
 }
 
 #[test]
-#[ignore = "BUG: a wait of depth 0 resumes at depth 1 when it goes through another waker"]
 fn t4_an_old_wait_under_another_waker_resumes_at_depth_zero() {
     let mut game = Game::new();
     game.set_max_depth(4);

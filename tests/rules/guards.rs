@@ -137,7 +137,6 @@ fn e1_a_guard_does_not_slow_whoever_gets_its_entitys_handle_next() {
 }
 
 #[test]
-#[ignore = "BUG: nothing ties a guard's entity, so its end goes unnoticed"]
 fn e1_a_guard_on_an_entity_that_never_had_a_sequence_ends_with_it_too() {
     let mut game = Game::new();
     let victim = game.entity();
