@@ -123,6 +123,18 @@ fn o1_timeout_limits_come_last_among_ties() {
 }
 
 #[test]
+fn o1_a_sequence_that_is_woken_again_keeps_its_place() {
+    let mut game = Game::new();
+    let [first, second, third] = [(); 3].map(|()| Signal::new());
+    let (twice, once) = (hecs_wait::all(first.wait(), third.wait()), second.wait());
+    game.start(|_| after(once, "woken once"));
+    game.start(|_| after(twice, "woken twice"));
+    [first, second, third].iter().for_each(|signal| signal.emit(()));
+    game.frames(1);
+    assert_eq!(notes(), ["woken twice", "woken once"]);
+}
+
+#[test]
 fn o1_many_wakes_before_a_run_make_one_poll() {
     let mut game = Game::new();
     let mut waker = game.start(async |cx| {

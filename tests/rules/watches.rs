@@ -170,3 +170,23 @@ fn e2_an_expiry_that_outlives_the_scheduler_is_cancelled() {
     drop(game);
     assert_eq!(poll_once(&mut expiry), Poll::Ready(Err(Stopped::Cancelled)));
 }
+
+#[test]
+fn e1_an_entitys_timers_end_oldest_first_and_then_the_entity() {
+    for is_cooldown_older in [false, true] {
+        let mut game = Game::new();
+        let hero = game.entity();
+        game.start(move |cx| after(cx.despawned(hero), "entity"));
+        let older = is_cooldown_older.then(|| game.timer::<Cooldown>(hero, HOUR));
+        let other = game.timer::<()>(hero, HOUR);
+        let cooldown = older.unwrap_or_else(|| game.timer(hero, HOUR));
+        game.world.insert(hero, (cooldown, other)).unwrap();
+        game.start(move |cx| after(cx.expiry::<Cooldown>(hero), "cooldown"));
+        game.start(move |cx| after(cx.expiry::<()>(hero), "other"));
+        game.despawn(hero);
+        game.frames(1);
+        let [first, second] =
+            if is_cooldown_older { ["cooldown", "other"] } else { ["other", "cooldown"] };
+        assert_eq!(notes(), [first, second, "entity"]);
+    }
+}
