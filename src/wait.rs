@@ -82,7 +82,8 @@ impl Wait {
 // Not generic and not inlined, so each call site costs one call and the engine is compiled once.
 
 fn timed_row(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> RowId {
-    core.engine().timed_wait(clock, span, tie, at)
+    // The sequence may just have despawned the owner whose clock this would go on.
+    core.synced().timed_wait(clock, span, tie, at)
 }
 
 fn counted_row(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> RowId {

@@ -83,7 +83,7 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn dt(self) -> f32 {
         seconds(self.scope(|scope| {
-            let engine = scope.core().engine();
+            let engine = scope.core().synced();
             engine.timeline.last_step(self.clock, engine.running_owner())
         }))
     }
@@ -94,7 +94,7 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn elapsed(self) -> Duration {
         duration(self.scope(|scope| {
-            let engine = scope.core().engine();
+            let engine = scope.core().synced();
             engine.timeline.reading(self.clock, engine.running_owner())
         }))
     }

@@ -207,3 +207,19 @@ fn a_timer_dropped_after_its_scheduler_is_forgotten() {
     drop((scheduler, timer));
     assert_eq!((commands.expired::<()>().count(), commands.stats().waits), (0, 0));
 }
+
+#[test]
+fn a_wait_made_after_the_owners_despawn_is_on_game_time() {
+    let (mut game, mut scheduler) = new_game();
+    // On the owner's clock the wait would be due at once, and so too deep.
+    scheduler.set_max_depth(0);
+    let owner = game.world.spawn((TimeScale(50.0),));
+    let _keeps_the_wait = scheduler.start_on(&mut game, owner, async move |cx| {
+        cx.seconds(0.1).await;
+        despawn(cx, owner);
+        Some(cx.seconds(1.0))
+    });
+    scheduler.tick(&mut game, 0.1);
+    scheduler.tick(&mut game, 0.1);
+    assert_eq!(scheduler.stats().waits, 1);
+}
