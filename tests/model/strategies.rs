@@ -200,20 +200,91 @@ impl Level {
     }
 }
 
-pub fn program() -> impl Strategy<Value = Program> {
+/// Turns that use everything.
+fn any_turn() -> impl Strategy<Value = Turn> {
     let innermost = Level::innermost();
     let level = (0..NESTING).fold(Level::innermost(), |level, _| level.around(&innermost));
-    let turn = one_of![
+    one_of![
         7 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
         3 => select(vec![Turn::Run(Phase::Late), Turn::Run(Phase::Physics), Turn::ShrinkToFit]),
         7 => level.action.clone().prop_map(Turn::Act),
         4 => level.start().prop_map(Turn::Act),
+    ]
+}
+
+/// Turns about little but entities' clocks, which change or end under pending waits and timers.
+/// That takes too many coincidences for [`any_turn`].
+fn rescaling_turn() -> impl Strategy<Value = Turn> {
+    let scale = || select(&[Some(0.0), Some(0.5), Some(2.0), Some(3.0), None]);
+    let leaf = || {
+        one_of![
+            6 => span().prop_map(|span| Leaf::Seconds(Clock::Owner, span)),
+            2 => (1..4_u32).prop_map(|n| Leaf::GameFrames(Clock::Owner, n)),
+            1 => which().prop_map(|which| Leaf::Expiry(which, TimerKind::Fuse)),
+        ]
+    };
+    let start = |step: BoxedStrategy<Step>| {
+        (which().prop_map(Ownership::On), list(step, 1..6))
+            .prop_map(|(owner, body)| Action::Start { queued: false, owner, body })
+    };
+    let step_around = |start: BoxedStrategy<Action>| {
+        let action = one_of![
+            4 => start,
+            3 => (which(), scale()).prop_map(|(it, scale)| Action::Edit(it, Edit::SetScale(scale))),
+            3 => (which(), edit()).prop_map(|(which, edit)| Action::Edit(which, edit)),
+            1 => Just(Action::Edit(Which::Owner, Edit::Despawn)),
+            3 => (REGISTER, scale()).prop_map(|(at, scale)| Action::Spawn(at, scale)),
+            3 => (REGISTER, leaf()).prop_map(|(register, leaf)| Action::Stash(register, leaf)),
+        ];
+        let wait = one_of![3 => leaf().prop_map(Wait::Leaf), 1 => REGISTER.prop_map(Wait::Stashed)];
+        one_of![2 => action.prop_map(Step::Act), 1 => wait.prop_map(Step::Await)].boxed()
+    };
+    let inner = start(step_around(Just(Action::Observe).boxed()));
+    one_of![
+        2 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
+        3 => start(step_around(inner.boxed())).prop_map(Turn::Act),
+    ]
+}
+
+/// Turns about little but who wakes or ends whom, and in which order.
+fn waking_turn() -> impl Strategy<Value = Turn> {
+    let action = || {
+        one_of![
+            4 => REGISTER.prop_map(|signal| Action::Control(Control::Emit(signal, 0))),
+            2 => which().prop_map(|which| Action::Edit(which, Edit::Despawn)),
+            2 => REGISTER.prop_map(|register| Action::Spawn(register, None)),
+            2 => REGISTER.prop_map(|at| Action::Sequence(Who::Running, SequenceOp::CancelWith(at))),
+            1 => REGISTER.prop_map(|token| Action::Control(Control::CancelToken(token))),
+            3 => plain_action(),
+        ]
+    };
+    let leaf = one_of![
+        2 => REGISTER.prop_map(Leaf::Signal),
+        2 => which().prop_map(Leaf::Despawned),
+        1 => leaf(),
+    ];
+    let mut level = Level::innermost();
+    let wait = leaf.prop_map(Wait::Leaf).prop_map(Step::Await).boxed();
+    level.step = one_of![1 => action().prop_map(Step::Act), 1 => wait].boxed();
+    level.step = one_of![1 => level.start().prop_map(Step::Act), 6 => level.step.clone()].boxed();
+    one_of![
+        1 => Just(Turn::Run(Phase::Tick(0.1))),
+        3 => action().prop_map(Turn::Act),
+        3 => level.start().prop_map(Turn::Act),
+    ]
+}
+
+pub fn program() -> impl Strategy<Value = Program> {
+    let game_loop = one_of![
+        2 => vec(any_turn(), 0..40),
+        1 => vec(rescaling_turn(), 0..30),
+        1 => vec(waking_turn(), 0..40),
     ];
     // Waking the pool costs more than all the rest of a program.
     let sweep = one_of![
  15 => select(&[Sweep::Serial, Sweep::Auto]), 1 => Just(Sweep::Parallel)];
     let max_depth = select(&[16, 16, 16, 4, 3, 2, 1, 0]);
-    (sweep, max_depth, any::<bool>(), vec(turn, 0..40), any::<bool>()).prop_map(
+    (sweep, max_depth, any::<bool>(), game_loop, any::<bool>()).prop_map(
         |(sweep, max_depth, has_panic_hook, game_loop, tidies_up)| Program {
             sweep,
             max_depth,
