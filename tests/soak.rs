@@ -111,7 +111,6 @@ fn assert_flat_memory(frames: usize) {
         (0..WARM_UP_FRAMES).for_each(|_| churn.frame());
         (churn.resumes, churn.expiries) = (0, 0);
         let heap = allocation_counter::measure(|| (0..frames).for_each(|_| churn.frame()));
-        println!("{} resumes, {} expiries, {heap:?}", churn.resumes, churn.expiries);
         assert!(heap.bytes_max < ALLOWED_BYTES, "the heap grew: {heap:?}");
         assert!(churn.resumes > frames && churn.expiries > frames / 20, "too little happened");
     });
