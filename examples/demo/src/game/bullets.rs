@@ -1,0 +1,69 @@
+//! Bullets. A plain one needs only a lifetime; one with a plan owns a sequence.
+
+use hecs::Entity;
+use macroquad::math::Vec2;
+
+use super::{Ctx, Game, components::*};
+
+const LIFETIME: f32 = 6.0;
+
+/// Fires a bullet from the running sequence's owner.
+pub fn fire(cx: Ctx, velocity: Vec2, tint: Tint) {
+    cx.spawn_for((Bullet, Body { position: here(cx), velocity, radius: 4.5 }, tint), LIFETIME);
+}
+
+/// Like [`fire`], for a bullet that follows `plan` and is gone when that ends.
+pub fn launch(cx: Ctx, velocity: Vec2, tint: Tint, plan: impl AsyncFnOnce(Ctx) + 'static) {
+    let body = Body { position: here(cx), velocity, radius: 7.0 };
+    cx.spawn((Bullet, body, tint), async |cx| {
+        plan(cx).await;
+        despawn_owner(cx);
+    });
+}
+
+/// Flies out, hangs still, then dashes at where the player is.
+pub async fn seeker(cx: Ctx) {
+    cx.set_name("seeker");
+    cx.seconds(0.7).await;
+    cx.with_owner(|body: &mut Body| body.velocity = Vec2::ZERO);
+    cx.seconds(0.6).await;
+    let position = here(cx);
+    let aim = cx.with(|game| game.aim_from(position));
+    cx.with_owner(|body: &mut Body| body.velocity = aim * 300.0);
+    cx.seconds(3.0).await;
+}
+
+/// Drifts, swells three times as a warning, then bursts into a ring.
+pub async fn bomb(cx: Ctx) {
+    cx.set_name("bomb");
+    cx.seconds(1.2).await;
+    cx.with_owner(|body: &mut Body| body.velocity = Vec2::ZERO);
+    for _ in 0..3 {
+        cx.with_owner(|body: &mut Body| body.radius += 3.0);
+        cx.seconds(0.2).await;
+    }
+    for direction in ring(20, 0.0) {
+        fire(cx, direction * 100.0, Tint::Amber);
+    }
+}
+
+pub fn despawn_owner(cx: Ctx) {
+    if let Some(owner) = cx.owner() {
+        cx.with(|game| game.world.despawn(owner).ok());
+    }
+}
+
+impl Game {
+    /// Turns bullets into sparks. Despawning is all it takes to end their timers and plans.
+    pub(super) fn shatter_bullets(&mut self, is_caught: impl Fn(&Body) -> bool) {
+        let bullets = self.world.query_mut::<(Entity, &Body, &Tint)>().with::<&Bullet>();
+        let caught: Vec<_> = (bullets.into_iter())
+            .filter(|(_, body, _)| is_caught(body))
+            .map(|(bullet, body, tint)| (bullet, body.position, *tint))
+            .collect();
+        for (bullet, position, tint) in caught {
+            self.world.despawn(bullet).ok();
+            self.burst(position, 4, 70.0, tint);
+        }
+    }
+}

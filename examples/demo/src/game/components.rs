@@ -1,0 +1,66 @@
+//! What entities are made of.
+
+use std::f32::consts::TAU;
+
+use macroquad::math::Vec2;
+
+use super::{ARENA, Ctx, Game};
+
+#[derive(Clone, Copy)]
+pub struct Body {
+    pub position: Vec2,
+    pub velocity: Vec2,
+    pub radius: f32,
+}
+
+impl Body {
+    pub fn at_rest(position: Vec2, radius: f32) -> Self {
+        Self { position, velocity: Vec2::ZERO, radius }
+    }
+
+    pub fn touches(&self, other: &Self) -> bool {
+        self.position.distance(other.position) < self.radius + other.radius
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Tint {
+    Rose,
+    Amber,
+    Violet,
+    Cyan,
+    Blue,
+}
+
+pub struct Boss;
+pub struct Player;
+/// Hurts the player.
+pub struct Bullet;
+/// Hurts the boss.
+pub struct Shot;
+/// Hurts nobody.
+pub struct Spark;
+/// The lance, from its body's position to the top of the arena.
+pub struct Beam;
+
+/// Where the running sequence's owner is.
+pub fn here(cx: Ctx) -> Vec2 {
+    cx.with_owner(|body: &Body| body.position)
+}
+
+/// `count` evenly spaced directions, the first at `angle`.
+pub fn ring(count: u16, angle: f32) -> impl Iterator<Item = Vec2> {
+    (0..count).map(move |n| Vec2::from_angle(angle + TAU * f32::from(n) / f32::from(count)))
+}
+
+impl Game {
+    /// The direction of the player, or of the arena's middle once there is none.
+    pub(super) fn aim_from(&self, origin: Vec2) -> Vec2 {
+        let target = self.body(self.player).map_or(ARENA / 2.0, |body| body.position);
+        (target - origin).try_normalize().unwrap_or(Vec2::Y)
+    }
+
+    pub(super) fn body(&self, entity: hecs::Entity) -> Option<Body> {
+        self.world.get::<&Body>(entity).ok().map(|body| *body)
+    }
+}
