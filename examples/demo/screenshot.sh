@@ -29,11 +29,10 @@ hold() { xdotool keydown "$1" sleep "$2" keyup "$1"; }
 sleep 2
 press r
 shoot 1.6 01-popup
-sleep 1.3
+shoot 2 02-fight
 press space
-shoot 0.3 02-wind-up
-shoot 0.3 03-lance
-shoot 1 04-fight
+shoot 0.3 03-wind-up
+shoot 0.25 04-lance
 hold Right 0.3
 press b
 shoot 1 05-bullet-time

@@ -29,7 +29,7 @@ pub fn draw(game: &Game) {
 
 fn gauges(round: &Round) {
     draw_rectangle(0.0, 0.0, ARENA.x, 34.0, NIGHT.with_alpha(0.85));
-    draw_text(&format!("PHASE {}/3", round.phase.max(1)), 16.0, 21.0, 16.0, WHITE);
+    draw_text(format!("PHASE {}/3", round.phase.max(1)), 16.0, 21.0, 16.0, WHITE);
     for third in [0.0, 1.0, 2.0] {
         let full = round.boss_health / Round::FULL_HEALTH * 3.0 - third;
         bar(vec2(96.0 + third * 204.0, 13.0), 200.0, full, ROSE);

@@ -53,8 +53,8 @@ impl Overlay {
             (360.0, "resumed in a tick", self.stats.resumed, self.peak.resumed),
         ] {
             draw_text(label, x, 26.0, 16.0, MUTED);
-            draw_text(&now.to_string(), x, 62.0, 48.0, WHITE);
-            draw_text(&format!("peak {peak}"), x, 82.0, 16.0, MUTED);
+            draw_text(now.to_string(), x, 62.0, 48.0, WHITE);
+            draw_text(format!("peak {peak}"), x, 82.0, 16.0, MUTED);
         }
         self.draw_graph();
         self.draw_table();
@@ -71,11 +71,11 @@ impl Overlay {
         for (age, &micros) in self.tick_micros.iter().enumerate() {
             let x = GRAPH.right() - step * (age + 1) as f32;
             let height = GRAPH.h * (micros / ceiling).min(1.0);
-            let color = if micros > ceiling { AMBER } else { CYAN };
+            let color = if micros > ceiling { MUTED } else { CYAN };
             draw_rectangle(x, GRAPH.bottom() - height, step - 1.0, height, color);
         }
         draw_text(
-            &format!("top {ceiling:>4} us"),
+            format!("top {ceiling:>4} us"),
             GRAPH.right() - 78.0,
             GRAPH.y - 10.0,
             16.0,
@@ -88,11 +88,11 @@ impl Overlay {
         draw_text("inspect().groups()", 0.0, top, 16.0, WHITE);
         draw_text("amber: clock stopped", GRAPH.right() - 140.0, top, 16.0, AMBER);
         let headings = ["count", "name", "waits on", "at", "clock", "left"];
-        draw_text(&row(headings), 0.0, top + 24.0, 16.0, MUTED);
+        draw_text(row(headings), 0.0, top + 24.0, 16.0, MUTED);
         draw_rectangle(0.0, top + 30.0, GRAPH.w, 1.0, TRACK);
         for (line, group) in self.groups.iter().take(TABLE_ROWS).enumerate() {
             let color = if group.stopped > 0 { AMBER } else { WHITE };
-            draw_text(&describe(group), 0.0, top + 47.0 + 17.0 * line as f32, 16.0, color);
+            draw_text(describe(group), 0.0, top + 47.0 + 17.0 * line as f32, 16.0, color);
         }
         if self.groups.len() > TABLE_ROWS {
             let more = format!("and {} more", self.groups.len() - TABLE_ROWS);
