@@ -143,7 +143,8 @@ impl<T: 'static> Future for Handle<T> {
         if let Some(result) = self.try_take() {
             return Poll::Ready(result);
         }
-        let _replaced_waker = self.core.engine().await_end(self.key, context.waker());
+        let _replaced_waker =
+            self.core.engine().await_end(self.key, self.core.foreign(context.waker()));
         self.awaiting.note();
         Poll::Pending
     }

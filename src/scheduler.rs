@@ -4,7 +4,7 @@ use hecs::{DynamicBundle, Entity, NoSuchEntity, World};
 
 use crate::{
     Commands, Ctx, GameState, Handle, IfRunning, Lifetime, Panic, Span,
-    engine::{Core, Ownership, Phase, run},
+    engine::{Core, Key, Ownership, Phase, run},
     launch,
 };
 
@@ -129,11 +129,16 @@ impl<S: GameState> Scheduler<S> {
         entity
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn run_new<T>(&mut self, state: &mut S, handle: Handle<T>) -> Handle<T> {
-        run::lend(&self.core, state, |scope| run::start(scope, handle.key()));
+        self.run_from(state, handle.key());
         handle
+    }
+
+    #[track_caller]
+    fn run_from(&mut self, state: &mut S, key: Key) {
+        run::lend(&self.core, state, |scope| run::start(scope, key));
     }
 
     /// Sends the panics of sequences to `hook` instead of re-raising them.

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 pub(crate) type Caller = &'static Location<'static>;
 pub(crate) type SiteId = u16;
 
-const CACHE_LINES: usize = 64;
+const CACHE_LINES: usize = 128;
 
 /// The type that a call site deals in: a sequence's body or a timer's marker.
 pub(crate) struct Label {
@@ -21,8 +21,6 @@ pub(crate) struct Label {
 }
 
 impl Label {
-    pub const NONE: &'static Self = Self::of::<()>();
-
     pub const fn of<T: ?Sized + 'static>() -> &'static Self {
         const { &Self { id: TypeId::of::<T>(), name: type_name::<T> } }
     }
@@ -37,32 +35,64 @@ pub(crate) struct Site {
 /// Addresses stand in for values: equal sites at two addresses merely get two numbers.
 type Key = (usize, usize);
 
+#[inline]
+fn address<T>(value: &T) -> usize {
+    ptr::from_ref(value).addr()
+}
+
+#[inline]
+fn cache_line(location: Caller) -> usize {
+    address(location) / align_of::<Location>() % CACHE_LINES
+}
+
 pub(crate) struct Sites {
-    cache: [(Key, SiteId); CACHE_LINES],
+    /// Waits have no label, so their cache needs only the location.
+    waits: [(usize, SiteId); CACHE_LINES],
+    labelled: [(Key, SiteId); CACHE_LINES],
     ids: HashMap<Key, SiteId>,
     sites: Vec<Site>,
 }
 
 impl Default for Sites {
     fn default() -> Self {
-        Self { cache: [((0, 0), 0); CACHE_LINES], ids: HashMap::default(), sites: Vec::new() }
+        Self {
+            waits: [(0, 0); CACHE_LINES],
+            labelled: [((0, 0), 0); CACHE_LINES],
+            ids: HashMap::default(),
+            sites: Vec::new(),
+        }
     }
 }
 
 impl Sites {
     #[inline]
     pub fn id(&mut self, site: Site) -> SiteId {
-        let key = (ptr::from_ref(site.location).addr(), ptr::from_ref(site.label).addr());
-        let line = key.0 / align_of::<Location>() % CACHE_LINES;
-        if self.cache[line].0 != key {
-            self.cache[line] = (key, self.look_up(key, site));
+        let (key, line) =
+            ((address(site.location), address(site.label)), cache_line(site.location));
+        if self.labelled[line].0 != key {
+            self.labelled[line] = (key, self.look_up(site));
         }
-        self.cache[line].1
+        self.labelled[line].1
+    }
+
+    #[inline]
+    pub fn wait_id(&mut self, location: Caller) -> SiteId {
+        self.cached_wait(location).unwrap_or_else(|| {
+            let id = self.look_up(Site { location, label: Label::of::<()>() });
+            self.waits[cache_line(location)] = (address(location), id);
+            id
+        })
+    }
+
+    #[inline]
+    pub fn cached_wait(&self, location: Caller) -> Option<SiteId> {
+        let (key, id) = self.waits[cache_line(location)];
+        (key == address(location)).then_some(id)
     }
 
     #[cold]
-    fn look_up(&mut self, key: Key, site: Site) -> SiteId {
-        *self.ids.entry(key).or_insert_with(|| {
+    fn look_up(&mut self, site: Site) -> SiteId {
+        *self.ids.entry((address(site.location), address(site.label))).or_insert_with(|| {
             let id = SiteId::try_from(self.sites.len())
                 .expect("a scheduler tells at most 65,536 call sites apart");
             self.sites.push(site);

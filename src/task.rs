@@ -28,6 +28,7 @@ pin_project! {
 }
 
 impl<B: FnOnce() -> F, F: Future<Output: 'static>> Task for Stage<B, F> {
+    #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
         if matches!(*self, Self::Body { .. })
             && let StageValue::Body { body } = self.as_mut().project_replace(Self::Empty)

@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     Clock,
-    engine::{Core, Counter, TieBreak},
+    engine::{Core, Counter, Request, TieBreak},
     list::{NONE, RowId, Status},
     site::Caller,
     time::{Length, Nanos},
@@ -37,7 +37,11 @@ impl Wait {
         tie: TieBreak,
         at: Caller,
     ) -> Self {
-        Self::for_row(core, timed_row(core, clock, span, tie, at))
+        // An ending in the inbox may be that of the owner whose clock this would go on.
+        let is_plain = tie == TieBreak::CreationOrder && !core.inbox.has_endings();
+        let request = Request::timed(clock, span, at).filter(|_| is_plain);
+        let relayed = request.and_then(|request| core.relay.make(request));
+        Self::for_row(core, relayed.unwrap_or_else(|| timed_row(core, clock, span, tie, at)))
     }
 
     #[inline]
@@ -48,15 +52,30 @@ impl Wait {
         n: u32,
         at: Caller,
     ) -> Self {
-        Self::for_row(core, if n == 0 { NONE } else { counted_row(core, counter, follows, n, at) })
+        let request = Request::counted(counter, follows, n, at);
+        let row = if n == 0 { Some(NONE) } else { request.and_then(|it| core.relay.make(it)) };
+        Self::for_row(core, row.unwrap_or_else(|| counted_row(core, counter, follows, n, at)))
     }
 
     /// Yields whether what it waited for came.
+    #[inline(always)]
     pub(crate) fn poll_outcome(&mut self, context: &mut Context<'_>) -> Poll<bool> {
+        let Some(polled) = self.core.relay.poll(self.row, context.waker()) else {
+            return self.poll_row(context);
+        };
+        polled.map(|()| {
+            self.row = NONE;
+            true
+        })
+    }
+
+    #[inline(never)]
+    fn poll_row(&mut self, context: &mut Context<'_>) -> Poll<bool> {
         if self.row == NONE {
             return Poll::Ready(true);
         }
-        let (polled, _replaced_waker) = self.core.engine().poll_wait(self.row, context.waker());
+        let (polled, _replaced_waker) =
+            self.core.engine_for_wait().poll_wait(self.row, self.core.foreign(context.waker()));
         polled.map(|status| {
             self.row = NONE;
             status == Status::DONE
@@ -75,25 +94,28 @@ impl Wait {
     }
 
     fn abandon(&mut self) {
-        let _waker = self.core.engine().drop_wait(self.row);
+        let _waker = self.core.engine_for_wait().drop_wait(self.row);
     }
 }
 
 // Not generic and not inlined, so each call site costs one call and the engine is compiled once.
 
+#[inline(never)]
 fn timed_row(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> RowId {
-    // The sequence may just have despawned the owner whose clock this would go on.
-    core.synced().timed_wait(clock, span, tie, at)
+    let mut engine = core.engine_for_wait();
+    engine.catch_up();
+    engine.timed_wait(clock, span, tie, at)
 }
 
+#[inline(never)]
 fn counted_row(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> RowId {
-    core.engine().counted_wait(counter, follows, n, at)
+    core.engine_for_wait().counted_wait(counter, follows, n, at)
 }
 
 impl Future for Wait {
     type Output = ();
 
-    #[inline]
+    #[inline(always)]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
         self.poll_outcome(context).map(drop)
     }

@@ -75,6 +75,7 @@ impl HeapWaiter {
 }
 
 impl Waiter for HeapWaiter {
+    #[inline]
     fn wait(&mut self, span: Duration) -> impl Future<Output = ()> {
         self.deadline += nanos(span);
         let entry = Reverse((self.deadline, self.task));

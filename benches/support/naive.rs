@@ -56,6 +56,7 @@ pub struct NaiveWaiter {
 }
 
 impl Waiter for NaiveWaiter {
+    #[inline]
     fn wait(&mut self, span: Duration) -> impl Future<Output = ()> {
         let timer =
             Rc::new(Timer { remaining: Cell::new(nanos(span) - self.lateness), task: self.task });

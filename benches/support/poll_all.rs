@@ -40,6 +40,7 @@ pub struct PollAllWaiter {
 }
 
 impl Waiter for PollAllWaiter {
+    #[inline]
     fn wait(&mut self, span: Duration) -> impl Future<Output = ()> {
         self.deadline += nanos(span);
         let (now, deadline) = (&*self.now, self.deadline);

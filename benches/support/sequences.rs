@@ -76,6 +76,7 @@ impl Executor for Sequences {
 }
 
 impl Waiter for Ctx {
+    #[inline]
     fn wait(&mut self, span: Duration) -> impl Future<Output = ()> {
         self.seconds(span)
     }

@@ -47,10 +47,10 @@ impl Timers {
     }
 
     fn expire(&mut self, entity: Entity) {
-        let looping = self.world.query_one_mut::<(&mut Timer<Alarm>, &mut Schedule)>(entity);
+        let looping = self.world.query_one_mut::<(&Timer<Alarm>, &mut Schedule)>(entity);
         match (looping, self.renewal) {
             (Ok((timer, schedule)), Renewal::InPlace) => {
-                *timer = self.scheduler.timer(entity, schedule.advance(self.now));
+                self.scheduler.restart_with(timer, schedule.advance(self.now));
             }
             (Ok((_, schedule)), Renewal::Respawn) => {
                 let schedule = schedule.clone();

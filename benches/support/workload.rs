@@ -18,18 +18,23 @@ const HOUR_MS: RangeInclusive<u32> = 3_600_000..=3_600_000;
 /// They are whole milliseconds, so that no contender's rounding moves a wait to another frame.
 #[derive(Clone)]
 pub struct Spans {
-    rng: Rng,
+    state: u64,
     shortest_ms: u32,
-    longest_ms: u32,
+    choices: u32,
 }
 
 impl Spans {
-    pub fn new(rng: Rng, millis: RangeInclusive<u32>) -> Self {
-        Self { rng, shortest_ms: *millis.start(), longest_ms: *millis.end() }
+    pub fn new(seed: u64, millis: RangeInclusive<u32>) -> Self {
+        let (shortest_ms, longest_ms) = millis.into_inner();
+        Self { state: seed, shortest_ms, choices: longest_ms - shortest_ms + 1 }
     }
 
+    /// A linear congruential step. Every contender pays for it, so it is as cheap as can be.
+    #[inline]
     pub fn draw(&mut self) -> Duration {
-        Duration::from_millis(self.rng.u32(self.shortest_ms..=self.longest_ms).into())
+        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        let choice = ((self.state >> 32) * u64::from(self.choices)) >> 32;
+        Duration::from_millis((self.shortest_ms + choice as u32).into())
     }
 }
 
@@ -111,7 +116,7 @@ impl Workload {
     pub fn start_loops(self, contender: &mut impl Contender) {
         let mut seeds = Rng::with_seed(SEED);
         for millis in (0..self.waits).map_while(|index| self.pattern.loop_millis(index)) {
-            contender.start_loop(Spans::new(seeds.fork(), millis));
+            contender.start_loop(Spans::new(seeds.u64(..), millis));
         }
     }
 

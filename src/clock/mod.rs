@@ -39,6 +39,7 @@ impl Clock {
 
 /// The three clocks that all entities share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
 pub(crate) enum Base {
     Real,
     Unscaled,

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{
     Engine,
-    timeline::{Moment, base_of},
+    timeline::{Moment, Source, base_of},
 };
 use crate::{
     list::{Due, Flags, Lane, NONE, RowId, Status},
@@ -25,6 +25,12 @@ pub(super) struct Agenda {
     /// What the sweep found: timed rows in order, then frame waits in order.
     pub swept: Vec<Due>,
     taken: usize,
+    /// Waits for one tick, in creation order. They are so many that they skip the sweep.
+    pub next_tick: Vec<Due>,
+    /// Whether a clock has stopped that one of those may be on.
+    pub has_frozen: bool,
+    /// The frame waits that the sweep found, before `next_tick` is merged with them.
+    pub counted: Vec<Due>,
     /// Rows that were made in this tick and fall due in it.
     added: BinaryHeap<Reverse<Entry>>,
     /// The rows whose clock changed in this run, each with its earliest revision that still counts.
@@ -51,17 +57,24 @@ impl Agenda {
     }
 
     #[inline]
+    fn pop_swept(&mut self) -> Option<Due> {
+        let due = *self.swept.get(self.taken)?;
+        self.taken += 1;
+        Some(due)
+    }
+
     fn pop(&mut self) -> Option<Entry> {
         let swept = self.swept.get(self.taken);
         if self.added.peek().is_some_and(|added| swept.is_none_or(|swept| added.0.due < *swept)) {
             return self.added.pop().map(|added| added.0);
         }
-        self.taken += 1;
-        Some(Entry { due: *swept?, depth: 0, revision: 0 })
+        Some(Entry { due: self.pop_swept()?, depth: 0, revision: 0 })
     }
 
     pub fn shrink_to_fit(&mut self) {
         self.swept.shrink_to_fit();
+        self.next_tick.shrink_to_fit();
+        self.counted.shrink_to_fit();
         self.added.shrink_to_fit();
         self.rescaled.shrink_to_fit();
     }
@@ -70,6 +83,7 @@ impl Agenda {
 /// Whose turn it is.
 pub(super) enum Turn {
     Wait {
+        row: RowId,
         target: u32,
     },
     Timer(RowId),
@@ -79,35 +93,57 @@ pub(super) enum Turn {
 
 impl Engine {
     /// Marks the next row done, and moves time to its moment.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next_turn(&mut self) -> Option<Turn> {
-        let Entry { due, depth, revision } = self.agenda.pop()?;
         self.prefetch();
-        let row = &self.list[due.row];
-        let Some(lane) = row.status.lane().filter(|_| row.stamp == due.stamp) else {
+        let due = if self.agenda.added.is_empty() && self.agenda.rescaled.is_empty() {
+            self.ready.depth = 0;
+            self.agenda.pop_swept()?
+        } else {
+            self.next_of_changed_agenda()?
+        };
+        let row = self.list.get_mut(due.row).filter(|row| row.stamp == due.stamp);
+        let Some((Some(lane), row)) = row.map(|row| (row.status.lane(), row)) else {
             return Some(Turn::Stale);
         };
-        if !self.agenda.rescaled.is_empty() && !self.keeps_turn(due.row, lane, revision) {
-            return Some(Turn::Stale);
+        if let Some(base) = base_of(lane) {
+            self.tally.timed_rows -= 1;
+            let (offset, reading) = (due.offset, row.deadline);
+            self.timeline.moment = if reading == OVERDUE {
+                self.timeline.moment_at(0)
+            } else if row.flags.contains(Flags::OWN_CLOCK) {
+                Moment { offset, source: Source::Entity(self.links.entity_id(due.row)), reading }
+            } else {
+                Moment { offset, source: Source::Shared(base), reading }
+            };
+        } else {
+            self.timeline.moment = self.timeline.frame_end;
         }
-        let row = &self.list[due.row];
-        self.ready.depth = depth;
-        self.timeline.moment = match base_of(lane) {
-            None => self.timeline.frame_end,
-            Some(_) if row.deadline == OVERDUE => self.timeline.moment_at(0),
-            Some(base) => {
-                let source = self.source_of(due.row, base);
-                Moment { offset: due.offset, source, reading: row.deadline }
-            }
-        };
-        self.tally.remove_row(lane);
-        let row = &mut self.list[due.row];
         row.status = Status::DONE;
         Some(if row.flags.contains(Flags::TIMER) {
             Turn::Timer(due.row)
         } else {
-            Turn::Wait { target: mem::replace(&mut row.target, NONE) }
+            Turn::Wait { row: due.row, target: mem::replace(&mut row.target, NONE) }
         })
+    }
+
+    /// The next row, in a run that has added to what was swept or taken from it.
+    #[inline(never)]
+    fn next_of_changed_agenda(&mut self) -> Option<Due> {
+        loop {
+            let Entry { due, depth, revision } = self.agenda.pop()?;
+            if let Some(lane) = self.lane_of(due)
+                && self.keeps_turn(due.row, lane, revision)
+            {
+                self.ready.depth = depth;
+                return Some(due);
+            }
+        }
+    }
+
+    /// The lane that a row is still pending in, unless it has been dropped or restarted.
+    pub(super) fn lane_of(&self, due: Due) -> Option<Lane> {
+        self.list.get(due.row).filter(|row| row.stamp == due.stamp)?.status.lane()
     }
 
     /// Call before a pending row is put back on a changed clock, which an entity's first sequence
@@ -124,25 +160,23 @@ impl Engine {
         }
     }
 
-    #[cold]
     fn keeps_turn(&mut self, id: RowId, lane: Lane, revision: u32) -> bool {
-        let keeps = self.agenda.rescaled.get(&id).is_none_or(|&earliest| revision >= earliest);
-        if keeps {
+        let Some(&earliest) = self.agenda.rescaled.get(&id) else { return true };
+        if revision >= earliest {
             // Putting it back may have armed it for a later sweep.
             self.list.disarm(lane, id);
         }
-        keeps
+        revision >= earliest
     }
 
-    #[inline]
+    #[inline(always)]
     fn prefetch(&self) {
-        let ahead = |distance| self.agenda.swept.get(self.agenda.taken + distance);
-        if let Some(due) = ahead(LOOKAHEAD) {
-            self.list.prefetch(due.row);
-            self.sequences.prefetch(due.target);
-        }
-        let sequence = ahead(LOOKAHEAD / 2).and_then(|due| self.sequences.get(due.target));
-        if let Some(task) = sequence.and_then(|sequence| sequence.task.as_ref()) {
+        let Agenda { swept, taken, .. } = &self.agenda;
+        let Some(far) = swept.get(taken + LOOKAHEAD) else { return };
+        self.list.prefetch(far.row);
+        self.sequences.prefetch(far.target);
+        let near = self.sequences.get(swept[taken + LOOKAHEAD / 2].target);
+        if let Some(task) = near.and_then(|sequence| sequence.task.as_ref()) {
             task.prefetch();
         }
     }

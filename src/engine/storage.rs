@@ -1,6 +1,6 @@
 //! Reserving memory ahead, and giving it back.
 
-use super::{Core, timeline::GAME};
+use super::{Core, sequences::State, timeline::GAME};
 
 impl Core {
     /// `_task_of` only names the type that is stored for a body.
@@ -23,6 +23,11 @@ impl Core {
 
     pub fn shrink_to_fit(&self) {
         let engine = &mut *self.synced();
+        for index in 0..engine.sequences.slots.len() as u32 {
+            if engine.sequences[index].state.contains(State::BURIED) {
+                engine.release_home(index);
+            }
+        }
         engine.list.shrink_to_fit();
         engine.links.shrink_to(engine.list.len());
         engine.sweeper.shrink_to_fit();

@@ -5,8 +5,8 @@ use std::{mem, task::Waker};
 
 use slab::Slab;
 
-use super::Engine;
-use crate::{list::NONE, raw::Ticket};
+use super::{Core, Engine};
+use crate::list::NONE;
 
 /// Marks a key into `ForeignWakers`. Sequence indices stay below it, and `NONE` has it set.
 const FOREIGN: u32 = 1 << 31;
@@ -17,7 +17,7 @@ pub(super) fn is_sequence(target: u32) -> bool {
 }
 
 #[inline]
-pub(super) fn is_foreign(target: u32) -> bool {
+fn is_foreign(target: u32) -> bool {
     !is_sequence(target) && target != NONE
 }
 
@@ -47,19 +47,26 @@ impl ForeignWakers {
     }
 }
 
-impl Engine {
+impl Core {
+    /// The waker, unless it is the running sequence's own.
     #[inline]
-    pub(super) fn is_running_waker(&self, waker: &Waker) -> bool {
-        self.ready.running_waker.is_some_and(|own| own.get() == Ticket::identity(waker))
+    pub fn foreign<'a>(&self, waker: &'a Waker) -> Option<&'a Waker> {
+        (!self.relay.is_running_waker(waker)).then_some(waker)
     }
+}
 
-    /// Returns the target for `waker`, and the waker that `target` no longer needs.
-    pub(super) fn retarget(&mut self, mut target: u32, waker: &Waker) -> (u32, Option<Waker>) {
+impl Engine {
+    /// Returns the target for a [foreign](Core::foreign) `waker`, or else for the running sequence,
+    /// and the waker that `target` no longer needs.
+    #[inline]
+    pub(super) fn retarget(
+        &mut self,
+        mut target: u32,
+        waker: Option<&Waker>,
+    ) -> (u32, Option<Waker>) {
         let sequence = self.ready.running;
         let replaced = self.foreign.take(&mut target);
-        if self.is_running_waker(waker) {
-            return (sequence, replaced);
-        }
+        let Some(waker) = waker else { return (sequence, replaced) };
         let (waker, replaced) = match replaced {
             Some(same) if same.will_wake(waker) => (same, None),
             other => (waker.clone(), other),

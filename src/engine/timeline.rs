@@ -25,7 +25,12 @@ pub(super) const fn time_lane(base: Base) -> Lane {
 /// The clock that a lane measures, unless it counts frames.
 #[inline]
 pub(super) fn base_of(lane: Lane) -> Option<Base> {
-    Base::ALL.get(lane.index()).copied()
+    match lane.0 {
+        0 => Some(Base::Real),
+        1 => Some(Base::Unscaled),
+        2 => Some(Base::Game),
+        _ => None,
+    }
 }
 
 /// What a frame wait counts.
@@ -41,7 +46,7 @@ pub(crate) enum Counter {
 
 impl Counter {
     #[inline]
-    pub(super) fn lane(self) -> Lane {
+    pub fn lane(self) -> Lane {
         Lane(match self {
             Self::Ticks => 3,
             Self::LateTicks => 4,
@@ -50,10 +55,20 @@ impl Counter {
         })
     }
 
+    #[inline]
+    pub fn moves_in_tick(self) -> bool {
+        matches!(self, Self::Ticks | Self::Moving(_))
+    }
+
+    #[inline]
     pub(super) fn of(lane: Lane) -> Option<Self> {
-        let per_clock =
-            Base::ALL.into_iter().flat_map(|base| [Self::Moving(base), Self::Physics(base)]);
-        per_clock.chain([Self::Ticks, Self::LateTicks]).find(|counter| counter.lane() == lane)
+        match lane.0 {
+            0..3 => None,
+            3 => Some(Self::Ticks),
+            4 => Some(Self::LateTicks),
+            5..8 => base_of(Lane(lane.0 - 5)).map(Self::Moving),
+            _ => base_of(Lane(lane.0 - 8)).map(Self::Physics),
+        }
     }
 }
 

@@ -1,26 +1,29 @@
 //! The rows of timed and frame waits, from creation to release.
 
-use std::task::{Poll, Waker};
+use std::{
+    mem,
+    task::{Poll, Waker},
+};
 
 use super::{
     Engine,
-    target::is_foreign,
+    agenda::AFTER_TIMED,
     timeline::{COUNT, Counter, GAME, Source, base_of, time_lane},
 };
 use crate::{
     Clock, Problem, ProblemKind,
     clock::{Base, EntityClock},
-    list::{Due, Flags, Lane, NONE, RowId, Status},
-    site::{Caller, Label, Site},
+    list::{Due, Flags, LATE, Lane, NONE, RowId, Status},
+    site::Caller,
     time::{Length, NEVER, Nanos, OVERDUE},
 };
 
 /// Where a wait stands among others with the same moment. It is the top bit of the stamp.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 #[repr(u64)]
 pub(crate) enum TieBreak {
     CreationOrder = 0,
-    Last = 1 << 63,
+    Last = LATE,
 }
 
 impl Engine {
@@ -52,12 +55,30 @@ impl Engine {
         self.watchdog.expect(counter, at, &self.timeline);
         let id = self.wait_row();
         self.begin_wait(id, follows, TieBreak::CreationOrder, at);
-        let row = &mut self.list[id];
-        (row.status, row.deadline) = (Status::pending(counter.lane()), u64::from(n) * COUNT);
-        if !self.is_frozen(id) {
-            self.start_counting(id, counter.lane());
-        }
+        self.schedule_count(id, counter.lane(), u64::from(n) * COUNT);
         id
+    }
+
+    /// Makes a row that is not pending fall due once its counter has moved by `count`.
+    #[inline]
+    pub(super) fn schedule_count(&mut self, id: RowId, lane: Lane, count: u64) {
+        let row = &mut self.list[id];
+        (row.status, row.deadline) = (Status::pending(lane), count);
+        if self.is_frozen(id) {
+            return;
+        }
+        if count == COUNT && Counter::of(lane).is_some_and(Counter::moves_in_tick) {
+            self.list[id].deadline += self.timeline.count(lane);
+            self.put_on_next_tick(id, self.last_stamp);
+        } else {
+            self.start_counting(id, lane);
+        }
+    }
+
+    #[inline]
+    pub(super) fn put_on_next_tick(&mut self, row: RowId, stamp: u64) {
+        let target = self.ready.running;
+        self.agenda.next_tick.push(Due { offset: AFTER_TIMED, stamp, row, target });
     }
 
     /// Turns the count that a row has left into a deadline.
@@ -97,7 +118,7 @@ impl Engine {
 
     #[inline]
     pub(super) fn begin_wait(&mut self, id: RowId, follows: bool, tie: TieBreak, location: Caller) {
-        let site = self.sites.id(Site { location, label: Label::NONE });
+        let site = self.sites.wait_id(location);
         let stamp = self.next_stamp() | tie as u64;
         let row = &mut self.list[id];
         row.flags.set(Flags::FOLLOWS, follows);
@@ -180,7 +201,7 @@ impl Engine {
 
     /// What a row will have left when the frame ends.
     pub fn left_at_frame_end(&mut self, id: RowId) -> Nanos {
-        let moment = std::mem::replace(&mut self.timeline.moment, self.timeline.frame_end);
+        let moment = mem::replace(&mut self.timeline.moment, self.timeline.frame_end);
         let left = self.time_left(id);
         self.timeline.moment = moment;
         left
@@ -207,15 +228,12 @@ impl Engine {
 
     /// Releases the row if it has ended. Otherwise returns a waker that is no longer needed.
     #[inline]
-    pub fn poll_wait(&mut self, id: RowId, waker: &Waker) -> (Poll<Status>, Option<Waker>) {
+    pub fn poll_wait(&mut self, id: RowId, waker: Option<&Waker>) -> (Poll<Status>, Option<Waker>) {
         self.catch_up_if_watching(id);
         let (status, target) = (self.list[id].status, self.list[id].target);
         if !status.is_pending() {
             self.recycle(id);
             (Poll::Ready(status), None)
-        } else if self.is_running_waker(waker) && !is_foreign(target) {
-            self.list[id].target = self.ready.running;
-            (Poll::Pending, None)
         } else {
             let (target, replaced) = self.retarget(target, waker);
             self.list[id].target = target;
@@ -250,7 +268,8 @@ impl Engine {
     }
 
     #[inline]
-    pub(super) fn release_home(&mut self, id: RowId) {
+    pub(super) fn release_home(&mut self, index: u32) {
+        let id = mem::replace(&mut self.sequences[index].home, NONE);
         match self.list.get(id).map(|row| row.status) {
             Some(Status::IDLE) => self.free_row(id),
             // The wait outlives its sequence, and frees the row itself.

@@ -7,14 +7,15 @@ use bytemuck::{Pod, Zeroable, cast_slice_mut};
 
 use super::row::RowId;
 
-/// A cell counts in units of 2^16, about 66 µs, so its 32 bits span 78 hours.
-pub(crate) const GRAIN_BITS: u32 = 16;
+/// A cell counts in units of 2^17, about 131 µs, so its 31 bits span 78 hours.
+pub(crate) const GRAIN_BITS: u32 = 17;
 pub(super) const BLOCK: usize = 64;
 /// The rows that one block of minimums covers.
 pub(super) const PAGE: usize = BLOCK * BLOCK;
-pub(super) const EMPTY: u32 = u32::MAX;
+/// The top bit of a cell stays clear, so that the sign of a difference compares two.
+pub(super) const EMPTY: u32 = u32::MAX >> 1;
 const FARTHEST: u32 = EMPTY - 1;
-const REBASE_AT: u32 = 1 << 31;
+const REBASE_AT: u32 = 1 << 30;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
@@ -39,22 +40,33 @@ fn cell(epoch: u64, deadline: u64) -> u32 {
     (deadline.saturating_sub(epoch) >> GRAIN_BITS).min(FARTHEST.into()) as u32
 }
 
-#[inline]
-fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) {
-    cast_slice_mut(cells)[row] = cell;
-    let minimum: &mut u32 = &mut cast_slice_mut(minimums)[row / BLOCK];
+/// Returns false if the row lies past the end.
+#[inline(always)]
+fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) -> bool {
+    let (Some(block), Some(page)) = (cells.get_mut(row / BLOCK), minimums.get_mut(row / PAGE))
+    else {
+        return false;
+    };
+    block.0[row % BLOCK] = cell;
+    let minimum = &mut page.0[row / BLOCK % BLOCK];
     *minimum = cell.min(*minimum);
+    true
 }
 
 impl Column {
-    #[inline]
+    #[inline(always)]
     pub fn arm(&mut self, row: RowId, deadline: u64) {
         let (row, cell) = (row as usize, cell(self.epoch, deadline));
-        if row / BLOCK >= self.cells.len() {
-            self.resize(row + 1);
-        }
-        write(&mut self.cells, &mut self.minimums, row, cell);
         self.minimum = cell.min(self.minimum);
+        if !write(&mut self.cells, &mut self.minimums, row, cell) {
+            self.grow_and_write(row, cell);
+        }
+    }
+
+    #[cold]
+    fn grow_and_write(&mut self, row: usize, cell: u32) {
+        self.resize(row + 1);
+        write(&mut self.cells, &mut self.minimums, row, cell);
     }
 
     #[inline]
@@ -64,7 +76,6 @@ impl Column {
         }
     }
 
-    #[cold]
     fn resize(&mut self, rows: usize) {
         let pages = rows.div_ceil(PAGE);
         self.cells.resize(pages * BLOCK, Block([EMPTY; BLOCK]));
@@ -142,6 +153,12 @@ pub(super) struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
+    #[inline]
+    pub fn disarm(&mut self, row: RowId) {
+        let row = (row - self.first_row) as usize;
+        self.cells[row / BLOCK].0[row % BLOCK] = EMPTY;
+    }
+
     /// Puts back a row that was hit but is not due, and returns its cell.
     pub fn rearm(&mut self, row: RowId, deadline: u64) -> u32 {
         let cell = cell(self.epoch, deadline);

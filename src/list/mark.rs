@@ -1,6 +1,6 @@
-//! The inner loop of the sweep: finds and empties the cells that may be due.
+//! The inner loop of the sweep: finds the cells that may be due.
 
-use fearless_simd::{Level, dispatch, prelude::*, u32x16};
+use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 
 use super::{
     column::{BLOCK, Block, Chunk, EMPTY, PAGE},
@@ -61,8 +61,8 @@ impl Hits {
 }
 
 impl Kernel {
-    /// Moves the rows whose cells are at most the chunk's limit into `hits`, and returns the
-    /// least cell that is left.
+    /// Lists the rows whose cells are at most the chunk's limit, which the caller must disarm or
+    /// rearm. Returns the least of the other cells.
     pub(super) fn mark(self, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
         match self {
             Self::Simd(level) => dispatch!(level, simd => mark(Vectors(simd), chunk, hits)),
@@ -76,9 +76,9 @@ impl Kernel {
 fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
     hits.len = 0;
     let mut least = EMPTY;
-    let pages = chunk.minimums.iter_mut().zip(chunk.cells.as_chunks_mut::<BLOCK>().0);
+    let pages = chunk.minimums.iter_mut().zip(chunk.cells.as_chunks::<BLOCK>().0);
     for (page, (minimums, blocks)) in pages.enumerate() {
-        let (mut hot, cold_least) = compare.take(minimums, chunk.limit);
+        let (mut hot, cold_least) = compare.split(minimums, chunk.limit);
         least = least.min(cold_least);
         if hot != 0 {
             hits.make_room_for_page();
@@ -86,7 +86,7 @@ fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
         while hot != 0 {
             let block = hot.trailing_zeros() as usize;
             hot &= hot - 1;
-            let (mask, minimum) = compare.take(&mut blocks[block], chunk.limit);
+            let (mask, minimum) = compare.split(&blocks[block], chunk.limit);
             minimums.0[block] = minimum;
             least = least.min(minimum);
             hits.push(chunk.first_row + (page * PAGE + block * BLOCK) as RowId, mask);
@@ -96,27 +96,29 @@ fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
 }
 
 trait Compare: Copy {
-    /// Empties the cells that are at most `limit`. Returns them as a mask, and the least other.
-    fn take(self, block: &mut Block, limit: u32) -> (u64, u32);
+    /// The cells that are at most `limit` as a mask, and the least of the others.
+    fn split(self, block: &Block, limit: u32) -> (u64, u32);
 }
 
 #[derive(Clone, Copy)]
 struct Vectors<S>(S);
 
 impl<S: Simd> Compare for Vectors<S> {
+    /// One subtraction does both jobs: a hit wraps round, which sets its sign bit and also keeps
+    /// it out of the unsigned minimum.
     #[inline(always)]
-    fn take(self, block: &mut Block, limit: u32) -> (u64, u32) {
-        let empty = u32x16::splat(self.0, EMPTY);
-        let (mut mask, mut least) = (0, empty);
-        for (index, cells) in block.0.as_chunks_mut::<WIDTH>().0.iter_mut().enumerate() {
-            let values = u32x16::load_array_ref(self.0, cells);
-            let hit = values.simd_le(limit);
-            let left = hit.select(empty, values);
-            left.store_array(cells);
-            least = least.min(left);
-            mask |= hit.to_bitmask() << (index * WIDTH);
-        }
-        (mask, least.reduce_min())
+    fn split(self, block: &Block, limit: u32) -> (u64, u32) {
+        let first_miss = limit + 1;
+        let cells = block.0.as_chunks::<WIDTH>().0;
+        let a = u32x16::load_array_ref(self.0, &cells[0]) - first_miss;
+        let b = u32x16::load_array_ref(self.0, &cells[1]) - first_miss;
+        let c = u32x16::load_array_ref(self.0, &cells[2]) - first_miss;
+        let d = u32x16::load_array_ref(self.0, &cells[3]) - first_miss;
+        let least = a.min(b).min(c.min(d)).reduce_min().min(EMPTY - first_miss);
+        // Narrowing with saturation keeps the signs, and brings all 64 into one vector.
+        let low = a.bitcast::<i32x16<S>>().saturating_narrow(b.bitcast());
+        let high = c.bitcast::<i32x16<S>>().saturating_narrow(d.bitcast());
+        (low.saturating_narrow(high).simd_lt(0).to_bitmask(), least + first_miss)
     }
 }
 
@@ -126,14 +128,14 @@ struct Scalars;
 
 #[cfg(test)]
 impl Compare for Scalars {
-    fn take(self, block: &mut Block, limit: u32) -> (u64, u32) {
+    fn split(self, block: &Block, limit: u32) -> (u64, u32) {
         let (mut mask, mut least) = (0, EMPTY);
-        for (index, cell) in block.0.iter_mut().enumerate() {
-            if *cell <= limit {
-                *cell = EMPTY;
+        for (index, &cell) in block.0.iter().enumerate() {
+            if cell <= limit {
                 mask |= 1 << index;
+            } else {
+                least = least.min(cell);
             }
-            least = least.min(*cell);
         }
         (mask, least)
     }

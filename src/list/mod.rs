@@ -15,8 +15,9 @@ use std::ops::{Index, IndexMut};
 use bytemuck::Zeroable;
 use column::Column;
 pub(crate) use column::GRAIN_BITS;
+pub(crate) use order::merge;
 use prefetch_index::prefetch_index;
-pub(crate) use row::{Due, Flags, LANES, Lane, NONE, Row, RowId, Status};
+pub(crate) use row::{Due, Flags, LANES, LATE, Lane, NONE, Row, RowId, Status};
 pub use sweep::Sweep;
 pub(crate) use sweep::{Sweeper, Timing};
 
@@ -74,7 +75,7 @@ impl List {
     }
 
     /// Has the sweep look at the row once its lane reaches `deadline`.
-    #[inline]
+    #[inline(always)]
     pub fn arm(&mut self, lane: Lane, id: RowId, deadline: u64) {
         self.columns[lane.index()].arm(id, deadline);
     }
@@ -92,6 +93,11 @@ impl List {
     #[inline]
     pub fn get(&self, id: RowId) -> Option<&Row> {
         self.rows.get(id as usize)
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: RowId) -> Option<&mut Row> {
+        self.rows.get_mut(id as usize)
     }
 
     pub fn len(&self) -> usize {

@@ -1,96 +1,79 @@
 //! Puts due rows in order: by offset into the frame, then by stamp.
 
-use super::row::Due;
+use super::row::{Due, LATE};
 
-/// Up to this many rows are ordered by insertion alone.
-const FEW: usize = 16;
-
-/// More buckets than this fall out of the cache and cost more than they save.
-const MAX_BUCKET_BITS: u32 = 17;
-
-/// Sorts in linear time when offsets are spread over the frame, or equal with dense stamps, and
-/// in `n log n` otherwise.
+/// Sorts one word for each row, which needs no branches, and then moves each row once.
 #[derive(Default)]
 pub(super) struct Sorter {
-    buckets: Vec<u32>,
+    unsorted: Vec<Due>,
+    words: Vec<u64>,
 }
 
 impl Sorter {
-    /// Appends `rows` to `sorted`, in order.
-    pub fn sort(&mut self, rows: &[Due], sorted: &mut Vec<Due>) {
+    pub fn sort(&mut self, rows: &mut [Due]) {
         // Waits that were made together come out of the columns in order, or in reverse.
         if rows.is_sorted_by_key(Due::key) {
-            sorted.extend_from_slice(rows);
-        } else if rows.iter().rev().is_sorted_by_key(Due::key) {
-            sorted.extend(rows.iter().rev());
-        } else {
-            let start = sorted.len();
-            sorted.extend_from_slice(rows);
-            let sorted = &mut sorted[start..];
-            if rows.len() > FEW && !self.distribute(rows, sorted, |due| due.offset) {
-                self.distribute(rows, sorted, |due| due.stamp);
-            }
-            insertion_sort(sorted);
+            return;
         }
-    }
-
-    /// Leaves every row within `FEW` places of its own, or returns false if all keys are equal.
-    fn distribute(&mut self, rows: &[Due], sorted: &mut [Due], key: impl Fn(&Due) -> u64) -> bool {
-        let widen = |(low, high): (u64, u64), key: u64| (low.min(key), high.max(key));
-        let (low, high) = rows.iter().map(&key).fold((u64::MAX, 0), widen);
-        if low == high {
-            return false;
+        if rows.iter().rev().is_sorted_by_key(Due::key) {
+            return rows.reverse();
         }
-        let bucket_bits = (rows.len().ilog2() + 2).min(MAX_BUCKET_BITS);
-        let shift = ((high - low).ilog2() + 1).saturating_sub(bucket_bits);
-        let bucket_of = |due: &Due| ((key(due) - low) >> shift) as usize;
-
-        self.buckets.clear();
-        self.buckets.reserve(1 << bucket_bits);
-        self.buckets.resize(((high - low) >> shift) as usize + 1, 0);
-        let buckets = &mut self.buckets[..];
-        for due in rows {
-            buckets[bucket_of(due)] += 1;
+        let Some(packing) = Packing::for_rows(rows) else {
+            return rows.sort_unstable_by_key(Due::key);
+        };
+        self.unsorted.clear();
+        self.unsorted.extend_from_slice(rows);
+        self.words.clear();
+        self.words.extend(rows.iter().zip(0..).map(|(due, index)| packing.word(due, index)));
+        self.words.sort_unstable();
+        for (row, word) in rows.iter_mut().zip(&self.words) {
+            *row = self.unsorted[packing.index(*word)];
         }
-        let (mut start, mut all_sizes) = (0, 0);
-        for bucket in buckets.iter_mut() {
-            all_sizes |= *bucket;
-            start += std::mem::replace(bucket, start);
-        }
-        for due in rows {
-            let next = &mut buckets[bucket_of(due)];
-            sorted[*next as usize] = *due;
-            *next += 1;
-        }
-
-        if all_sizes as usize >= FEW {
-            let mut start = 0;
-            for end in buckets.iter().map(|&end| end as usize) {
-                if end - start >= FEW {
-                    sorted[start..end].sort_unstable_by_key(Due::key);
-                }
-                start = end;
-            }
-        }
-        true
     }
 }
 
-fn insertion_sort(rows: &mut [Due]) {
-    for next in 1..rows.len() {
-        let due = rows[next];
-        let mut hole = next;
-        while hole > 0 && due.key() < rows[hole - 1].key() {
-            rows[hole] = rows[hole - 1];
-            hole -= 1;
-            rows[hole] = due;
+/// How a row's key and its index fit into one word.
+struct Packing {
+    first_offset: u64,
+    first_stamp: u64,
+    offset_shift: u32,
+    index_bits: u32,
+}
+
+impl Packing {
+    fn for_rows(rows: &[Due]) -> Option<Self> {
+        let widen = |(low, high): (u64, u64), key: u64| (low.min(key), high.max(key));
+        let (mut offsets, mut stamps) = ((u64::MAX, 0), (u64::MAX, 0));
+        for due in rows {
+            (offsets, stamps) = (widen(offsets, due.offset), widen(stamps, due.stamp & !LATE));
         }
+        let bits = |(low, high): (u64, u64)| u64::BITS - (high - low).leading_zeros();
+        let index_bits = bits((0, rows.len() as u64));
+        let offset_shift = index_bits + bits(stamps);
+        (offset_shift + 1 + bits(offsets) <= u64::BITS).then_some(Self {
+            first_offset: offsets.0,
+            first_stamp: stamps.0,
+            offset_shift,
+            index_bits,
+        })
+    }
+
+    #[inline]
+    fn word(&self, due: &Due, index: u64) -> u64 {
+        let offset = (due.offset - self.first_offset) << 1 | u64::from(due.stamp & LATE != 0);
+        offset << self.offset_shift
+            | ((due.stamp & !LATE) - self.first_stamp) << self.index_bits
+            | index
+    }
+
+    #[inline]
+    fn index(&self, word: u64) -> usize {
+        (word & ((1 << self.index_bits) - 1)) as usize
     }
 }
 
 /// Appends two sorted lists to `merged`, in order.
-#[cfg(feature = "rayon")]
-pub(super) fn merge(left: &[Due], right: &[Due], merged: &mut Vec<Due>) {
+pub(crate) fn merge(left: &[Due], right: &[Due], merged: &mut Vec<Due>) {
     merged.reserve(left.len() + right.len());
     let (mut from_left, mut from_right) = (0, 0);
     while let (Some(a), Some(b)) = (left.get(from_left), right.get(from_right)) {

@@ -9,6 +9,9 @@ pub(crate) type RowId = u32;
 /// Stands for no row, or for no target.
 pub(crate) const NONE: u32 = u32::MAX;
 
+/// A stamp with this bit comes after all that lack it.
+pub(crate) const LATE: u64 = 1 << 63;
+
 /// The number of clocks and counters that a row can wait on.
 pub(crate) const LANES: usize = 11;
 

@@ -1,6 +1,7 @@
 //! Marks, gathers and orders the rows that are due.
 
 use fearless_simd::Level;
+use prefetch_index::prefetch_index;
 
 use super::{
     List,
@@ -12,6 +13,9 @@ use super::{
 
 /// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
 const CHUNK_PAGES: usize = 16;
+
+/// How many hits ahead a row is fetched.
+const LOOKAHEAD: usize = 24;
 
 /// How the list of waits is swept. Every mode gives the same events in the same order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -33,8 +37,8 @@ pub(crate) type Horizons = [Option<u64>; LANES];
 pub(crate) trait Timing: Sync {
     /// The row's deadline on its lane.
     fn deadline(&self, lane: Lane, id: RowId, row: &Row) -> u64;
-    /// How far into the frame a due deadline falls.
-    fn offset(&self, lane: Lane, deadline: u64) -> u64;
+    /// Tells how far into the frame a due deadline of this lane falls.
+    fn offsets(&self, lane: Lane) -> impl Fn(u64) -> u64;
 }
 
 /// A part of one lane, to be swept by one thread.
@@ -44,11 +48,44 @@ pub(super) struct Part<'a> {
     chunk: Chunk<'a>,
 }
 
+impl Part<'_> {
+    /// Checks the exact deadlines of the hits. Returns the least cell of those that it puts back.
+    fn gather(
+        &mut self,
+        hits: &[RowId],
+        rows: &[Row],
+        timing: &impl Timing,
+        due: &mut Vec<Due>,
+    ) -> u32 {
+        let (lane, horizon, offset_of) = (self.lane, self.horizon, timing.offsets(self.lane));
+        let mut least = EMPTY;
+        due.reserve(hits.len());
+        hits.iter().take(LOOKAHEAD).for_each(|&id| prefetch_index(rows, id as usize));
+        for (place, &id) in hits.iter().enumerate() {
+            if let Some(&ahead) = hits.get(place + LOOKAHEAD) {
+                prefetch_index(rows, ahead as usize);
+            }
+            let row = &rows[id as usize];
+            self.chunk.disarm(id);
+            if row.status != Status::pending(lane) {
+                continue;
+            }
+            let deadline = timing.deadline(lane, id, row);
+            if deadline > horizon {
+                least = least.min(self.chunk.rearm(id, deadline));
+            } else {
+                let (stamp, target) = (row.stamp, row.target);
+                due.push(Due { offset: offset_of(deadline), stamp, row: id, target });
+            }
+        }
+        least
+    }
+}
+
 /// The buffers of one thread.
 #[derive(Default)]
 pub(super) struct Worker {
     hits: Hits,
-    gathered: Vec<Due>,
     sorter: Sorter,
     /// For each lane, the least cell left in the parts that this worker swept.
     least: [u32; LANES],
@@ -63,33 +100,16 @@ impl Worker {
         timing: &impl Timing,
         due: &mut Vec<Due>,
     ) {
-        self.gathered.clear();
+        let start = due.len();
         self.least = [EMPTY; LANES];
-        for Part { lane, horizon, mut chunk } in parts {
-            let mut least = kernel.mark(&mut chunk, &mut self.hits);
-            for &id in self.hits.rows() {
-                let row = &rows[id as usize];
-                if row.status != Status::pending(lane) {
-                    continue;
-                }
-                let deadline = timing.deadline(lane, id, row);
-                if deadline <= horizon {
-                    let offset = timing.offset(lane, deadline);
-                    self.gathered.push(Due {
-                        offset,
-                        stamp: row.stamp,
-                        row: id,
-                        target: row.target,
-                    });
-                } else {
-                    least = least.min(chunk.rearm(id, deadline));
-                }
-            }
-            self.least[lane.index()] = least.min(self.least[lane.index()]);
+        for mut part in parts {
+            let cold = kernel.mark(&mut part.chunk, &mut self.hits);
+            let least = &mut self.least[part.lane.index()];
+            *least = part.gather(self.hits.rows(), rows, timing, due).min(cold).min(*least);
         }
         #[cfg(feature = "profiling")]
         profiling::scope!("hecs_wait::order");
-        self.sorter.sort(&self.gathered, due);
+        self.sorter.sort(&mut due[start..]);
     }
 
     pub fn lower_minimums(&self, columns: &mut [Column; LANES]) {

@@ -2,13 +2,17 @@
 
 use std::{
     alloc::{self, Layout},
+    any::Any,
     cell::{Cell, OnceCell, RefCell},
+    mem::ManuallyDrop,
     pin::Pin,
-    ptr::{self, NonNull},
+    ptr::NonNull,
     rc::Rc,
     slice,
+    task::{Context, Poll},
 };
 
+use pin_project_lite::pin_project;
 use prefetch_index::prefetch_index;
 
 use crate::task::Task;
@@ -29,10 +33,25 @@ const fn class_of(size: usize) -> (usize, usize) {
     ((step_bits - 3) * 8 + steps, steps << step_bits)
 }
 
-#[repr(C)]
-struct Block<T: ?Sized> {
-    class: Rc<Class>,
-    task: T,
+pin_project! {
+    /// `Pooled` finds the class at the block's own address.
+    #[repr(C)]
+    struct Block<T> {
+        class: ManuallyDrop<Rc<Class>>,
+        #[pin]
+        task: T,
+    }
+}
+
+// The block is the trait object, so that a call need not work out where the task starts.
+impl<T: Task> Task for Block<T> {
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        self.project().task.poll(context)
+    }
+
+    fn take_output(self: Pin<&mut Self>, place: &mut dyn Any) {
+        self.project().task.take_output(place);
+    }
 }
 
 /// The first bytes of a free block.
@@ -151,7 +170,7 @@ impl Pool {
         let class = Rc::clone(self.class::<T>());
         let block = class.take().cast::<Block<T>>();
         // SAFETY: the block is unused, and `class_of` makes it large and aligned enough.
-        unsafe { block.write(Block { class, task }) };
+        unsafe { block.write(Block { class: ManuallyDrop::new(class), task }) };
         Pooled(block)
     }
 
@@ -171,13 +190,13 @@ impl Pool {
 }
 
 /// Owns a pinned task in a block.
-pub(crate) struct Pooled(NonNull<Block<dyn Task>>);
+pub(crate) struct Pooled(NonNull<dyn Task>);
 
 impl Pooled {
     #[inline]
     pub fn get(&mut self) -> Pin<&mut dyn Task> {
         // SAFETY: we alone own the block, and the task stays there until `drop` drops it in place.
-        unsafe { Pin::new_unchecked(&mut self.0.as_mut().task) }
+        unsafe { Pin::new_unchecked(self.0.as_mut()) }
     }
 
     #[inline]
@@ -203,11 +222,11 @@ impl Drop for Pooled {
             }
         }
 
-        let block = self.0.as_ptr();
-        // SAFETY: the block is initialised and never used again, so each field is given up once.
+        // SAFETY: the block is initialised and never used again. It begins with its class, which
+        // dropping it leaves alone, so each field is given up once.
         unsafe {
-            let _give_back = GiveBack(ptr::read(&raw const (*block).class), self.0.cast());
-            ptr::drop_in_place(&raw mut (*block).task);
+            let _give_back = GiveBack(self.0.cast::<Rc<Class>>().read(), self.0.cast());
+            self.0.drop_in_place();
         }
     }
 }

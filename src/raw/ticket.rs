@@ -65,10 +65,10 @@ impl Ticket {
         unsafe { Arc::increment_strong_count(self.group_pointer()) };
     }
 
-    /// Tells wakers apart without following their pointers. Zero for somebody else's.
+    /// Tells our wakers apart without following their pointers. It is never zero.
     #[inline]
-    pub fn identity(waker: &Waker) -> usize {
-        if std::ptr::eq(waker.vtable(), &VTABLE) { waker.data().addr() } else { 0 }
+    pub fn identity(waker: &Waker) -> Option<usize> {
+        std::ptr::eq(waker.vtable(), &VTABLE).then(|| waker.data().addr())
     }
 }
 
@@ -124,14 +124,17 @@ impl Tickets {
     #[inline]
     fn pointer(&self, number: u32) -> *const () {
         let (group, low_byte) = (number as usize / GROUP, number as usize % GROUP);
-        if group >= self.groups.borrow().len() {
-            self.reserve(number as usize + 1);
-        }
-        Arc::as_ptr(&self.groups.borrow()[group]).wrapping_byte_add(low_byte).cast()
+        let existing = self.groups.borrow().get(group).map(Arc::as_ptr);
+        existing.unwrap_or_else(|| self.add_group(group)).wrapping_byte_add(low_byte).cast()
+    }
+
+    #[cold]
+    fn add_group(&self, group: usize) -> *const Group {
+        self.reserve((group + 1) * GROUP);
+        Arc::as_ptr(&self.groups.borrow()[group])
     }
 
     /// Makes the groups for the numbers below `count`.
-    #[cold]
     pub fn reserve(&self, count: usize) {
         let mut groups = self.groups.borrow_mut();
         for first in (groups.len() * GROUP..count).step_by(GROUP) {
@@ -139,6 +142,7 @@ impl Tickets {
         }
     }
 
+    #[inline]
     pub fn issue(&self, number: u32) -> Ticket {
         // SAFETY: `groups` holds the group until the new ticket has a count of its own.
         let ticket = unsafe { Ticket::borrowed(self.pointer(number)) };
