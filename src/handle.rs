@@ -153,7 +153,7 @@ impl<T: 'static> Future for Handle<T> {
 impl<T> Drop for Handle<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.is_holding {
+        if self.is_holding && !self.core.engine().try_detach(self.key) {
             release(&self.core, self.key);
         }
     }

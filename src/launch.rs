@@ -57,7 +57,7 @@ pub(crate) fn insert_as<S: GameState, F: Future<Output: 'static> + 'static>(
     Handle::new(core, insert_task(core, core.pool.store(task_of(body)), Start { ownership, site }))
 }
 
-fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
+pub(crate) fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
     let inserted = core.synced().insert(task, start);
     inserted.unwrap_or(Key::STILLBORN)
 }

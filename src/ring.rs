@@ -50,6 +50,11 @@ impl Ring {
         self.first = next;
     }
 
+    pub fn push_front(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
+        self.push(nodes, index);
+        self.first = index;
+    }
+
     pub fn remove(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
         let Neighbours { previous, next } = nodes[index as usize].neighbours();
         nodes[previous as usize].neighbours_mut().next = next;

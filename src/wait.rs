@@ -10,7 +10,7 @@ use crate::{
     engine::{Core, Counter, Request, TieBreak},
     list::{NONE, RowId, Status},
     site::Caller,
-    time::{Length, Nanos},
+    time::Length,
 };
 
 /// A timed or frame wait, made by a [`Ctx`](crate::Ctx).
@@ -82,15 +82,8 @@ impl Wait {
         })
     }
 
-    /// What a pending timed wait will have left when the frame ends.
-    pub(crate) fn left_at_frame_end(&self) -> Nanos {
-        self.core.engine().left_at_frame_end(self.row)
-    }
-
-    /// Whether the running sequence has been asked to skip to its end.
-    #[inline]
-    pub(crate) fn is_hurried(&self) -> bool {
-        self.core.engine().is_running_hurried()
+    pub(crate) fn row(&self) -> RowId {
+        self.row
     }
 
     fn abandon(&mut self) {

@@ -1,6 +1,6 @@
 //! Tweens: their values, their timing, and every way that they end.
 
-use std::{cell::RefCell, rc::Rc, time::Duration};
+use std::{cell::RefCell, panic::resume_unwind, pin::Pin, rc::Rc, time::Duration};
 
 use glam::{DVec2, Vec2, Vec3, Vec3A, Vec4};
 use hecs::{Entity, World};
@@ -75,7 +75,7 @@ fn a_closure_gets_eased_progress_once_a_tick_and_one_at_the_end() {
     let (mut stage, seen) = (Stage::at(0.0), Rc::new(RefCell::new(Vec::new())));
     let log = Rc::clone(&seen);
     stage.direct(async move |cx, _| {
-        cx.tween(1.0, |_, progress| log.borrow_mut().push(progress)).ease(ease::quad_in).await
+        cx.tween(1.0, move |_, progress| log.borrow_mut().push(progress)).ease(ease::quad_in).await
     });
     (0..6).for_each(|_| stage.tick(0.25));
     assert_eq!(*seen.borrow(), [0.0, 0.0625, 0.25, 0.5625, 1.0]);
@@ -155,12 +155,11 @@ fn repeats_restart_and_yoyos_come_back() {
 }
 
 #[test]
-fn an_endless_tween_keeps_its_phase_for_years_at_one_write_a_tick() {
+fn an_endless_tween_keeps_its_phase_for_years() {
     let mut stage = Stage::at(0.0);
     stage.to(0.2, 8.0).yoyo().endless().start();
     stage.tick(0.0);
     assert_eq!(stage.x_after(3e8), 0.0);
-    assert_eq!(stage.scheduler.stats().resumed, 1);
     assert_eq!(stage.xs(0.1), [4.0, 8.0, 4.0, 0.0]);
 }
 
@@ -300,7 +299,7 @@ fn a_started_tween_follows_its_entity_clock_and_the_pause() {
     assert_eq!(stage.xs(0.25), [2.0, 2.0]);
     stage.scheduler.set_paused(false);
     let stun = stage.scheduler.scale_time_on(stage.entity, 0.0);
-    assert_eq!((stage.x_after(0.25), stage.scheduler.stats().resumed), (2.0, 0));
+    assert_eq!(stage.x_after(0.25), 2.0);
     drop(stun);
     stage.world.remove_one::<TimeScale>(stage.entity).unwrap();
     assert_eq!(stage.xs(0.25), [4.0, 6.0, 8.0]);
@@ -357,6 +356,100 @@ fn the_inspector_names_a_started_tween_and_its_line() {
     let tween = &stage.scheduler.inspect().sequences[0];
     assert_eq!((&*tween.name, tween.started_at.line()), ("tween", line));
     assert!(tween.waits.iter().all(|wait| wait.location.line() == line));
+}
+
+#[test]
+fn writes_between_the_first_and_the_last_resume_nothing() {
+    let mut stage = Stage::at(0.0);
+    stage.to(1.0, 8.0).start();
+    stage.tick(0.25);
+    assert_eq!((stage.x_after(0.25), stage.scheduler.stats().resumed), (4.0, 0));
+    assert_eq!(stage.scheduler.inspect().sequences[0].waits.len(), 1);
+}
+
+type Log = Rc<RefCell<Vec<(usize, f32)>>>;
+
+/// Starts three tweens of one type on entities of their own. The second also calls `meddle`.
+fn three_tweens(
+    stage: &mut Stage,
+    meddle: impl Fn(Ctx, &mut World, [Entity; 3]) + Clone + 'static,
+) -> (Log, [Handle<Result<(), Stopped>>; 3]) {
+    let (log, owners) = (Log::default(), [(); 3].map(|()| stage.world.spawn(())));
+    let handles = [0, 1, 2].map(|index| {
+        let (log, meddle) = (Rc::clone(&log), meddle.clone());
+        let body = async move |cx: Ctx| {
+            let write = move |world: &mut World, progress| {
+                assert_eq!(cx.owner(), Some(owners[index]));
+                if (index, progress) == (1, 0.25) {
+                    meddle(cx, world, owners);
+                }
+                log.borrow_mut().push((index, progress));
+            };
+            cx.tween(1.0, write).await
+        };
+        stage.scheduler.start_on(&mut stage.world, owners[index], body).unwrap()
+    });
+    log.take();
+    (log, handles)
+}
+
+#[test]
+fn a_write_that_ends_another_tween_keeps_it_from_writing_in_that_tick() {
+    let endings: [fn(Ctx, &mut World, [Entity; 3]); 2] = [
+        |_, world, owners| world.despawn(owners[2]).unwrap(),
+        |cx, _, owners| cx.commands().cancel_on(owners[2]),
+    ];
+    for end_third in endings {
+        let mut stage = Stage::at(0.0);
+        let (log, _) = three_tweens(&mut stage, end_third);
+        (0..2).for_each(|_| stage.tick(0.25));
+        assert_eq!(log.take(), [(0, 0.25), (1, 0.25), (0, 0.5), (1, 0.5)]);
+    }
+}
+
+#[test]
+fn a_panic_in_a_write_ends_only_that_tweens_sequence() {
+    let mut stage = Stage::at(0.0);
+    stage.scheduler.set_panic_hook(|panic| assert!(panic.owner.is_some()));
+    let (log, handles) = three_tweens(&mut stage, |_, _, _| resume_unwind(Box::new(())));
+    stage.tick(0.25);
+    stage.tick(0.75);
+    assert_eq!(log.take(), [(0, 0.25), (2, 0.25), (0, 1.0), (2, 1.0)]);
+    let outcomes = handles.map(|mut handle| handle.try_take().unwrap());
+    assert_eq!(outcomes, [Ok(Ok(())), Err(Stopped::Panicked), Ok(Ok(()))]);
+    stage.assert_nothing_is_left();
+}
+
+#[test]
+fn a_write_may_drop_a_tween_of_its_own_kind() {
+    let (mut stage, log) = (Stage::at(0.0), Log::default());
+    let kept = Rc::new(RefCell::new(Vec::<Pin<Box<dyn Future<Output = _>>>>::new()));
+    let seen = Rc::clone(&log);
+    stage.direct(async move |cx, _| {
+        for index in 0..3 {
+            let (log, others) = (Rc::clone(&log), Rc::clone(&kept));
+            let write = move |_: &mut World, progress| {
+                log.borrow_mut().push((index, progress));
+                others.borrow_mut().truncate(if progress > 0.0 { 0 } else { 3 });
+            };
+            let mut tween = Box::pin(cx.tween(1.0, write).into_future());
+            assert!(futures::poll!(&mut tween).is_pending());
+            kept.borrow_mut().push(tween);
+        }
+        cx.seconds(0.5).await;
+    });
+    (0..2).for_each(|_| stage.tick(0.25));
+    assert_eq!(seen.take(), [(0, 0.0), (1, 0.0), (2, 0.0), (0, 0.25)]);
+    stage.assert_nothing_is_left();
+}
+
+#[test]
+fn dropping_the_scheduler_drops_every_tween() {
+    let mut stage = Stage::at(0.0);
+    let (log, handles) = three_tweens(&mut stage, |_, _, _| {});
+    stage.tick(0.5);
+    drop((stage, handles));
+    assert_eq!(Rc::strong_count(&log), 1);
 }
 
 fn halfway<V: Lerp<Parts> + Send + Sync, Parts: 'static>(start: V, end: V) -> V {

@@ -84,7 +84,7 @@ pub(crate) struct Frame {
     dt: Nanos,
     allowed: Nanos,
     /// The reading at the start, while the clock keeps pace with real time.
-    plain_start: Option<Nanos>,
+    pub plain_start: Option<Nanos>,
 }
 
 impl Frame {

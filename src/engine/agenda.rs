@@ -172,10 +172,10 @@ impl Engine {
     #[inline(always)]
     fn prefetch(&self) {
         let Agenda { swept, taken, .. } = &self.agenda;
-        let Some(far) = swept.get(taken + LOOKAHEAD) else { return };
-        self.list.prefetch(far.row);
-        self.sequences.prefetch(far.target);
-        let near = self.sequences.get(swept[taken + LOOKAHEAD / 2].target);
+        let Some(ahead) = swept[*taken..].first_chunk::<{ LOOKAHEAD + 1 }>() else { return };
+        self.list.prefetch(ahead[LOOKAHEAD].row);
+        self.sequences.prefetch(ahead[LOOKAHEAD].target);
+        let near = self.sequences.get(ahead[LOOKAHEAD / 2].target);
         if let Some(task) = near.and_then(|sequence| sequence.task.as_ref()) {
             task.prefetch();
         }

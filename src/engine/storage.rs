@@ -1,5 +1,7 @@
 //! Reserving memory ahead, and giving it back.
 
+use std::rc::Rc;
+
 use super::{Core, sequences::State, timeline::GAME};
 
 impl Core {
@@ -43,6 +45,7 @@ impl Core {
         engine.notes.0.shrink_to_fit();
         self.tickets.shrink_to(engine.list.len().max(engine.sequences.slots.len()));
         self.deferred.borrow_mut().shrink_to_fit();
+        self.extensions.borrow_mut().retain(|_, value| Rc::strong_count(value) > 1);
         self.inbox.shrink_to_fit();
         self.pool.shrink_to_fit();
     }

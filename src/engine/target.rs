@@ -31,6 +31,10 @@ struct Foreign {
 pub(super) struct ForeignWakers(Slab<Foreign>);
 
 impl ForeignWakers {
+    pub fn add(&mut self, waker: Waker, sequence: u32) -> u32 {
+        self.0.insert(Foreign { waker, sequence }) as u32 | FOREIGN
+    }
+
     /// Empties `target`. A waker that it named must be dropped outside the engine's borrow.
     #[inline]
     pub fn take(&mut self, target: &mut u32) -> Option<Waker> {
@@ -71,7 +75,7 @@ impl Engine {
             Some(same) if same.will_wake(waker) => (same, None),
             other => (waker.clone(), other),
         };
-        (self.foreign.0.insert(Foreign { waker, sequence }) as u32 | FOREIGN, replaced)
+        (self.foreign.add(waker, sequence), replaced)
     }
 
     #[inline]

@@ -195,6 +195,10 @@ impl Timeline {
         self.own_clock(clock, owner).map_or(step, |own| own.rate.scale(step))
     }
 
+    pub(super) fn has_entity_clocks(&self) -> bool {
+        !self.entity_clocks.is_empty()
+    }
+
     #[inline]
     fn clock_key(&self, id: u32) -> Option<usize> {
         self.clock_keys.get(id).map(|key| key.get() as usize - 1)

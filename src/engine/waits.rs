@@ -190,6 +190,7 @@ impl Engine {
     }
 
     /// The time that a row has left on its own clock.
+    #[inline]
     pub(super) fn time_left(&self, id: RowId) -> Nanos {
         let row = &self.list[id];
         match row.status.lane().and_then(base_of) {
@@ -197,14 +198,6 @@ impl Engine {
             Some(base) => row.deadline.saturating_sub(self.timeline.now(self.source_of(id, base))),
             None => 0,
         }
-    }
-
-    /// What a row will have left when the frame ends.
-    pub fn left_at_frame_end(&mut self, id: RowId) -> Nanos {
-        let moment = mem::replace(&mut self.timeline.moment, self.timeline.frame_end);
-        let left = self.time_left(id);
-        self.timeline.moment = moment;
-        left
     }
 
     /// Moves a row from its entity's clock to game time, with what it has left.

@@ -37,6 +37,12 @@ impl Watchdog {
         }
     }
 
+    /// After a load, the readings that it remembers mean nothing.
+    #[cfg(feature = "serde")]
+    pub(super) fn forget_time(&mut self) {
+        (self.last_patrol, self.first_waits) = (None, [None; 2]);
+    }
+
     #[inline]
     pub(super) fn expect(&mut self, counter: Counter, location: Caller, timeline: &Timeline) {
         let first_wait = match counter {

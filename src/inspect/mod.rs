@@ -125,7 +125,7 @@ pub enum WaitKind {
     Timeout,
     /// A number of ticks.
     Frames,
-    /// A number of ticks in which a clock moves. `until` and tweens wait this way.
+    /// A number of ticks in which a clock moves. `until` waits this way.
     GameFrames,
     /// A number of physics ticks.
     PhysicsFrames,

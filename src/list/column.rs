@@ -109,6 +109,12 @@ impl Column {
         }
     }
 
+    /// Before its epoch every cell would be hit in every sweep.
+    #[cfg(feature = "serde")]
+    pub fn rewind(&mut self) {
+        self.epoch = 0;
+    }
+
     #[cold]
     fn rebase(&mut self, horizon: u64) {
         let grains = (horizon - self.epoch) >> GRAIN_BITS;
@@ -155,8 +161,7 @@ pub(super) struct Chunk<'a> {
 impl Chunk<'_> {
     #[inline]
     pub fn disarm(&mut self, row: RowId) {
-        let row = (row - self.first_row) as usize;
-        self.cells[row / BLOCK].0[row % BLOCK] = EMPTY;
+        cast_slice_mut(self.cells)[(row - self.first_row) as usize] = EMPTY;
     }
 
     /// Puts back a row that was hit but is not due, and returns its cell.

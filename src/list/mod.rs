@@ -85,6 +85,12 @@ impl List {
         self.columns[lane.index()].disarm(id);
     }
 
+    /// Lets a lane's clock go back. No row may be armed in it.
+    #[cfg(feature = "serde")]
+    pub fn rewind(&mut self, lane: Lane) {
+        self.columns[lane.index()].rewind();
+    }
+
     #[inline]
     pub fn prefetch(&self, id: RowId) {
         prefetch_index(&self.rows, id as usize);

@@ -14,9 +14,6 @@ use super::{
 /// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
 const CHUNK_PAGES: usize = 16;
 
-/// How many hits ahead a row is fetched.
-const LOOKAHEAD: usize = 24;
-
 /// How the list of waits is swept. Every mode gives the same events in the same order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -37,8 +34,11 @@ pub(crate) type Horizons = [Option<u64>; LANES];
 pub(crate) trait Timing: Sync {
     /// The row's deadline on its lane.
     fn deadline(&self, lane: Lane, id: RowId, row: &Row) -> u64;
-    /// Tells how far into the frame a due deadline of this lane falls.
-    fn offsets(&self, lane: Lane) -> impl Fn(u64) -> u64;
+    /// How far into the frame a due deadline falls.
+    fn offset(&self, lane: Lane, deadline: u64) -> u64;
+    /// The lane's reading at offset zero, if its offsets are mere differences from that and all
+    /// its rows hold their deadlines as they are.
+    fn plain_start(&self, lane: Lane) -> Option<u64>;
 }
 
 /// A part of one lane, to be swept by one thread.
@@ -57,20 +57,43 @@ impl Part<'_> {
         timing: &impl Timing,
         due: &mut Vec<Due>,
     ) -> u32 {
-        let (lane, horizon, offset_of) = (self.lane, self.horizon, timing.offsets(self.lane));
-        let mut least = EMPTY;
-        due.reserve(hits.len());
-        hits.iter().take(LOOKAHEAD).for_each(|&id| prefetch_index(rows, id as usize));
-        for (place, &id) in hits.iter().enumerate() {
-            if let Some(&ahead) = hits.get(place + LOOKAHEAD) {
-                prefetch_index(rows, ahead as usize);
+        let lane = self.lane;
+        match timing.plain_start(lane) {
+            Some(start) => self.gather_by(
+                hits,
+                rows,
+                |_, row| row.deadline,
+                |at| at.saturating_sub(start),
+                due,
+            ),
+            None => {
+                let deadline_of = |id, row: &Row| timing.deadline(lane, id, row);
+                self.gather_by(hits, rows, deadline_of, |at| timing.offset(lane, at), due)
             }
-            let row = &rows[id as usize];
+        }
+    }
+
+    #[inline(never)]
+    fn gather_by(
+        &mut self,
+        hits: &[RowId],
+        rows: &[Row],
+        deadline_of: impl Fn(RowId, &Row) -> u64,
+        offset_of: impl Fn(u64) -> u64,
+        due: &mut Vec<Due>,
+    ) -> u32 {
+        let (pending, horizon, mut least) = (Status::pending(self.lane), self.horizon, EMPTY);
+        for &id in hits {
+            prefetch_index(rows, id as usize);
             self.chunk.disarm(id);
-            if row.status != Status::pending(lane) {
+        }
+        due.reserve(hits.len());
+        for &id in hits {
+            let row = &rows[id as usize];
+            if row.status != pending {
                 continue;
             }
-            let deadline = timing.deadline(lane, id, row);
+            let deadline = deadline_of(id, row);
             if deadline > horizon {
                 least = least.min(self.chunk.rearm(id, deadline));
             } else {

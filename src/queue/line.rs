@@ -56,12 +56,9 @@ struct Places {
 
 impl Places {
     fn link(&mut self, index: u32, end: End) {
-        // The front of a ring is its back, seen from the newcomer.
-        let mut from_newcomer = Ring::default();
-        from_newcomer.push(&mut self.entries, index);
-        self.waiting.push(&mut self.entries, index);
-        if let End::Front = end {
-            self.waiting = from_newcomer;
+        match end {
+            End::Front => self.waiting.push_front(&mut self.entries, index),
+            End::Back => self.waiting.push(&mut self.entries, index),
         }
         self.waiting_count += 1;
     }

@@ -10,7 +10,7 @@ use line::{End, Line};
 
 use crate::{
     Commands, Ctx, GameState, Handle,
-    engine::{Awaiting, Key, Ownership, Start},
+    engine::{Awaiting, Ownership, Start},
     inspect::WaitKind,
     launch,
     site::{Label, Site},
@@ -100,8 +100,7 @@ impl<S: GameState> ActionQueue<S> {
                 // What is captured is dropped last, so the turn outlasts the body's clean-up.
                 body(cx).await
             }));
-            let inserted = core.synced().insert(task, Start { ownership, site });
-            inserted.unwrap_or(Key::STILLBORN)
+            launch::insert_task(core, task, Start { ownership, site })
         });
         core.engine().queue(key);
         Handle::new(core, key)

@@ -1,16 +1,18 @@
 use std::{
-    fmt,
+    fmt, mem,
     pin::Pin,
+    rc::Rc,
     task::{Context, Poll, ready},
 };
 
 use super::{
     TweenTarget,
-    schedule::{Schedule, Timing},
+    batch::{Batch, Entry},
+    motion::{Motion, Timing},
 };
 use crate::{
     Ctx, GameState, Stopped, Wait,
-    engine::{Counter, TieBreak},
+    engine::{Counter, Key, TieBreak},
     site::Caller,
     time::Length,
 };
@@ -19,69 +21,59 @@ use crate::{
 #[must_use = "a tween does nothing unless it is awaited"]
 pub struct TweenFuture<S, T, E> {
     cx: Ctx<S>,
-    state: State,
-    /// Ends when the next write is due: after the delay, and from then on every frame.
-    pace: Wait,
+    state: State<T, E>,
+    is_first_poll: bool,
+    delay: Wait,
+    /// The batch stops this wait if it finds nothing to write to.
     end: Wait,
     /// Ends with the target, unless that is the sequence's owner and ends the sequence anyway.
     despawn: Option<Wait>,
-    schedule: Schedule,
     location: Caller,
-    target: T,
-    ease: E,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum State {
-    Unpolled,
-    Playing,
-    /// Only `pace` is left to wait for.
+enum State<T, E> {
+    Delayed(Motion<T, E>),
+    Playing(Place<T, E>),
+    /// Only `end` is left to wait for.
     Ended(Result<(), Stopped>),
 }
 
-impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32> TweenFuture<S, T, E> {
+/// A tween's entry in its batch.
+struct Place<T, E> {
+    batch: Rc<Batch<T, E>>,
+    key: Option<u32>,
+}
+
+impl<T, E> Place<T, E> {
+    fn leave(&mut self) -> Option<Motion<T, E>> {
+        self.batch.leave(self.key.take()?)
+    }
+}
+
+impl<T, E> Drop for Place<T, E> {
+    fn drop(&mut self) {
+        self.leave();
+    }
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
     pub(super) fn new(cx: Ctx<S>, timing: Timing, location: Caller, target: T, ease: E) -> Self {
         let [delay, _] = [timing.delay, timing.span]
             .map(|length| cx.scope(|scope| scope.core().engine().checked_span(length, location)));
-        let schedule = Schedule::new(timing);
-        let after = |span| cx.timed(Length::Finite(span), TieBreak::CreationOrder, location);
-        let pace = if delay > 0 { after(delay) } else { cx.frames(0) };
-        let total = delay.saturating_add(schedule.length);
-        let end = if total > 0 { after(total) } else { cx.frames(0) };
-        let state = State::Unpolled;
-        Self { cx, state, pace, end, despawn: None, schedule, location, target, ease }
-    }
-
-    /// Writes what is due. Returns the outcome once there is one.
-    #[inline]
-    fn advance(&mut self, context: &mut Context<'_>) -> Option<Result<(), Stopped>> {
-        let is_over = |wait: &mut Wait, context: &mut _| wait.poll_outcome(context).is_ready();
-        if self.despawn.as_mut().is_some_and(|despawn| is_over(despawn, context)) {
-            return Some(Err(Stopped::Cancelled));
-        }
-        if is_over(&mut self.end, context) || self.end.is_hurried() {
-            return Some(self.schedule.last().map_or(Ok(()), |last| self.write(last)));
-        }
-        if is_over(&mut self.pace, context) {
-            self.pace = self.cx.game_frames_at(1, self.location);
-            is_over(&mut self.pace, context);
-            // With nothing left, the last write comes later in this tick.
-            let left = self.end.left_at_frame_end();
-            if left > 0 {
-                return self.write((self.ease)(self.schedule.progress(left))).err().map(Err);
-            }
-        }
-        None
-    }
-
-    #[inline]
-    fn write(&mut self, progress: f32) -> Result<(), Stopped> {
-        let is_written = self.cx.with(|state| self.target.write(state, progress));
-        if is_written { Ok(()) } else { Err(Stopped::Cancelled) }
+        let motion = Motion::new(timing, target, ease);
+        let after = |span| match span {
+            0 => cx.frames(0),
+            _ => cx.timed(Length::Finite(span), TieBreak::CreationOrder, location),
+        };
+        let (delay, end) = (after(delay), after(delay.saturating_add(motion.length)));
+        let state = State::Delayed(motion);
+        Self { cx, state, is_first_poll: true, delay, end, despawn: None, location }
     }
 
     fn watch_target(&mut self) {
-        if let Some(entity) = self.target.entity().filter(|&it| Some(it) != self.cx.owner()) {
+        if let State::Delayed(motion) = &self.state
+            && let Some(entity) = motion.target.entity().filter(|&it| Some(it) != self.cx.owner())
+        {
             let core = self.cx.core();
             let watch =
                 |state: &mut S| core.synced().watch_despawn(state.world(), entity, self.location);
@@ -89,35 +81,71 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32> TweenFuture<S, T, E> {
         }
     }
 
-    /// Frees the waits. A tween that fails at once lasts a tick, so that retries cannot spin.
-    fn conclude(&mut self, outcome: Result<(), Stopped>, is_first_poll: bool) {
-        let ticks = u32::from(is_first_poll && outcome.is_err());
-        (self.end, self.despawn) = (self.cx.frames(0), None);
-        self.pace = self.cx.counted(Counter::Ticks, false, ticks, self.location);
-        self.state = State::Ended(outcome);
+    /// Makes the first write or the last, if one is due. Yields whether the tween played out.
+    fn advance(&mut self, context: &mut Context<'_>) -> Poll<bool> {
+        if self.despawn.as_mut().is_some_and(|despawn| despawn.poll_outcome(context).is_ready()) {
+            return Poll::Ready(false);
+        }
+        let is_hurried = self.cx.scope(|scope| scope.core().engine().is_running_hurried());
+        let ended = if is_hurried { Poll::Ready(true) } else { self.end.poll_outcome(context) };
+        if let Poll::Ready(has_target) = ended {
+            let motion = self.take_motion().filter(|_| has_target);
+            return Poll::Ready(
+                motion.is_some_and(|mut it| self.cx.with(|state| it.write(state, 0))),
+            );
+        }
+        if matches!(self.state, State::Delayed(_)) && self.delay.poll_outcome(context).is_ready() {
+            return self.begin();
+        }
+        Poll::Pending
+    }
+
+    fn begin(&mut self) -> Poll<bool> {
+        let (core, row) = (self.cx.core(), self.end.row());
+        let left = core.engine().left_at_frame_end(row);
+        let Some(mut motion) = self.take_motion() else { return Poll::Ready(false) };
+        // With nothing left, the last write comes later in this tick.
+        if left > 0 && !self.cx.with(|state| motion.write(state, left)) {
+            return Poll::Ready(false);
+        }
+        let sequence = core.engine().running().unwrap_or(Key::STILLBORN);
+        let batch = Batch::of(self.cx);
+        let key = Some(batch.join(&core, Entry::new(motion, sequence, row, left)));
+        self.state = State::Playing(Place { batch, key });
+        Poll::Pending
+    }
+
+    fn take_motion(&mut self) -> Option<Motion<T, E>> {
+        match mem::replace(&mut self.state, State::Ended(Err(Stopped::Cancelled))) {
+            State::Delayed(motion) => Some(motion),
+            State::Playing(mut place) => place.leave(),
+            State::Ended(_) => None,
+        }
     }
 }
 
-impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32> Future for TweenFuture<S, T, E> {
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for TweenFuture<S, T, E> {
     type Output = Result<(), Stopped>;
 
-    #[inline]
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.get_mut();
+        let is_first_poll = mem::take(&mut this.is_first_poll);
+        if is_first_poll {
+            this.watch_target();
+        }
         loop {
             if let State::Ended(outcome) = this.state {
-                ready!(this.pace.poll_outcome(context));
+                ready!(this.end.poll_outcome(context));
                 return Poll::Ready(outcome);
             }
-            let is_first_poll = this.state == State::Unpolled;
-            if is_first_poll {
-                this.state = State::Playing;
-                this.watch_target();
-            }
-            let Some(outcome) = this.advance(context) else { return Poll::Pending };
-            this.conclude(outcome, is_first_poll);
-            if is_first_poll && outcome.is_ok() {
-                // It took no time. Suspending all the same puts a loop of them under the depth limit.
+            let is_complete = ready!(this.advance(context));
+            this.state = State::Ended(if is_complete { Ok(()) } else { Err(Stopped::Cancelled) });
+            (this.delay, this.despawn) = (this.cx.frames(0), None);
+            // One that fails at once lasts a tick, so that a loop of retries cannot spin.
+            let ticks = u32::from(is_first_poll && !is_complete);
+            this.end = this.cx.counted(Counter::Ticks, false, ticks, this.location);
+            if is_first_poll && is_complete {
+                // It took no time. Suspending all the same puts a loop under the depth limit.
                 context.waker().wake_by_ref();
                 return Poll::Pending;
             }

@@ -1,9 +1,10 @@
-//! Tweens: a timed wait for the end, and a frame wait for each value before it.
+//! Tweens: each is a timed wait for its end, and an entry in a batch that writes until then.
 
+mod batch;
 mod future;
 mod handle;
 mod lerp;
-mod schedule;
+mod motion;
 mod start;
 mod target;
 
@@ -13,7 +14,7 @@ pub use future::TweenFuture;
 pub use handle::TweenHandle;
 use hecs::{Component, Entity};
 pub use lerp::Lerp;
-use schedule::{Plays, Timing};
+use motion::{Plays, Timing};
 use start::Maker;
 pub use target::TweenTarget;
 use target::{Closure, Field};
@@ -142,7 +143,7 @@ impl<S: GameState> Ctx<S> {
     pub fn tween(
         self,
         span: impl Span,
-        write: impl FnMut(&mut S, f32),
+        write: impl FnMut(&mut S, f32) + 'static,
     ) -> Tween<S, impl TweenTarget<S>> {
         Tween::new(Maker::Sequence(self), span.length(), Closure(write))
     }
@@ -155,7 +156,7 @@ impl<S: GameState> Ctx<S> {
         span: impl Span,
         field: impl Fn(&mut C) -> &mut V + 'static,
         end: V,
-    ) -> Tween<S, impl TweenTarget<S> + 'static> {
+    ) -> Tween<S, impl TweenTarget<S>> {
         Tween::new(Maker::Sequence(self), span.length(), Field::new(entity, field, end))
     }
 }

@@ -28,7 +28,7 @@ impl<S: GameState> Maker<S> {
 ///
 /// A started tween is a sequence of its own, which begins as one does that its `Ctx` starts or its
 /// `Commands` queues. By default it runs on its owner's clock.
-impl<S: GameState, T: TweenTarget<S> + 'static, E: Fn(f32) -> f32 + 'static> Tween<S, T, E> {
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E> {
     /// Starts the tween. A field's tween is owned by its entity, and a closure's by the owner of
     /// the sequence that made it, if any.
     #[track_caller]

@@ -13,7 +13,7 @@ pub trait TweenTarget<S>: sealed::Write<S> {}
 impl<S, T: sealed::Write<S>> TweenTarget<S> for T {}
 
 mod sealed {
-    pub trait Write<S> {
+    pub trait Write<S>: 'static {
         /// The entity that the tween cannot go on without.
         fn entity(&self) -> Option<hecs::Entity>;
 
@@ -24,7 +24,7 @@ mod sealed {
 
 pub(super) struct Closure<F>(pub F);
 
-impl<S, F: FnMut(&mut S, f32)> sealed::Write<S> for Closure<F> {
+impl<S, F: FnMut(&mut S, f32) + 'static> sealed::Write<S> for Closure<F> {
     fn entity(&self) -> Option<Entity> {
         None
     }
@@ -56,7 +56,8 @@ where
     S: GameState,
     C: Component,
     V: Lerp<Parts>,
-    F: Fn(&mut C) -> &mut V,
+    Parts: 'static,
+    F: Fn(&mut C) -> &mut V + 'static,
 {
     fn entity(&self) -> Option<Entity> {
         Some(self.entity)

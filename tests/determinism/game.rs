@@ -133,8 +133,6 @@ fn meddle(scheduler: &mut Scheduler<Game>, game: &mut Game) {
         scheduler.restart_with(&game.world.get::<&Timer<Pulse>>(restarted).unwrap(), period);
 
         let fallen = game.roll(UNITS) as usize;
-        // First and apart, since hecs drops components in an order that depends on the build.
-        drop(game.world.remove_one::<Timer<Pulse>>(game.units[fallen]));
         game.world.despawn(game.units[fallen]).unwrap();
         game.units[fallen] = recruit(scheduler, game);
     }

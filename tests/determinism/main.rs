@@ -98,3 +98,18 @@ fn the_checksum_is_off_until_asked_for_and_starts_afresh_each_time() {
     scheduler.set_checksum(false);
     assert_eq!(scheduler.checksum(), None);
 }
+
+#[test]
+fn the_order_in_which_an_entitys_components_drop_changes_nothing() {
+    let dropping = |timer_first: bool| {
+        checksum_of(|scheduler, world| {
+            let entity = world.spawn(());
+            let mut timer = Some(scheduler.timer::<Fuse>(entity, 9.0));
+            scheduler.start(world, move |cx| cx.expiry::<Fuse>(entity));
+            scheduler.start(world, move |cx| cx.despawned(entity));
+            timer.take_if(|_| timer_first);
+            world.despawn(entity).unwrap();
+        })
+    };
+    assert_eq!(dropping(true), dropping(false));
+}

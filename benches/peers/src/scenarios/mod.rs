@@ -14,6 +14,7 @@ mod ratios;
 mod scaling;
 mod sweeps;
 mod timers;
+mod tweens;
 
 use crate::options::Options;
 use crate::table::Table;
@@ -24,6 +25,7 @@ pub const ALL: &[Scenario] = &[
     Scenario::new("every-frame", every_frame::run),
     Scenario::new("owners", owners::run),
     Scenario::new("timers", timers::run),
+    Scenario::new("tweens", tweens::run),
     Scenario::new("sweeps", sweeps::run),
     Scenario::new("jobs", jobs::run),
     Scenario::new("memory", memory::run),

@@ -1,5 +1,6 @@
-//! How far a tween has come, from the time that it has left.
+//! What a tween writes, from the time that it has left.
 
+use super::TweenTarget;
 use crate::time::{END_OF_TIME, Length, Nanos};
 
 /// The length of a tween that never ends. No clock reaches it, but what is left of it still tells
@@ -27,46 +28,54 @@ impl Timing {
     }
 }
 
-pub(super) struct Schedule {
+pub(super) struct Motion<T, E> {
     /// One way of one play.
     leg: Nanos,
     /// All the plays, without the delay.
     pub length: Nanos,
     is_yoyo: bool,
     is_empty: bool,
+    pub target: T,
+    ease: E,
 }
 
-impl Schedule {
-    pub fn new(Timing { span, plays, is_yoyo, .. }: Timing) -> Self {
+impl<T, E: Fn(f32) -> f32> Motion<T, E> {
+    pub fn new(Timing { span, plays, is_yoyo, .. }: Timing, target: T, ease: E) -> Self {
         let leg = span.as_wait();
         let length = match plays {
             Plays::Times(times) => leg.saturating_mul(u64::from(times) << u32::from(is_yoyo)),
             Plays::Endless => ENDLESS,
         };
         let is_empty = matches!(plays, Plays::Times(0));
-        Self { leg, length: length.min(ENDLESS), is_yoyo, is_empty }
+        Self { leg, length: length.min(ENDLESS), is_yoyo, is_empty, target, ease }
     }
 
-    /// Progress before easing, with `left` of the length to go.
+    /// Writes the value for `left` of the length to go. Returns whether the target was there.
     #[inline]
-    pub fn progress(&self, left: Nanos) -> f32 {
+    pub fn write<S>(&mut self, state: &mut S, left: Nanos) -> bool
+    where
+        T: TweenTarget<S>,
+    {
+        let progress = match self.progress(left) {
+            Some(progress) => (self.ease)(progress),
+            None if self.is_empty => return true,
+            None if self.is_yoyo => 0.0,
+            None => 1.0,
+        };
+        self.target.write(state, progress)
+    }
+
+    /// Progress before easing, unless the tween is at its end.
+    #[inline]
+    fn progress(&self, left: Nanos) -> Option<f32> {
         let mut into_leg = self.length.saturating_sub(left);
         if into_leg >= self.leg {
-            let Some(legs) = into_leg.checked_div(self.leg) else { return self.rest() };
+            let legs = into_leg.checked_div(self.leg)?;
             into_leg %= self.leg;
             if self.is_yoyo && legs % 2 == 1 {
                 into_leg = self.leg - into_leg;
             }
         }
-        (into_leg as f64 / self.leg as f64) as f32
-    }
-
-    /// The last progress to be written.
-    pub fn last(&self) -> Option<f32> {
-        (!self.is_empty).then(|| self.rest())
-    }
-
-    fn rest(&self) -> f32 {
-        if self.is_yoyo { 0.0 } else { 1.0 }
+        (left > 0).then(|| (into_leg as i64 as f64 / self.leg as f64) as f32)
     }
 }
