@@ -18,7 +18,6 @@ const BLIND_WRITES: usize = 4;
 pub(crate) enum Kernel {
     Simd(Level),
     /// One cell at a time: what the SIMD kernels are tested and measured against.
-    #[cfg(test)]
     #[allow(dead_code, reason = "made by the tests and benchmarks that include this module")]
     Scalar,
 }
@@ -66,7 +65,6 @@ impl Kernel {
     pub(super) fn mark(self, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
         match self {
             Self::Simd(level) => dispatch!(level, simd => mark(Vectors(simd), chunk, hits)),
-            #[cfg(test)]
             Self::Scalar => mark(Scalars, chunk, hits),
         }
     }
@@ -122,11 +120,9 @@ impl<S: Simd> Compare for Vectors<S> {
     }
 }
 
-#[cfg(test)]
 #[derive(Clone, Copy)]
 struct Scalars;
 
-#[cfg(test)]
 impl Compare for Scalars {
     fn split(self, block: &Block, limit: u32) -> (u64, u32) {
         let (mut mask, mut least) = (0, EMPTY);

@@ -1,5 +1,7 @@
 //! Measures hecs-wait beside its peers, and rewrites the figures in `docs/performance.md`.
 
+#[path = "../../support/bare_list.rs"]
+mod bare_list;
 mod chart;
 mod document;
 mod hardware;
@@ -10,6 +12,8 @@ mod options;
 mod scenarios;
 #[path = "../../support/mod.rs"]
 mod support;
+#[path = "../../support/swept_loops.rs"]
+mod swept_loops;
 mod table;
 
 use std::error::Error;

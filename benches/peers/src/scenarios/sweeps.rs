@@ -1,43 +1,45 @@
-//! Whole ticks in each `Sweep` mode, with a frame's gap in which rayon's workers fall asleep.
+//! The sweep alone in each mode, with a frame's gap in which rayon's workers fall asleep.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::thread;
 
-use hecs_wait::Sweep;
-
 use super::Report;
+use crate::bare_list::{Kernel, Sweep, kernels};
 use crate::measure::{Entrant, Plan, Subject};
 use crate::options::Options;
 use crate::support::contender::FRAME;
-use crate::support::sequences::Sequences;
-use crate::support::workload::{Pattern, Run};
+use crate::support::workload::Pattern;
+use crate::swept_loops::SweptLoops;
 use crate::table::{Table, Target, figure, times};
 
-const SIZES: [usize; 8] =
-    [5_000, 30_000, 100_000, 250_000, 500_000, 1_000_000, 2_000_000, 4_000_000];
+const SIZES: [usize; 7] = [5_000, 100_000, 250_000, 500_000, 1_000_000, 2_000_000, 4_000_000];
 
 const PLAN: Plan = Plan { between_samples: || thread::sleep(FRAME), ..Plan::new(51, 1) };
 
-/// The modes take turns on one scheduler, so that all see the same memory layout.
+/// The modes take turns on one list, so that all see the same memory layout.
 struct Mode {
+    kernel: Kernel,
     sweep: Sweep,
-    run: Rc<RefCell<Run<Sequences>>>,
+    loops: Rc<RefCell<SweptLoops>>,
 }
 
 impl Subject for Mode {
     fn prepare(&mut self) {
-        self.run.borrow().contender.scheduler.set_sweep(self.sweep);
+        let loops = &mut *self.loops.borrow_mut();
+        loops.rearm();
+        (loops.list.sweeper.kernel, loops.list.sweeper.mode) = (self.kernel, self.sweep);
     }
 
     fn frame(&mut self) {
-        self.run.borrow_mut().frame();
+        self.loops.borrow_mut().sweep();
     }
 }
 
 pub fn run(options: &Options) -> Report {
     let mut table = Table::new([
-        "µs a tick",
+        "µs a sweep",
+        "Scalar",
         "`Serial`",
         "`Parallel`",
         "`Auto`",
@@ -45,26 +47,37 @@ pub fn run(options: &Options) -> Report {
         "`Auto` / the better",
     ]);
     // Many hits to a block of rows, and few.
-    for pattern in [Pattern::Busy, Pattern::Lifetimes] {
-        for workload in SIZES.map(|waits| pattern.of(waits)) {
-            table.row(options, workload, || compare(workload.warmed_up(Sequences::default())));
+    for (pattern, millis) in [(Pattern::Busy, 100..=2_000), (Pattern::Lifetimes, 1_000..=60_000)] {
+        for rows in SIZES {
+            let target =
+                (pattern == Pattern::Busy && rows == 4_000_000).then_some(Target::AtLeast(1.4));
+            table.row(options, pattern.of(rows), || {
+                compare(SweptLoops::new(rows, millis.clone()), target)
+            });
         }
     }
     table.into()
 }
 
-fn compare(run: Run<Sequences>) -> [String; 5] {
-    let run = Rc::new(RefCell::new(run));
-    let modes = [Sweep::Serial, Sweep::Parallel, Sweep::Auto].map(|sweep| {
-        let run = Rc::clone(&run);
-        Entrant::new(Mode { sweep, run }).with_other_work()
-    });
-    let [serial, parallel, auto] = PLAN.measure(modes).map(|timings| timings.median());
+fn compare(loops: SweptLoops, target: Option<Target>) -> [String; 6] {
+    let loops = Rc::new(RefCell::new(loops));
+    let (_, simd) = kernels().pop().expect("there is always one");
+    let modes = [
+        (Kernel::Scalar, Sweep::Serial),
+        (simd, Sweep::Serial),
+        (simd, Sweep::Parallel),
+        (simd, Sweep::Auto),
+    ];
+    let modes =
+        modes.map(|(kernel, sweep)| Entrant::new(Mode { kernel, sweep, loops: Rc::clone(&loops) }));
+    let [scalar, serial, parallel, auto] = PLAN.measure(modes).map(|timings| timings.median());
+    let gain = serial / parallel;
     [
+        figure(scalar),
         figure(serial),
         figure(parallel),
         figure(auto),
-        times(serial / parallel),
+        target.map_or(times(gain), |target| target.judge(gain, times)),
         Target::AtMost(1.1).judge(auto / serial.min(parallel), times),
     ]
 }

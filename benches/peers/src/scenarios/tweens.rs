@@ -110,7 +110,10 @@ pub fn run(options: &Options) -> Report {
         table.row(options, format!("64,000 of {form}"), || {
             let nanos = |micros: f64| micros * 1e3 / COUNT as f64;
             let [ours, by_hand] = Plan::for_waits(COUNT)
-                .measure([Entrant::new(Tweens::started(start)), Entrant::peer(options, ByHand::new)])
+                .measure([
+                    Entrant::new(Tweens::started(start)),
+                    Entrant::peer(options, ByHand::new),
+                ])
                 .map(|timings| nanos(timings.median()));
             let starts = Entrant::new(Starts(Tweens::started(start), start));
             let [starting] = Plan::new(1, 15).measure([starts]);
