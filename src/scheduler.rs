@@ -3,7 +3,7 @@ use std::{borrow::Cow, fmt, ops::Deref, panic::Location};
 use hecs::{DynamicBundle, Entity, NoSuchEntity, World};
 
 use crate::{
-    Commands, Ctx, GameState, Handle, IfRunning, Lifetime, Panic, Span,
+    Commands, Ctx, GameState, Handle, IfRunning, Panic, Span,
     engine::{Core, Key, Ownership, Phase, run},
     launch,
 };
@@ -118,15 +118,6 @@ impl<S: GameState> Scheduler<S> {
         let handle = launch::insert(&self.core, Ownership::On(owner), body);
         self.run_new(state, handle);
         owner
-    }
-
-    /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime).
-    #[track_caller]
-    pub fn spawn_for(&self, state: &mut S, bundle: impl DynamicBundle, span: impl Span) -> Entity {
-        let world = state.world();
-        let entity = world.spawn(bundle);
-        world.insert_one(entity, self.timer::<Lifetime>(entity, span)).ok();
-        entity
     }
 
     #[inline(always)]

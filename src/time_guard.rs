@@ -9,7 +9,7 @@ use crate::{
     engine::{Core, TieBreak},
 };
 
-/// Multiplies the speed of game time, or of one entity's, until it is dropped.
+/// Multiplies the speed of game time or of one entity's, or pauses the game, until it is dropped.
 ///
 /// Guards that overlap multiply. Making or dropping one counts from the next tick.
 ///
@@ -23,27 +23,41 @@ use crate::{
 #[must_use = "time is only scaled while the guard lives: keep it, or await `lasting`"]
 pub struct TimeGuard {
     core: Rc<Core>,
-    entity: Option<Entity>,
-    /// `None` if the factor was refused.
-    factor: Option<FactorId>,
+    effect: Effect,
+}
+
+#[derive(Clone, Copy)]
+enum Effect {
+    /// On one entity's clock, or else on game time. There is no factor if it was refused.
+    Scale(Option<Entity>, Option<FactorId>),
+    Pause,
 }
 
 impl TimeGuard {
     #[track_caller]
-    pub(crate) fn new(core: &Rc<Core>, entity: Option<Entity>, factor: f32) -> Self {
+    pub(crate) fn scale(core: &Rc<Core>, entity: Option<Entity>, factor: f32) -> Self {
         let mut engine = core.synced();
         let factor = Rate::is_valid(factor).then(|| engine.add_guard(entity, factor));
         if factor.is_none() {
             engine.problems.report(Problem::at(ProblemKind::InvalidScale, Location::caller()));
         }
-        Self { core: Rc::clone(core), entity, factor }
+        Self { core: Rc::clone(core), effect: Effect::Scale(entity, factor) }
     }
 
-    /// Holds the guard for `span`, on a clock that the guard itself does not slow:
-    /// [`Clock::Game`] for an entity's guard, and [`Clock::Unscaled`] for a global one.
+    pub(crate) fn pause(core: &Rc<Core>) -> Self {
+        core.engine().timeline.settings.pause_guards += 1;
+        Self { core: Rc::clone(core), effect: Effect::Pause }
+    }
+
+    /// Holds the guard for `span`, on a clock that the guard itself does not slow: [`Clock::Game`]
+    /// for an entity's guard, [`Clock::Unscaled`] for a global one and [`Clock::Real`] for a pause.
     #[track_caller]
     pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
-        let clock = if self.entity.is_some() { Clock::Game } else { Clock::Unscaled };
+        let clock = match self.effect {
+            Effect::Scale(Some(_), _) => Clock::Game,
+            Effect::Scale(None, _) => Clock::Unscaled,
+            Effect::Pause => Clock::Real,
+        };
         let tie = TieBreak::CreationOrder;
         let wait = Wait::timed(&self.core, clock, span.length(), tie, Location::caller());
         map(wait, move |()| drop(self))
@@ -52,14 +66,17 @@ impl TimeGuard {
 
 impl Drop for TimeGuard {
     fn drop(&mut self) {
-        if let Some(factor) = self.factor {
-            self.core.engine().remove_guard(self.entity, factor);
+        match self.effect {
+            Effect::Scale(entity, Some(factor)) => self.core.engine().remove_guard(entity, factor),
+            Effect::Scale(_, None) => {}
+            Effect::Pause => self.core.engine().timeline.settings.pause_guards -= 1,
         }
     }
 }
 
 impl fmt::Debug for TimeGuard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("TimeGuard").field("entity", &self.entity).finish_non_exhaustive()
+        let entity = if let Effect::Scale(entity, _) = self.effect { entity } else { None };
+        f.debug_struct("TimeGuard").field("entity", &entity).finish_non_exhaustive()
     }
 }

@@ -34,7 +34,7 @@ pub struct Timer<K> {
 
 /// The marker of a [`Timer`] that despawns its entity when it falls due.
 ///
-/// [`Scheduler::spawn_for`](crate::Scheduler::spawn_for) makes one. It can also be inserted on
+/// [`spawn_for`](crate::Commands::spawn_for) makes one. It can also be inserted on
 /// an entity that exists.
 #[derive(Debug)]
 #[non_exhaustive]

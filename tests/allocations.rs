@@ -240,3 +240,13 @@ fn memory_stays_flat_when_signals_beat_long_timeouts() {
     assert_no_allocation(|| timeouts.frames(1));
     assert_eq!(timeouts.pending_waits(), CROWD);
 }
+
+#[test]
+fn tweens_do_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        let owner = cx.owner().unwrap();
+        cx.with(|world| world.insert_one(owner, 0.0_f32).unwrap());
+        cx.tween_to(owner, 0.1, |value: &mut f32| value, 1.0).yoyo().await.unwrap();
+        cx.tween(0.1, |_, _| {}).delay(0.05).start_in(owner, "fade").await.unwrap();
+    });
+}

@@ -102,7 +102,7 @@ fn a_chain_does_not_drift_at_any_frame_rate() {
         let mut ended_at = stage.direct(async |cx, entity| {
             for step in 1..=200 {
                 cx.tween_to(entity, 0.075, x, step as f32).await.unwrap();
-                cx.tween(0.0, |_, _| {}).await.unwrap();
+                cx.tween(0.0, |_, _| {}).await;
             }
             cx.elapsed()
         });
@@ -373,7 +373,7 @@ type Log = Rc<RefCell<Vec<(usize, f32)>>>;
 fn three_tweens(
     stage: &mut Stage,
     meddle: impl Fn(Ctx, &mut World, [Entity; 3]) + Clone + 'static,
-) -> (Log, [Handle<Result<(), Stopped>>; 3]) {
+) -> (Log, [Handle<()>; 3]) {
     let (log, owners) = (Log::default(), [(); 3].map(|()| stage.world.spawn(())));
     let handles = [0, 1, 2].map(|index| {
         let (log, meddle) = (Rc::clone(&log), meddle.clone());
@@ -416,7 +416,7 @@ fn a_panic_in_a_write_ends_only_that_tweens_sequence() {
     stage.tick(0.75);
     assert_eq!(log.take(), [(0, 0.25), (2, 0.25), (0, 1.0), (2, 1.0)]);
     let outcomes = handles.map(|mut handle| handle.try_take().unwrap());
-    assert_eq!(outcomes, [Ok(Ok(())), Err(Stopped::Panicked), Ok(Ok(()))]);
+    assert_eq!(outcomes, [Ok(()), Err(Stopped::Panicked), Ok(())]);
     stage.assert_nothing_is_left();
 }
 

@@ -17,7 +17,7 @@ const FULL_HEALTH: u32 = 100;
 const BULLET_LIFETIME: f64 = 2.0;
 
 async fn boss(cx: Ctx<Game>) {
-    race(calm(cx), half_health(cx)).await;
+    race(calm(cx), cx.until_owner(|health: &Health| health.0 <= FULL_HEALTH / 2)).await;
     cx.with(|game| game.say("the boss is enraged"));
     enraged(cx).await;
 }
@@ -39,12 +39,6 @@ async fn enraged(cx: Ctx<Game>) {
     loop {
         cx.game_frames(30).await;
         fire_ring(cx, 24);
-    }
-}
-
-async fn half_health(cx: Ctx<Game>) {
-    while cx.with_owner(|health: &Health| health.0 > FULL_HEALTH / 2) {
-        cx.game_frames(1).await;
     }
 }
 

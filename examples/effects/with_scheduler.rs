@@ -48,7 +48,7 @@ impl Engine for WithScheduler {
         let Self { game, scheduler } = self;
         match effect {
             Effect::Bomb { fuse } => scheduler.spawn(game, (effect,), move |cx| bomb(cx, fuse)),
-            Effect::Spark { lifetime } => scheduler.spawn_for(game, (effect,), lifetime),
+            Effect::Spark { lifetime } => scheduler.spawn_for(&mut game.world, (effect,), lifetime),
             Effect::Burn { interval } => {
                 scheduler.spawn(game, (effect,), move |cx| burn(cx, interval))
             }

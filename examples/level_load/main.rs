@@ -10,7 +10,7 @@ mod tests;
 use std::fmt::Display;
 
 use hecs::World;
-use hecs_wait::{Clock, Commands, Ctx, GameState, Promise, Scheduler, Stopped, Token, all, race};
+use hecs_wait::{Clock, Commands, Ctx, GameState, Promise, Scheduler, Stopped, Token, all};
 
 const MINIMUM_DISPLAY: f64 = 0.6;
 const TIMEOUT: f64 = 8.0;
@@ -23,6 +23,7 @@ async fn change_level(
     cancel_button: Token,
 ) -> Result<(), Stopped> {
     let cx = cx.on(Clock::Real);
+    let _pause = cx.pause();
     cx.with(Game::show_loading_screen);
     let _resume = cx.defer(Game::resume);
 
@@ -34,15 +35,8 @@ async fn change_level(
     // Lets the renderer and physics free the old scene before they meet the new one.
     cx.frames(2).await;
     cx.with(|game| game.build(level));
-    race(cx.seconds(FADE_IN), brighten(cx)).await;
+    cx.tween(FADE_IN, |game, progress| game.brightness = progress).await;
     Ok(())
-}
-
-async fn brighten(cx: Ctx<Game>) {
-    loop {
-        cx.next_frame().await;
-        cx.with(|game| game.brightness += cx.dt() / FADE_IN);
-    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,7 +57,6 @@ impl GameState for Game {
 
 impl Game {
     fn show_loading_screen(&mut self) {
-        self.commands.set_paused(true);
         self.brightness = 0.0;
         self.say("loading screen");
     }
@@ -79,7 +72,6 @@ impl Game {
     }
 
     fn resume(&mut self) {
-        self.commands.set_paused(false);
         self.brightness = 1.0;
         self.say("play resumes");
     }

@@ -55,20 +55,31 @@ pub(crate) struct Settings {
     pub scale: f32,
     pub factors: Factors,
     pub paused: bool,
+    pub pause_guards: usize,
     pub max_delta: Nanos,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { scale: 1.0, factors: Factors::default(), paused: false, max_delta: NEVER }
+        Self {
+            scale: 1.0,
+            factors: Factors::default(),
+            paused: false,
+            pause_guards: 0,
+            max_delta: NEVER,
+        }
     }
 }
 
 impl Settings {
+    pub fn is_paused(&self) -> bool {
+        self.paused || self.pause_guards > 0
+    }
+
     pub fn rate(&self, base: Base) -> Rate {
         match base {
             Base::Real => Rate::ONE,
-            _ if self.paused => Rate::new(0.0),
+            _ if self.is_paused() => Rate::new(0.0),
             Base::Unscaled => Rate::ONE,
             Base::Game => Rate::new(self.factors.times(self.scale)),
         }

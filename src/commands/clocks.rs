@@ -5,7 +5,7 @@ use hecs::Entity;
 use crate::{
     Clock, Commands, GameState, Problem, ProblemKind, Span, Sweep, TimeGuard,
     clock::Rate,
-    time::{Nanos, duration},
+    time::{Nanos, duration, seconds},
 };
 
 /// # Time
@@ -32,9 +32,15 @@ impl<S: GameState> Commands<S> {
         self.core.engine().timeline.settings.paused = paused;
     }
 
-    /// Whether the game is paused.
+    /// Pauses the game while the guard lives, whatever [`set_paused`](Self::set_paused) says. Two
+    /// menus that each hold one cannot undo each other's pause.
+    pub fn pause(&self) -> TimeGuard {
+        TimeGuard::pause(&self.core)
+    }
+
+    /// Whether the game is paused, by [`set_paused`](Self::set_paused) or by a guard.
     pub fn is_paused(&self) -> bool {
-        self.core.engine().timeline.settings.paused
+        self.core.engine().timeline.settings.is_paused()
     }
 
     /// Limits how far one tick moves every clock but [`Clock::Real`], so that a hitch does not
@@ -63,18 +69,29 @@ impl<S: GameState> Commands<S> {
     /// A NaN, negative or infinite factor is refused and reported; the guard then does nothing.
     #[track_caller]
     pub fn scale_time(&self, factor: f32) -> TimeGuard {
-        TimeGuard::new(&self.core, None, factor)
+        TimeGuard::scale(&self.core, None, factor)
     }
 
     /// Like [`scale_time`](Self::scale_time), for one entity's clock.
     #[track_caller]
     pub fn scale_time_on(&self, entity: Entity, factor: f32) -> TimeGuard {
-        TimeGuard::new(&self.core, Some(entity), factor)
+        TimeGuard::scale(&self.core, Some(entity), factor)
     }
 
     /// How far a clock has moved in all. With no owner to go by, [`Clock::Owner`] is game time.
     pub fn elapsed(&self, clock: Clock) -> Duration {
         duration(self.core.engine().timeline.reading(clock, None))
+    }
+
+    /// How far a clock moved in the last tick, in seconds: the step for a system that should follow
+    /// the pause and the time scale. [`Clock::Owner`] is game time here too.
+    pub fn dt(&self, clock: Clock) -> f32 {
+        seconds(self.core.engine().timeline.last_step(clock, None))
+    }
+
+    /// Like [`dt`](Self::dt), for an entity's own clock.
+    pub fn dt_on(&self, entity: Entity) -> f32 {
+        seconds(self.core.engine().timeline.last_step(Clock::Owner, Some(entity)))
     }
 
     #[track_caller]

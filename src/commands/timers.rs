@@ -1,9 +1,9 @@
 use std::{any::TypeId, iter, panic::Location, rc::Rc, time::Duration};
 
-use hecs::Entity;
+use hecs::{DynamicBundle, Entity, World};
 
 use crate::{
-    Commands, GameState, Span, Timer,
+    Commands, GameState, Lifetime, Span, Timer,
     site::{Label, Site},
     time::duration,
 };
@@ -22,6 +22,19 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn repeating<K: 'static>(&self, entity: Entity, period: impl Span) -> Timer<K> {
         self.new_timer(entity, period, true)
+    }
+
+    /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime).
+    #[track_caller]
+    pub fn spawn_for(
+        &self,
+        world: &mut World,
+        bundle: impl DynamicBundle,
+        span: impl Span,
+    ) -> Entity {
+        let entity = world.spawn(bundle);
+        world.insert_one(entity, self.timer::<Lifetime>(entity, span)).ok();
+        entity
     }
 
     #[track_caller]

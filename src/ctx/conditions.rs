@@ -1,5 +1,7 @@
 use std::panic::Location;
 
+use hecs::Component;
+
 use crate::{Ctx, GameState, Span, Wait, engine::TieBreak};
 
 /// # Waiting for a condition
@@ -17,6 +19,26 @@ impl<S: GameState> Ctx<S> {
     pub fn until_some<T>(self, find: impl FnMut(&mut S) -> Option<T>) -> impl Future<Output = T> {
         let location = Location::caller();
         self.retry(find, move || self.game_frames_at(1, location))
+    }
+
+    /// Like [`until`](Self::until), for one of the owner's components. The test fails while
+    /// there is none.
+    ///
+    /// ```
+    /// # struct Health(u32);
+    /// # async fn boss(cx: hecs_wait::Ctx) {
+    /// cx.until_owner(|health: &Health| health.0 <= 50).await;
+    /// # }
+    /// ```
+    #[track_caller]
+    pub fn until_owner<C: Component>(
+        self,
+        mut test: impl FnMut(&C) -> bool,
+    ) -> impl Future<Output = ()> {
+        self.until(move |state| {
+            self.owner()
+                .is_some_and(|it| state.world().query_one_mut::<&C>(it).is_ok_and(&mut test))
+        })
     }
 
     /// Like [`until`](Self::until), but tests once every `interval` and costs nothing in between.

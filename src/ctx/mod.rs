@@ -152,6 +152,12 @@ impl<S: GameState> Ctx<S> {
     pub fn scale_time_on(self, entity: Entity, factor: f32) -> TimeGuard {
         self.commands().scale_time_on(entity, factor)
     }
+
+    /// Pauses the game while the guard lives. Wait on [`Clock::Real`] meanwhile.
+    #[track_caller]
+    pub fn pause(self) -> TimeGuard {
+        self.commands().pause()
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -89,6 +89,17 @@ impl<S: GameState> Ctx<S> {
         entity
     }
 
+    /// Despawns this sequence's owner, if it has one. The sequence runs on to its next wait.
+    ///
+    /// # Panics
+    /// Where [`with`](Self::with) does.
+    #[track_caller]
+    pub fn despawn_owner(self) {
+        if let Some(owner) = self.owner() {
+            self.with(|state| state.world().despawn(owner).ok());
+        }
+    }
+
     pub(crate) fn enqueue<T>(self, handle: Handle<T>) -> Handle<T> {
         self.scope(|scope| {
             let mut engine = scope.core().engine();

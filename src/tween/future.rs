@@ -122,34 +122,37 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             State::Ended(_) => None,
         }
     }
-}
 
-impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for TweenFuture<S, T, E> {
-    type Output = Result<(), Stopped>;
-
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        let this = self.get_mut();
-        let is_first_poll = mem::take(&mut this.is_first_poll);
+    pub(super) fn poll_outcome(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Stopped>> {
+        let is_first_poll = mem::take(&mut self.is_first_poll);
         if is_first_poll {
-            this.watch_target();
+            self.watch_target();
         }
         loop {
-            if let State::Ended(outcome) = this.state {
-                ready!(this.end.poll_outcome(context));
+            if let State::Ended(outcome) = self.state {
+                ready!(self.end.poll_outcome(context));
                 return Poll::Ready(outcome);
             }
-            let is_complete = ready!(this.advance(context));
-            this.state = State::Ended(if is_complete { Ok(()) } else { Err(Stopped::Cancelled) });
-            (this.delay, this.despawn) = (this.cx.frames(0), None);
+            let is_complete = ready!(self.advance(context));
+            self.state = State::Ended(if is_complete { Ok(()) } else { Err(Stopped::Cancelled) });
+            (self.delay, self.despawn) = (self.cx.frames(0), None);
             // One that fails at once lasts a tick, so that a loop of retries cannot spin.
             let ticks = u32::from(is_first_poll && !is_complete);
-            this.end = this.cx.counted(Counter::Ticks, false, ticks, this.location);
+            self.end = self.cx.counted(Counter::Ticks, false, ticks, self.location);
             if is_first_poll && is_complete {
                 // It took no time. Suspending all the same puts a loop under the depth limit.
                 context.waker().wake_by_ref();
                 return Poll::Pending;
             }
         }
+    }
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for TweenFuture<S, T, E> {
+    type Output = T::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T::Output> {
+        self.get_mut().poll_outcome(context).map(T::output)
     }
 }
 

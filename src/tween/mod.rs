@@ -52,7 +52,7 @@ pub mod ease {
 /// ```
 ///
 /// # Errors
-/// Awaiting it yields [`Stopped::Cancelled`] if its entity is despawned or loses the component.
+/// A field's tween yields [`Stopped::Cancelled`] if its entity is despawned or loses the component.
 /// If that is so from the start it first waits a tick, so that a loop of retries cannot spin.
 #[must_use = "a tween does nothing unless it is awaited or started"]
 pub struct Tween<S, T, E = fn(f32) -> f32> {
@@ -112,7 +112,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
 }
 
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture for Tween<S, T, E> {
-    type Output = Result<(), Stopped>;
+    type Output = T::Output;
     type IntoFuture = TweenFuture<S, T, E>;
 
     fn into_future(self) -> TweenFuture<S, T, E> {
@@ -135,8 +135,8 @@ impl<S: GameState> Ctx<S> {
     /// # use hecs_wait::{Ctx, GameState};
     /// # struct Game { world: hecs::World, darkness: f32 }
     /// # impl GameState for Game { fn world(&mut self) -> &mut hecs::World { &mut self.world } }
-    /// async fn fade_out(cx: Ctx<Game>) -> Result<(), hecs_wait::Stopped> {
-    ///     cx.tween(0.5, |game, progress| game.darkness = progress).await
+    /// async fn fade_out(cx: Ctx<Game>) {
+    ///     cx.tween(0.5, |game, progress| game.darkness = progress).await;
     /// }
     /// ```
     #[track_caller]
@@ -144,7 +144,7 @@ impl<S: GameState> Ctx<S> {
         self,
         span: impl Span,
         write: impl FnMut(&mut S, f32) + 'static,
-    ) -> Tween<S, impl TweenTarget<S>> {
+    ) -> Tween<S, impl TweenTarget<S, Output = ()>> {
         Tween::new(Maker::Sequence(self), span.length(), Closure(write))
     }
 
@@ -156,7 +156,7 @@ impl<S: GameState> Ctx<S> {
         span: impl Span,
         field: impl Fn(&mut C) -> &mut V + 'static,
         end: V,
-    ) -> Tween<S, impl TweenTarget<S>> {
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>>> {
         Tween::new(Maker::Sequence(self), span.length(), Field::new(entity, field, end))
     }
 }
@@ -169,7 +169,7 @@ impl<S: GameState> Commands<S> {
         &self,
         span: impl Span,
         write: impl FnMut(&mut S, f32) + 'static,
-    ) -> Tween<S, impl TweenTarget<S> + 'static> {
+    ) -> Tween<S, impl TweenTarget<S, Output = ()> + 'static> {
         Tween::new(Maker::Commands(self.clone()), span.length(), Closure(write))
     }
 
@@ -181,7 +181,7 @@ impl<S: GameState> Commands<S> {
         span: impl Span,
         field: impl Fn(&mut C) -> &mut V + 'static,
         end: V,
-    ) -> Tween<S, impl TweenTarget<S> + 'static> {
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>> + 'static> {
         Tween::new(Maker::Commands(self.clone()), span.length(), Field::new(entity, field, end))
     }
 }

@@ -1,6 +1,6 @@
 //! Tweens that run by themselves, each as a sequence.
 
-use std::{any::TypeId, borrow::Cow};
+use std::{any::TypeId, borrow::Cow, future::poll_fn};
 
 use hecs::Entity;
 
@@ -52,7 +52,10 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
     #[track_caller]
     fn launch(self, owner: Option<Entity>, slot: Option<Cow<'static, str>>) -> TweenHandle {
         let Self { maker, clock, timing, location, target, ease } = self;
-        let body = move |cx: Ctx<S>| TweenFuture::new(cx.on(clock), timing, location, target, ease);
+        let body = move |cx: Ctx<S>| {
+            let mut tween = TweenFuture::new(cx.on(clock), timing, location, target, ease);
+            poll_fn(move |context| tween.poll_outcome(context))
+        };
         let (core, ownership) = match &maker {
             Maker::Sequence(cx) => (&cx.core(), owner.map_or(Ownership::Inherited, Ownership::On)),
             Maker::Commands(it) => {

@@ -5,12 +5,33 @@ use std::marker::PhantomData;
 use hecs::{Component, Entity};
 
 use super::Lerp;
-use crate::GameState;
+use crate::{GameState, Stopped};
 
 /// What a [`Tween`](crate::Tween) writes to: a closure, or a component's field. It is sealed.
-pub trait TweenTarget<S>: sealed::Write<S> {}
+pub trait TweenTarget<S>: sealed::Write<S> {
+    /// What awaiting the tween yields. Only a field can be lost, so a closure's is `()`.
+    type Output;
 
-impl<S, T: sealed::Write<S>> TweenTarget<S> for T {}
+    #[doc(hidden)]
+    fn output(outcome: Result<(), Stopped>) -> Self::Output;
+}
+
+impl<S, F: FnMut(&mut S, f32) + 'static> TweenTarget<S> for Closure<F> {
+    type Output = ();
+
+    fn output(_: Result<(), Stopped>) {}
+}
+
+impl<S, C, V, Parts, F> TweenTarget<S> for Field<C, V, Parts, F>
+where
+    Self: sealed::Write<S>,
+{
+    type Output = Result<(), Stopped>;
+
+    fn output(outcome: Self::Output) -> Self::Output {
+        outcome
+    }
+}
 
 mod sealed {
     pub trait Write<S>: 'static {

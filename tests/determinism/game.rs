@@ -151,7 +151,7 @@ pub fn play(seed: u64, sweep: Sweep) -> Outcome {
         game.units.push(entity);
         for _ in 0..SPARKS_PER_UNIT {
             let life = game.span() * 8;
-            scheduler.spawn_for(game, (), life);
+            scheduler.spawn_for(&mut game.world, (), life);
         }
     }
 

@@ -89,3 +89,18 @@ fn until_every_costs_no_resume_between_tests() {
     assert_eq!(timeline(), ["test @0", "test @30", "test @60", "done @60"]);
     assert_eq!(resumes, 2);
 }
+
+#[test]
+fn t6_until_owner_fails_while_the_component_is_missing() {
+    let mut game = Game::new();
+    let owner = game.entity();
+    let waiter = game.start_on(owner, async |cx| cx.until_owner(|&health: &u32| health < 50).await);
+    for health in [None, Some(80_u32), Some(30)] {
+        assert!(!waiter.is_finished());
+        if let Some(health) = health {
+            game.world.insert_one(owner, health).unwrap();
+        }
+        game.frames(1);
+    }
+    assert!(waiter.is_finished());
+}

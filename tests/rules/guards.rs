@@ -163,3 +163,41 @@ fn t5_an_invalid_factor_is_refused_and_reported() {
         assert!(problems.iter().all(|it| it.kind == ProblemKind::InvalidScale));
     }
 }
+
+#[test]
+fn t1_the_game_is_paused_while_any_guard_or_the_setting_says_so() {
+    let mut game = Game::new();
+    let [menu, dialogue] = [game.pause(), game.pause()];
+    drop(menu);
+    game.set_paused(false);
+    assert_eq!((game.is_paused(), game_step(&mut game)), (true, 0));
+    game.set_paused(true);
+    drop(dialogue);
+    assert_eq!((game.is_paused(), game_step(&mut game)), (true, 0));
+    game.set_paused(false);
+    assert_eq!((game.is_paused(), game_step(&mut game)), (false, 400));
+}
+
+#[test]
+fn t1_a_pause_lasts_in_real_time_and_ends_with_its_sequence() {
+    let mut game = Game::new();
+    game.start(async |cx| cx.pause().lasting(0.8).await);
+    assert_eq!([(); 3].map(|()| game_step(&mut game)), [0, 0, 400]);
+
+    let menu = game.start(async |cx| cx.pause().lasting(HOUR).await);
+    menu.cancel();
+    assert_eq!([(); 2].map(|()| game_step(&mut game)), [0, 400]);
+}
+
+#[test]
+fn t1_systems_can_read_the_step_of_every_clock() {
+    let mut game = Game::new();
+    let (slowed, plain) = (game.world.spawn((TimeScale(0.5),)), game.entity());
+    let _slow = game.scale_time_on(slowed, 0.5);
+    game.set_max_delta(1.0);
+    game.set_time_scale(0.5);
+    game.tick(2.0);
+    let shared = [Clock::Real, Clock::Unscaled, Clock::Game, Clock::Owner];
+    assert_eq!(shared.map(|clock| game.dt(clock)), [2.0, 1.0, 0.5, 0.5]);
+    assert_eq!([slowed, plain].map(|entity| game.dt_on(entity)), [0.125, 0.5]);
+}

@@ -260,3 +260,20 @@ fn f1_one_schedulers_sequence_can_await_anothers() {
     game.frames(1);
     assert_eq!(answer.try_take(), Some(Ok(Ok(7))));
 }
+
+#[test]
+fn e1_despawn_owner_ends_the_entity_and_then_the_sequence_at_its_next_wait() {
+    let mut game = Game::new();
+    let (owner, bystander) = (game.entity(), game.entity());
+    let body = async |cx: hecs_wait::Ctx| {
+        cx.despawn_owner();
+        cx.despawn_owner();
+        note("ran on");
+        after(cx.next_frame(), "resumed").await;
+    };
+    game.start_on(owner, body);
+    game.start(body);
+    game.frames(1);
+    assert_eq!(notes(), ["ran on", "ran on", "resumed"]);
+    assert_eq!([owner, bystander].map(|entity| game.world.contains(entity)), [false, true]);
+}
