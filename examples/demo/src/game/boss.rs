@@ -24,7 +24,7 @@ pub async fn fight(cx: Ctx) -> Done {
         cx.seconds(0.15).await;
     }
     explode(cx, 3000, 1.0);
-    cx.with(|game| game.world.despawn(game.boss).ok());
+    cx.despawn_owner();
     Ok(())
 }
 

@@ -17,7 +17,7 @@ pub fn launch(cx: Ctx, velocity: Vec2, tint: Tint, plan: impl AsyncFnOnce(Ctx) +
     let body = Body { position: here(cx), velocity, radius: 7.0 };
     cx.spawn((Bullet, body, tint), async |cx| {
         plan(cx).await;
-        despawn_owner(cx);
+        cx.despawn_owner();
     });
 }
 
@@ -44,12 +44,6 @@ pub async fn bomb(cx: Ctx) {
     }
     for direction in ring(20, 0.0) {
         fire(cx, direction * 100.0, Tint::Amber);
-    }
-}
-
-pub fn despawn_owner(cx: Ctx) {
-    if let Some(owner) = cx.owner() {
-        cx.with(|game| game.world.despawn(owner).ok());
     }
 }
 

@@ -12,8 +12,6 @@ mod systems;
 #[cfg(test)]
 mod tests;
 
-use std::time::Duration;
-
 use hecs::{Entity, World};
 use hecs_wait::{ActionQueue, Commands, GameState, IfRunning, Signal, Stopped};
 use macroquad::math::Vec2;
@@ -24,7 +22,7 @@ pub use screens::{Menu, Popup};
 pub const ARENA: Vec2 = Vec2::splat(720.0);
 
 type Ctx = hecs_wait::Ctx<Game>;
-/// A tween stops early if its entity goes, and `?` then ends the sequence too.
+/// A wait stops early if its entity or signal goes, and `?` then ends the sequence too.
 type Done = Result<(), Stopped>;
 
 #[derive(Clone, Copy)]
@@ -47,7 +45,6 @@ pub struct Game {
     pause_pressed: Signal<()>,
     player: Entity,
     boss: Entity,
-    simulated_until: Duration,
     rng: fastrand::Rng,
 }
 
@@ -71,7 +68,6 @@ impl Game {
             pause_pressed: Signal::new(),
             player: Entity::DANGLING,
             boss: Entity::DANGLING,
-            simulated_until: Duration::ZERO,
             rng: fastrand::Rng::with_seed(1),
         };
         game.restart();

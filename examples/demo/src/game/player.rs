@@ -3,7 +3,7 @@
 use hecs_wait::Clock;
 use macroquad::math::{Vec2, vec2};
 
-use super::{ARENA, Ctx, Done, Round, bullets::despawn_owner, components::*};
+use super::{ARENA, Ctx, Done, Round, components::*};
 
 const SPEED: f32 = 250.0;
 const MARGIN: Vec2 = vec2(16.0, 70.0);
@@ -32,7 +32,7 @@ pub async fn live(cx: Ctx) -> Done {
         }
         blink(cx.on(Clock::Game)).await;
     }
-    despawn_owner(cx);
+    cx.despawn_owner();
     Ok(())
 }
 

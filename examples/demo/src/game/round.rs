@@ -3,7 +3,7 @@
 use hecs_wait::{Clock, Either, ease, race};
 use macroquad::math::vec2;
 
-use super::{ARENA, Ctx, Done, Game, boss, components::*, player};
+use super::{ARENA, Ctx, Game, boss, components::*, player};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
@@ -39,7 +39,7 @@ impl Round {
     }
 }
 
-pub(super) async fn play(cx: Ctx) -> Done {
+pub(super) async fn play(cx: Ctx) {
     let above_arena = Body::at_rest(vec2(ARENA.x / 2.0, -60.0), 40.0);
     let near_bottom = Body::at_rest(vec2(ARENA.x / 2.0, ARENA.y - 110.0), 3.0);
     let boss = cx.spawn((Boss, above_arena, Tint::Rose), boss::fight);
@@ -52,7 +52,7 @@ pub(super) async fn play(cx: Ctx) -> Done {
     };
     cx.scale_time(0.2).lasting(1.0).await;
     cx.with(|game| game.round.outcome = Some(outcome));
-    cx.tween(0.6, |game, shown| game.round.outcome_shown = shown).ease(ease::cubic_out).await
+    cx.tween(0.6, |game, shown| game.round.outcome_shown = shown).ease(ease::cubic_out).await;
 }
 
 impl Game {

@@ -22,19 +22,16 @@ pub(super) async fn pause_menu(cx: Ctx) -> Done {
     let pause_pressed = || cx.with(|game| game.pause_pressed.wait());
     loop {
         pause_pressed().await?;
-        cx.commands().set_paused(true);
-        let _resume = cx.defer(|game| {
-            game.menu = None;
-            game.commands.set_paused(false);
-        });
+        let _pause = cx.pause();
+        let _close = cx.defer(|game| game.menu = None);
         race(pause_pressed(), animate_menu(cx.on(Clock::Real))).await;
     }
 }
 
-async fn animate_menu(cx: Ctx) -> Done {
+async fn animate_menu(cx: Ctx) {
     let open = cx.tween(0.3, |game, opened| game.menu = Some(Menu { opened, wave: 0.0 }));
-    open.ease(ease::back_out).await?;
-    cx.tween(1.4, |game, wave| game.menu = Some(Menu { opened: 1.0, wave })).endless().await
+    open.ease(ease::back_out).await;
+    cx.tween(1.4, |game, wave| game.menu = Some(Menu { opened: 1.0, wave })).endless().await;
 }
 
 impl Game {
@@ -42,11 +39,11 @@ impl Game {
     pub(super) fn announce(&self, text: &'static str, tint: Tint) {
         self.popups.push(async move |cx| {
             let cx = cx.on(Clock::Unscaled);
-            let show = |game: &mut Game, shown| game.popup = Some(Popup { text, tint, shown });
+            let show = move |game: &mut Game, shown| game.popup = Some(Popup { text, tint, shown });
             let _hide = cx.defer(|game| game.popup = None);
-            cx.tween(0.3, show).ease(ease::back_out).await?;
+            cx.tween(0.3, show).ease(ease::back_out).await;
             cx.seconds(0.9).await;
-            cx.tween(0.2, |game, hidden| show(game, 1.0 - hidden)).await
+            cx.tween(0.2, move |game, hidden| show(game, 1.0 - hidden)).await;
         });
     }
 }

@@ -2,10 +2,9 @@
 
 use std::f32::consts::TAU;
 
-use hecs_wait::Lifetime;
 use macroquad::math::{Vec2, vec2};
 
-use super::{ARENA, Ctx, Game, bullets::despawn_owner, components::*};
+use super::{ARENA, Ctx, Game, components::*};
 
 /// A pinwheel of about 4,000 sparks. Its waits are shorter than a frame, and keep their rate anyway.
 pub async fn halo(cx: Ctx) {
@@ -40,7 +39,7 @@ async fn ember(cx: Ctx) {
     cx.seconds(cx.with(|game| game.random(2.0, 3.6))).await;
     cx.with_owner(|body: &mut Body| body.radius = 1.1);
     cx.seconds(0.2).await;
-    despawn_owner(cx);
+    cx.despawn_owner();
 }
 
 impl Game {
@@ -48,8 +47,8 @@ impl Game {
         for _ in 0..count {
             let velocity = Vec2::from_angle(self.random(0.0, TAU)) * self.random(0.0, top_speed);
             let seconds = self.random(0.3, 1.4);
-            let spark = self.world.spawn((Spark, Body { position, velocity, radius: 1.5 }, tint));
-            self.world.insert_one(spark, self.commands.timer::<Lifetime>(spark, seconds)).ok();
+            let spark = (Spark, Body { position, velocity, radius: 1.5 }, tint);
+            self.commands.spawn_for(&mut self.world, spark, seconds);
         }
     }
 }

@@ -8,8 +8,7 @@ use super::{Game, components::*};
 impl Game {
     pub fn run_systems(&mut self) {
         // Game time, so that the pause, hit-stop and bullet time apply here too.
-        let now = self.commands.elapsed(Clock::Game);
-        let dt = (now - std::mem::replace(&mut self.simulated_until, now)).as_secs_f32();
+        let dt = self.commands.dt(Clock::Game);
         if dt > 0.0 {
             for body in self.world.query_mut::<&mut Body>() {
                 body.position += body.velocity * dt;
