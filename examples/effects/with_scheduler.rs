@@ -12,7 +12,7 @@ use crate::support::contender::FRAME;
 async fn bomb(cx: Ctx<Game>, fuse: Duration) {
     cx.seconds(fuse).await;
     cx.with(|game| game.deal_damage(BOMB_DAMAGE));
-    vanish(cx);
+    cx.despawn_owner();
 }
 
 async fn burn(cx: Ctx<Game>, interval: Duration) {
@@ -20,13 +20,7 @@ async fn burn(cx: Ctx<Game>, interval: Duration) {
         cx.seconds(interval).await;
         cx.with(|game| game.deal_damage(BURN_DAMAGE));
     }
-    vanish(cx);
-}
-
-fn vanish(cx: Ctx<Game>) {
-    if let Some(effect) = cx.owner() {
-        cx.with(|game| game.remove(effect));
-    }
+    cx.despawn_owner();
 }
 
 pub struct WithScheduler {

@@ -19,7 +19,7 @@ struct Popup {
 }
 
 async fn popup(cx: Ctx<Game>, text: &str) -> Result<(), Stopped> {
-    let _pause = cx.scale_time(0.0);
+    let _pause = cx.pause();
     let cx = cx.on(Clock::Real);
 
     let popup = cx.with(|game| game.world.spawn((Popup { opacity: 0.0 },)));
