@@ -127,12 +127,13 @@ impl Column {
         }
     }
 
-    /// How many blocks a sweep up to `horizon` would have to read.
+    /// For each page, how many blocks a sweep up to `horizon` would have to read.
     #[cfg(feature = "rayon")]
-    pub fn hot_blocks(&self, horizon: u64) -> usize {
+    pub fn hot_blocks(&self, horizon: u64) -> impl Iterator<Item = usize> {
         let limit = cell(self.epoch, horizon);
-        let count = |page: &Block| page.0.iter().map(|&min| u32::from(min <= limit)).sum::<u32>();
-        self.minimums.iter().map(|page| count(page) as usize).sum()
+        let count =
+            move |page: &Block| page.0.iter().map(|&min| u32::from(min <= limit)).sum::<u32>();
+        self.minimums.iter().map(move |page| count(page) as usize)
     }
 
     /// Splits the column into runs of `pages` pages that can be swept apart.

@@ -1,6 +1,8 @@
 //! The inner loop of the sweep: finds the cells that may be due.
 
+use bytemuck::cast_slice_mut;
 use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
+use prefetch_index::prefetch_index;
 
 use super::{
     column::{BLOCK, Block, Chunk, EMPTY, PAGE},
@@ -8,8 +10,12 @@ use super::{
 };
 
 const WIDTH: usize = 16;
+const CELLS_A_LINE: usize = 16;
 
-/// Rows written for a block whether it has that many hits or not. Few blocks have more, so the
+/// How many blocks ahead their cells are fetched.
+const LOOKAHEAD: usize = 6;
+
+/// Places written for a mask whether it has that many bits or not. Few masks have more, so the
 /// branch on the count is almost always predicted.
 const BLIND_WRITES: usize = 4;
 
@@ -22,73 +28,88 @@ pub(crate) enum Kernel {
     Scalar,
 }
 
-/// The rows that a chunk's marking found. The buffer stays longer than its contents.
+/// What a chunk's marking found: the blocks that it had to read, and the rows in them.
 #[derive(Default)]
-pub(super) struct Hits {
-    buffer: Vec<RowId>,
+pub(super) struct Marks {
+    blocks: SetBits,
+    pub rows: SetBits,
+}
+
+/// The places of the set bits of some masks. The buffer stays longer than its contents.
+#[derive(Default)]
+pub(super) struct SetBits {
+    buffer: Vec<u32>,
     len: usize,
 }
 
-impl Hits {
-    pub fn rows(&self) -> &[RowId] {
+impl SetBits {
+    pub fn as_slice(&self) -> &[u32] {
         &self.buffer[..self.len]
     }
 
-    #[inline(always)]
-    fn make_room_for_page(&mut self) {
-        let needed = self.len + PAGE + BLIND_WRITES;
-        if self.buffer.len() < needed {
-            self.buffer.resize(needed.next_power_of_two(), 0);
-        }
+    fn clear(&mut self) {
+        self.len = 0;
     }
 
     #[inline(always)]
-    fn push(&mut self, first_row: RowId, mut mask: u64) {
+    fn push(&mut self, first: u32, mut mask: u64) {
         let count = mask.count_ones() as usize;
-        let mut write = |slots: &mut [RowId]| {
-            for slot in slots {
-                *slot = first_row + mask.trailing_zeros();
-                mask &= mask.wrapping_sub(1);
-            }
+        if self.buffer.len() < self.len + BLOCK {
+            self.grow();
+        }
+        let (blind, rest) = self.buffer[self.len..][..BLOCK].split_at_mut(BLIND_WRITES);
+        let mut write = |place: &mut u32| {
+            *place = first + mask.trailing_zeros();
+            mask &= mask.wrapping_sub(1);
         };
-        write(&mut self.buffer[self.len..][..BLIND_WRITES]);
+        blind.iter_mut().for_each(&mut write);
         if count > BLIND_WRITES {
-            write(&mut self.buffer[self.len + BLIND_WRITES..self.len + count]);
+            rest[..count - BLIND_WRITES].iter_mut().for_each(write);
         }
         self.len += count;
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buffer.resize((self.len + PAGE).next_power_of_two(), 0);
     }
 }
 
 impl Kernel {
     /// Lists the rows whose cells are at most the chunk's limit, which the caller must disarm or
     /// rearm. Returns the least of the other cells.
-    pub(super) fn mark(self, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
+    pub(super) fn mark(self, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 {
         match self {
-            Self::Simd(level) => dispatch!(level, simd => mark(Vectors(simd), chunk, hits)),
-            Self::Scalar => mark(Scalars, chunk, hits),
+            Self::Simd(level) => dispatch!(level, simd => mark(Vectors(simd), chunk, marks)),
+            Self::Scalar => mark(Scalars, chunk, marks),
         }
     }
 }
 
 #[inline(always)]
-fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, hits: &mut Hits) -> u32 {
-    hits.len = 0;
+fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 {
+    let Marks { blocks, rows } = marks;
     let mut least = EMPTY;
-    let pages = chunk.minimums.iter_mut().zip(chunk.cells.as_chunks::<BLOCK>().0);
-    for (page, (minimums, blocks)) in pages.enumerate() {
-        let (mut hot, cold_least) = compare.split(minimums, chunk.limit);
-        least = least.min(cold_least);
-        if hot != 0 {
-            hits.make_room_for_page();
-        }
-        while hot != 0 {
-            let block = hot.trailing_zeros() as usize;
-            hot &= hot - 1;
-            let (mask, minimum) = compare.split(&blocks[block], chunk.limit);
-            minimums.0[block] = minimum;
-            least = least.min(minimum);
-            hits.push(chunk.first_row + (page * PAGE + block * BLOCK) as RowId, mask);
-        }
+    blocks.clear();
+    for (first_block, minimums) in (0..).step_by(BLOCK).zip(&*chunk.minimums) {
+        let (mask, minimum) = compare.split(minimums, chunk.limit);
+        least = least.min(minimum);
+        blocks.push(first_block, mask);
+    }
+
+    rows.clear();
+    let (blocks, minimums) = (blocks.as_slice(), cast_slice_mut(chunk.minimums));
+    let fetch = |&block: &u32| {
+        let cells: &[u32] = &chunk.cells[block as usize].0;
+        (0..BLOCK).step_by(CELLS_A_LINE).for_each(|cell| prefetch_index(cells, cell));
+    };
+    blocks.iter().take(LOOKAHEAD).for_each(fetch);
+    for (place, &block) in blocks.iter().enumerate() {
+        blocks.get(place + LOOKAHEAD).inspect(|block| fetch(block));
+        let (mask, minimum) = compare.split(&chunk.cells[block as usize], chunk.limit);
+        minimums[block as usize] = minimum;
+        least = least.min(minimum);
+        rows.push(chunk.first_row + block * BLOCK as RowId, mask);
     }
     least
 }

@@ -29,6 +29,10 @@ impl Sorter {
         for (row, word) in rows.iter_mut().zip(&self.words) {
             *row = self.unsorted[packing.index(*word)];
         }
+        if packing.lost_stamp_bits > 0 {
+            let alike = rows.chunk_by_mut(|a, b| packing.word(a, 0) == packing.word(b, 0));
+            alike.for_each(|rows| rows.sort_unstable_by_key(Due::key));
+        }
     }
 }
 
@@ -36,6 +40,8 @@ impl Sorter {
 struct Packing {
     first_offset: u64,
     first_stamp: u64,
+    /// The low bits of the stamps that there is no room for.
+    lost_stamp_bits: u32,
     offset_shift: u32,
     index_bits: u32,
 }
@@ -49,11 +55,12 @@ impl Packing {
         }
         let bits = |(low, high): (u64, u64)| u64::BITS - (high - low).leading_zeros();
         let index_bits = bits((0, rows.len() as u64));
-        let offset_shift = index_bits + bits(stamps);
-        (offset_shift + 1 + bits(offsets) <= u64::BITS).then_some(Self {
+        let room = u64::BITS.checked_sub(bits(offsets) + LATE.count_ones() + index_bits)?;
+        Some(Self {
             first_offset: offsets.0,
             first_stamp: stamps.0,
-            offset_shift,
+            lost_stamp_bits: bits(stamps).saturating_sub(room),
+            offset_shift: index_bits + room,
             index_bits,
         })
     }
@@ -61,9 +68,8 @@ impl Packing {
     #[inline]
     fn word(&self, due: &Due, index: u64) -> u64 {
         let offset = (due.offset - self.first_offset) << 1 | u64::from(due.stamp & LATE != 0);
-        offset << self.offset_shift
-            | ((due.stamp & !LATE) - self.first_stamp) << self.index_bits
-            | index
+        let stamp = ((due.stamp & !LATE) - self.first_stamp) >> self.lost_stamp_bits;
+        offset << self.offset_shift | stamp << self.index_bits | index
     }
 
     #[inline]

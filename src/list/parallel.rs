@@ -18,8 +18,11 @@ use super::{
     sweep::{Horizons, Sweep, Timing, Worker, parts},
 };
 
-/// `Auto` goes parallel when this many blocks have something due: the measured crossover.
-const CROSSOVER_BLOCKS: usize = 8_000;
+/// `Auto` goes parallel from this much work, counted in blocks to read: the measured crossover.
+const CROSSOVER: usize = 1_500;
+
+/// What reaching a page adds to the work of its blocks. It mostly misses the caches.
+const PAGE_WORK: usize = 2;
 
 /// The sweep is bound by memory, and every further thread is one more to wait for.
 const MAX_HELPERS: usize = 7;
@@ -58,18 +61,19 @@ impl Crew {
         list: &List,
         horizons: &Horizons,
     ) -> Option<&'static ThreadPool> {
-        let hot_blocks = || -> usize {
+        let is_heavy = || {
             let lanes = list.columns.iter().zip(horizons);
-            lanes.filter_map(|(column, horizon)| Some(column.hot_blocks((*horizon)?))).sum()
+            let pages = lanes.filter_map(|(column, horizon)| Some(column.hot_blocks((*horizon)?)));
+            let mut work = 0;
+            pages.flatten().filter(|&blocks| blocks > 0).any(|blocks| {
+                work += blocks + PAGE_WORK;
+                work >= CROSSOVER
+            })
         };
         let pays = match mode {
             Sweep::Serial => false,
             Sweep::Parallel => true,
-            Sweep::Auto => {
-                list.rows.len() >= CROSSOVER_BLOCKS * BLOCK
-                    && *CORES > 1
-                    && hot_blocks() >= CROSSOVER_BLOCKS
-            }
+            Sweep::Auto => list.rows.len() >= CROSSOVER * BLOCK && *CORES > 1 && is_heavy(),
         };
         if pays { self.pool.or_else(|| POOL.as_ref()) } else { None }
     }

@@ -6,7 +6,7 @@ use prefetch_index::prefetch_index;
 use super::{
     List,
     column::{Chunk, Column, EMPTY},
-    mark::{Hits, Kernel},
+    mark::{Kernel, Marks},
     order::Sorter,
     row::{Due, LANES, Lane, Row, RowId, Status},
 };
@@ -108,7 +108,7 @@ impl Part<'_> {
 /// The buffers of one thread.
 #[derive(Default)]
 pub(super) struct Worker {
-    hits: Hits,
+    marks: Marks,
     sorter: Sorter,
     /// For each lane, the least cell left in the parts that this worker swept.
     least: [u32; LANES],
@@ -126,9 +126,10 @@ impl Worker {
         let start = due.len();
         self.least = [EMPTY; LANES];
         for mut part in parts {
-            let cold = kernel.mark(&mut part.chunk, &mut self.hits);
+            let cold = kernel.mark(&mut part.chunk, &mut self.marks);
             let least = &mut self.least[part.lane.index()];
-            *least = part.gather(self.hits.rows(), rows, timing, due).min(cold).min(*least);
+            *least =
+                part.gather(self.marks.rows.as_slice(), rows, timing, due).min(cold).min(*least);
         }
         #[cfg(feature = "profiling")]
         profiling::scope!("hecs_wait::order");

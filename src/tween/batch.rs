@@ -69,6 +69,9 @@ pub(super) struct Batch<T, E> {
 
 struct Driver<S, T, E>(PhantomData<fn(S, T, E)>);
 
+/// What the targets of one type keep from frame to frame.
+struct Cache<C>(RefCell<C>);
+
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Wake for Driver<S, T, E> {
     fn wake(self: Arc<Self>) {
         let cx = Ctx::<S>::new();
@@ -111,10 +114,17 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     {
         let (core, mut entries) = (cx.core(), self.entries.borrow_mut());
         self.await_next_frame(&core);
+        let cache = core.extension(|| Cache(RefCell::default()));
         let mut walk = entries.oldest_first.walk(&entries.slab);
-        while let Some(panic) =
-            cx.with(|state| self.write(&core, state, &mut entries.slab, &mut walk))
-        {
+        let mut write = |state: &mut S| {
+            self.write(
+                &core,
+                T::access(&mut cache.0.borrow_mut(), state),
+                &mut entries.slab,
+                &mut walk,
+            )
+        };
+        while let Some(panic) = cx.with(&mut write) {
             cx.scope(|scope| run::fail_running(scope, panic));
         }
         drop(entries);
@@ -128,7 +138,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     fn write<S>(
         &self,
         core: &Core,
-        state: &mut S,
+        mut access: T::Access<'_>,
         slab: &mut Slab<Entry<T, E>>,
         walk: &mut Walk,
     ) -> Option<Box<dyn Any + Send>>
@@ -145,7 +155,8 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
                 continue;
             }
             entry.left = left;
-            match catch_unwind(AssertUnwindSafe(|| entry.motion.write(state, left))) {
+            let write = |target: &mut T, progress| target.write_through(&mut access, progress);
+            match catch_unwind(AssertUnwindSafe(|| entry.motion.write(left, write))) {
                 Ok(true) => {}
                 Ok(false) => core.engine().stop_wait(entry.end),
                 Err(panic) => return Some(panic),

@@ -14,7 +14,7 @@ use crate::{
     Ctx, GameState, Stopped, Wait,
     engine::{Counter, Key, TieBreak},
     site::Caller,
-    time::Length,
+    time::{Length, Nanos},
 };
 
 /// A [`Tween`](crate::Tween) that is being awaited.
@@ -90,9 +90,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         let ended = if is_hurried { Poll::Ready(true) } else { self.end.poll_outcome(context) };
         if let Poll::Ready(has_target) = ended {
             let motion = self.take_motion().filter(|_| has_target);
-            return Poll::Ready(
-                motion.is_some_and(|mut it| self.cx.with(|state| it.write(state, 0))),
-            );
+            return Poll::Ready(motion.is_some_and(|mut it| self.write(&mut it, 0)));
         }
         if matches!(self.state, State::Delayed(_)) && self.delay.poll_outcome(context).is_ready() {
             return self.begin();
@@ -105,7 +103,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         let left = core.engine().left_at_frame_end(row);
         let Some(mut motion) = self.take_motion() else { return Poll::Ready(false) };
         // With nothing left, the last write comes later in this tick.
-        if left > 0 && !self.cx.with(|state| motion.write(state, left)) {
+        if left > 0 && !self.write(&mut motion, left) {
             return Poll::Ready(false);
         }
         let sequence = core.engine().running().unwrap_or(Key::STILLBORN);
@@ -113,6 +111,10 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         let key = Some(batch.join(&core, Entry::new(motion, sequence, row, left)));
         self.state = State::Playing(Place { batch, key });
         Poll::Pending
+    }
+
+    fn write(&self, motion: &mut Motion<T, E>, left: Nanos) -> bool {
+        self.cx.with(|state| motion.write(left, |target, progress| target.write(state, progress)))
     }
 
     fn take_motion(&mut self) -> Option<Motion<T, E>> {

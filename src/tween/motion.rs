@@ -1,6 +1,5 @@
 //! What a tween writes, from the time that it has left.
 
-use super::TweenTarget;
 use crate::time::{END_OF_TIME, Length, Nanos};
 
 /// The length of a tween that never ends. No clock reaches it, but what is left of it still tells
@@ -31,6 +30,8 @@ impl Timing {
 pub(super) struct Motion<T, E> {
     /// One way of one play.
     leg: Nanos,
+    /// One over that, to spare each write a division.
+    per_nano: f64,
     /// All the plays, without the delay.
     pub length: Nanos,
     is_yoyo: bool,
@@ -47,22 +48,27 @@ impl<T, E: Fn(f32) -> f32> Motion<T, E> {
             Plays::Endless => ENDLESS,
         };
         let is_empty = matches!(plays, Plays::Times(0));
-        Self { leg, length: length.min(ENDLESS), is_yoyo, is_empty, target, ease }
+        Self {
+            leg,
+            per_nano: 1.0 / leg as f64,
+            length: length.min(ENDLESS),
+            is_yoyo,
+            is_empty,
+            target,
+            ease,
+        }
     }
 
     /// Writes the value for `left` of the length to go. Returns whether the target was there.
-    #[inline]
-    pub fn write<S>(&mut self, state: &mut S, left: Nanos) -> bool
-    where
-        T: TweenTarget<S>,
-    {
+    #[inline(always)]
+    pub fn write(&mut self, left: Nanos, write: impl FnOnce(&mut T, f32) -> bool) -> bool {
         let progress = match self.progress(left) {
             Some(progress) => (self.ease)(progress),
             None if self.is_empty => return true,
             None if self.is_yoyo => 0.0,
             None => 1.0,
         };
-        self.target.write(state, progress)
+        write(&mut self.target, progress)
     }
 
     /// Progress before easing, unless the tween is at its end.
@@ -76,6 +82,6 @@ impl<T, E: Fn(f32) -> f32> Motion<T, E> {
                 into_leg = self.leg - into_leg;
             }
         }
-        (left > 0).then(|| (into_leg as i64 as f64 / self.leg as f64) as f32)
+        (left > 0).then_some((into_leg as i64 as f64 * self.per_nano) as f32)
     }
 }
