@@ -1,7 +1,7 @@
 use std::{fmt, rc::Rc};
 
 use crate::{
-    engine::{Core, run},
+    engine::{Core, defers},
     raw::Pooled,
 };
 
@@ -28,7 +28,7 @@ impl Defer {
 impl Drop for Defer {
     fn drop(&mut self) {
         if let Some(task) = self.task.take() {
-            run::defer(&self.core, task);
+            defers::defer(&self.core, task);
         }
     }
 }

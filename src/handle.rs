@@ -11,6 +11,7 @@ use crate::{
     Stopped, Token,
     engine::{Awaiting, Core, Key},
     inspect::WaitKind,
+    site::Label,
 };
 
 /// Names one sequence, and never another. Unlike a [`Handle`] it can live in a component.
@@ -60,7 +61,8 @@ pub struct Handle<T> {
     /// Whether it still holds the sequence's slot, where the result is kept.
     is_holding: bool,
     awaiting: Awaiting,
-    output: PhantomData<fn() -> T>,
+    /// Invariant, since the result is found by its exact type.
+    output: PhantomData<fn(T) -> T>,
 }
 
 impl<T> Handle<T> {
@@ -81,8 +83,8 @@ impl<T> Handle<T> {
         self.key
     }
 
-    pub(crate) fn hurry(&self) {
-        self.core.synced().hurry(self.key);
+    pub(crate) fn hurry(&self, label: &Label) {
+        self.core.synced().hurry(self.key, label);
     }
 
     /// Ends the sequence, if it has not ended. It never runs again, and its future is dropped

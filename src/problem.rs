@@ -18,7 +18,7 @@ pub enum ProblemKind {
     /// A time scale was NaN, negative or infinite, and was refused.
     InvalidScale,
     /// A [`TimeScale`](crate::TimeScale) component was NaN, negative or infinite, and counts as 1.
-    InvalidTimeScale,
+    InvalidScaleComponent,
     /// A limit was NaN or negative, and was refused.
     InvalidLimit,
     /// A wait needs `physics_tick`, which the game has not called in a second of play.
@@ -39,7 +39,7 @@ impl fmt::Display for ProblemKind {
             Self::NanSpan => "a NaN span counts as zero",
             Self::InvalidDelta => "a NaN, negative or infinite dt counts as zero",
             Self::InvalidScale => "a NaN, negative or infinite time scale was refused",
-            Self::InvalidTimeScale => "a NaN, negative or infinite TimeScale counts as 1",
+            Self::InvalidScaleComponent => "a NaN, negative or infinite TimeScale counts as 1",
             Self::InvalidLimit => "a NaN or negative limit was refused",
             Self::PhysicsTickNeverRuns => "physics_frames cannot end until physics_tick is called",
             Self::LateTickNeverRuns => "end_of_frame cannot end until late_tick is called",
@@ -52,8 +52,8 @@ impl fmt::Display for ProblemKind {
 
 /// Something that went wrong without stopping the game.
 ///
-/// Each is sent to the [`log`] crate as a warning the first time it happens. Read them with
-/// [`take_problems`](crate::Commands::take_problems).
+/// Each is sent to the [`log`] crate as a warning the first time it happens, up to 256 different
+/// ones. Read them with [`take_problems`](crate::Commands::take_problems).
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {

@@ -1,7 +1,14 @@
 //! Tweens: their values, their timing, and every way that they end.
 
-use std::{cell::RefCell, panic::resume_unwind, pin::Pin, rc::Rc, time::Duration};
+use std::{
+    cell::RefCell,
+    panic::{AssertUnwindSafe, resume_unwind},
+    pin::Pin,
+    rc::Rc,
+    time::Duration,
+};
 
+use futures::FutureExt;
 use glam::{DVec2, Vec2, Vec3, Vec3A, Vec4};
 use hecs::{Entity, World};
 use hecs_wait::{
@@ -29,7 +36,7 @@ impl Stage {
         Self { world, scheduler: Scheduler::new(), entity }
     }
 
-    fn to(&self, span: f64, end: f32) -> Tween<World, impl TweenTarget<World> + 'static> {
+    fn to(&self, span: f64, end: f32) -> Tween<World, impl TweenTarget<World> + use<>> {
         self.scheduler.tween_to(self.entity, span, x, end)
     }
 
@@ -470,4 +477,97 @@ fn floats_arrays_tuples_and_vectors_can_be_tweened() {
     assert_eq!(halfway(Vec3A::ZERO, Vec3A::Y), Vec3A::Y * 0.5);
     assert_eq!(halfway(Vec4::ZERO, Vec4::W), Vec4::W * 0.5);
     assert_eq!(halfway(DVec2::ZERO, DVec2::ONE), DVec2::splat(0.5));
+}
+
+#[test]
+fn a_tween_that_is_handed_to_another_sequence_plays_on() {
+    let mut stage = Stage::at(0.0);
+    stage.direct(async |cx, entity| {
+        let mut tween = cx.tween_to(entity, 1.0, x, 4.0).into_future();
+        race(&mut tween, cx.seconds(0.25)).await;
+        cx.start(|_| tween);
+    });
+    assert_eq!(stage.xs(0.25), [1.0, 2.0, 3.0, 4.0]);
+}
+
+/// Polls a tween of one second once, and awaits it again only after two.
+async fn neglect(cx: Ctx, entity: Entity) -> Result<(), Stopped> {
+    let mut tween = cx.tween_to(entity, 1.0, x, 4.0).into_future();
+    assert!(futures::poll!(&mut tween).is_pending());
+    cx.seconds(2.0).await;
+    tween.await
+}
+
+#[test]
+fn a_tween_that_is_held_but_not_polled_writes_its_end_once() {
+    let mut stage = Stage::at(0.0);
+    let mut outcome = stage.direct(neglect);
+    assert_eq!(stage.xs(0.5), [2.0, 4.0]);
+    stage.world.insert_one(stage.entity, X(-1.0)).unwrap();
+    assert_eq!(stage.xs(0.5), [-1.0, -1.0]);
+    assert_eq!(outcome.try_take(), Some(Ok(Ok(()))));
+}
+
+#[test]
+fn a_tween_that_is_held_but_not_polled_stops_with_its_target() {
+    let mut stage = Stage::at(0.0);
+    let mut outcome = stage.direct(neglect);
+    stage.world.clear();
+    assert_eq!(stage.world.spawn((X(-1.0),)), stage.entity);
+    assert_eq!(stage.xs(0.5), [-1.0; 4]);
+    assert_eq!(outcome.try_take(), Some(Ok(Err(Stopped::Cancelled))));
+}
+
+#[test]
+fn o6_a_defer_that_a_write_drops_runs_as_that_writes_sequence() {
+    let (mut stage, owners) = (Stage::at(0.0), Rc::new(RefCell::new(Vec::new())));
+    let seen = Rc::clone(&owners);
+    let (log, _) = three_tweens(&mut stage, move |cx, _, owners| {
+        let seen = Rc::clone(&seen);
+        drop(cx.defer(move |_| seen.borrow_mut().push(cx.owner() == Some(owners[1]))));
+    });
+    stage.tick(0.25);
+    assert_eq!((owners.take(), log.take()), (vec![true], vec![(0, 0.25), (1, 0.25), (2, 0.25)]));
+}
+
+#[test]
+fn o6_a_panic_in_a_write_comes_out_of_the_await() {
+    let mut stage = Stage::at(0.0);
+    let mut caught = stage.direct(async |cx, _| {
+        let write = |_: &mut World, progress| {
+            if progress > 0.0 {
+                resume_unwind(Box::new(7_u8));
+            }
+        };
+        let outcome = AssertUnwindSafe(cx.tween(1.0, write).into_future()).catch_unwind().await;
+        outcome.unwrap_err().downcast::<u8>().ok()
+    });
+    stage.tick(0.25);
+    assert_eq!(caught.try_take(), Some(Ok(Some(Box::new(7)))));
+    stage.assert_nothing_is_left();
+}
+
+#[test]
+fn a_tween_can_be_finished_by_its_slot_and_no_other_sequence_can() {
+    let mut stage = Stage::at(0.0);
+    stage.to(1.0, 8.0).start_in(stage.entity, "grow");
+    let other = stage.direct(async |cx, _| cx.tween(1.0, |_, _| {}).await);
+    stage.scheduler.finish_tween(stage.scheduler.sequence_in(stage.entity, "grow").unwrap());
+    stage.scheduler.finish_tween(other.id());
+    assert_eq!((stage.x_after(0.25), other.is_finished()), (8.0, false));
+}
+
+#[test]
+fn shrinking_gives_back_a_peak_of_tweens_while_one_plays_on() {
+    let mut stage = Stage::at(0.0);
+    let kept = allocation_counter::measure(|| {
+        for span in [8.0].into_iter().chain([0.5; 5_000]) {
+            stage.scheduler.tween(span, |_, _| {}).start();
+            stage.tick(0.0);
+        }
+        (0..2).for_each(|_| stage.tick(0.5));
+        stage.scheduler.shrink_to_fit();
+        assert_eq!(stage.scheduler.stats().sequences, 1);
+    });
+    assert!(kept.bytes_current < 100_000, "{} bytes are left", kept.bytes_current);
 }

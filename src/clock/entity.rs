@@ -7,8 +7,9 @@ use crate::time::{NEVER, Nanos, OVERDUE};
 ///
 /// It scales the entity's [`Timer`](crate::Timer)s, and the waits that its sequences make on
 /// [`Clock::Owner`](crate::Clock::Owner). Insert, change or remove it like any component; the
-/// change counts from the next tick and costs only this entity's waits. A NaN, negative or
-/// infinite value counts as 1 and is reported.
+/// change counts from the next tick and moves only this entity's waits. hecs reports no changes, so
+/// each tick reads all of these components, at a few nanoseconds each. A NaN, negative or infinite
+/// value counts as 1 and is reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TimeScale(pub f32);

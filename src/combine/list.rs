@@ -2,8 +2,7 @@
 //! a wake polls one arm and not all of them.
 
 use std::{
-    future::poll_fn,
-    mem,
+    fmt, mem,
     ops::ControlFlow,
     pin::Pin,
     sync::{Arc, Mutex},
@@ -17,34 +16,67 @@ use crate::{engine::Awaiting, inbox::lock, inspect::WaitKind};
 ///
 /// Of arms that are ready at one poll, the lowest index wins. It allocates for each arm.
 #[track_caller]
-pub fn race_list<I: IntoIterator<Item: IntoFuture>>(
-    futures: I,
-) -> impl Future<Output = Option<(usize, <I::Item as IntoFuture>::Output)>> {
-    let mut arms = Arms::new(futures);
-    poll_fn(move |context| {
-        let winner = arms.poll(context, |index, output| ControlFlow::Break((index, output)));
+pub fn race_list<F: IntoFuture>(futures: impl IntoIterator<Item = F>) -> RaceList<F::IntoFuture> {
+    RaceList(Arms::new(futures))
+}
+
+/// The future of [`race_list`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct RaceList<F>(Arms<F>);
+
+impl<F: Future> Future for RaceList<F> {
+    type Output = Option<(usize, F::Output)>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let winner = self.0.poll(context, |index, output| ControlFlow::Break((index, output)));
         if winner.is_ready() {
-            arms.running.clear();
+            self.0.running.clear();
         }
         winner
-    })
+    }
+}
+
+impl<F> fmt::Debug for RaceList<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RaceList").finish_non_exhaustive()
+    }
 }
 
 /// Waits for all of a list of futures, and yields their outputs in the list's order. An empty list
 /// does not wait. It allocates for each arm.
 #[track_caller]
-pub fn all_list<I: IntoIterator<Item: IntoFuture>>(
-    futures: I,
-) -> impl Future<Output = Vec<<I::Item as IntoFuture>::Output>> {
-    let mut arms = Arms::new(futures);
-    let mut outputs: Vec<_> = arms.running.iter().map(|_| None).collect();
-    poll_fn(move |context| {
+pub fn all_list<F: IntoFuture>(futures: impl IntoIterator<Item = F>) -> AllList<F::IntoFuture> {
+    let arms = Arms::new(futures);
+    AllList { outputs: arms.running.iter().map(|_| None).collect(), arms }
+}
+
+/// The future of [`all_list`].
+#[must_use = "a wait does nothing unless it is awaited"]
+pub struct AllList<F: Future> {
+    arms: Arms<F>,
+    outputs: Vec<Option<F::Output>>,
+}
+
+// The arms are pinned in boxes of their own, and the outputs not at all.
+impl<F: Future> Unpin for AllList<F> {}
+
+impl<F: Future> Future for AllList<F> {
+    type Output = Vec<F::Output>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let Self { arms, outputs } = self.get_mut();
         let ended = arms.poll::<()>(context, |index, output| {
             outputs[index] = Some(output);
             ControlFlow::Continue(())
         });
         ended.map(|_| outputs.drain(..).flatten().collect())
-    })
+    }
+}
+
+impl<F: Future> fmt::Debug for AllList<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("AllList").finish_non_exhaustive()
+    }
 }
 
 #[derive(Default)]

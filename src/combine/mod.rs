@@ -10,7 +10,7 @@ use std::{
 };
 
 pub use all::all;
-pub use list::{all_list, race_list};
+pub use list::{AllList, RaceList, all_list, race_list};
 use pin_project_lite::pin_project;
 pub use race::{Either, race};
 

@@ -10,7 +10,7 @@ use crate::{
 
 /// # Time
 ///
-/// A change to any of these settings counts from the next tick.
+/// A change to a clock counts from the next tick.
 impl<S: GameState> Commands<S> {
     /// Sets the speed of game time. A NaN, negative or infinite scale is refused and reported.
     #[track_caller]
@@ -83,13 +83,13 @@ impl<S: GameState> Commands<S> {
         duration(self.core.engine().timeline.reading(clock, None))
     }
 
-    /// How far a clock moved in the last tick, in seconds: the step for a system that should follow
-    /// the pause and the time scale. [`Clock::Owner`] is game time here too.
+    /// [`Ctx::dt`](crate::Ctx::dt), for a system that should follow the pause and the time scale.
+    /// [`Clock::Owner`] is game time here too.
     pub fn dt(&self, clock: Clock) -> f32 {
         seconds(self.core.engine().timeline.last_step(clock, None))
     }
 
-    /// Like [`dt`](Self::dt), for an entity's own clock.
+    /// Like [`dt`](Self::dt), for an entity's own clock: game time's step, at the entity's rate now.
     pub fn dt_on(&self, entity: Entity) -> f32 {
         seconds(self.core.engine().timeline.last_step(Clock::Owner, Some(entity)))
     }

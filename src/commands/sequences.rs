@@ -81,6 +81,9 @@ impl<S: GameState> Commands<S> {
     }
 
     /// Ends every sequence, the one that calls this included. Timers run on.
+    ///
+    /// Their clean-up runs at the next tick or start. After `World::clear`, which has hecs reuse
+    /// handles, [`queue`](Self::queue) the new scene, or an old defer may act on its entities.
     pub fn cancel_all(&self) {
         self.core.synced().cancel_all();
     }

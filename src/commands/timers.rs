@@ -4,7 +4,7 @@ use hecs::{DynamicBundle, Entity, World};
 
 use crate::{
     Commands, GameState, Lifetime, Span, Timer,
-    site::{Label, Site},
+    site::{Caller, Label, Site},
     time::duration,
 };
 
@@ -15,13 +15,13 @@ impl<S: GameState> Commands<S> {
     /// A timer that falls due once, after `span` on `entity`'s clock. Insert it on that entity.
     #[track_caller]
     pub fn timer<K: 'static>(&self, entity: Entity, span: impl Span) -> Timer<K> {
-        self.new_timer(entity, span, false)
+        self.new_timer(entity, span, false, Location::caller())
     }
 
     /// A timer that falls due every `period`. It counts from each deadline, so it never drifts.
     #[track_caller]
     pub fn repeating<K: 'static>(&self, entity: Entity, period: impl Span) -> Timer<K> {
-        self.new_timer(entity, period, true)
+        self.new_timer(entity, period, true, Location::caller())
     }
 
     /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime).
@@ -32,14 +32,29 @@ impl<S: GameState> Commands<S> {
         bundle: impl DynamicBundle,
         span: impl Span,
     ) -> Entity {
+        self.spawn_for_at(world, bundle, span, Location::caller())
+    }
+
+    pub(crate) fn spawn_for_at(
+        &self,
+        world: &mut World,
+        bundle: impl DynamicBundle,
+        span: impl Span,
+        at: Caller,
+    ) -> Entity {
         let entity = world.spawn(bundle);
-        world.insert_one(entity, self.timer::<Lifetime>(entity, span)).ok();
+        world.insert_one(entity, self.new_timer::<Lifetime>(entity, span, false, at)).ok();
         entity
     }
 
-    #[track_caller]
-    fn new_timer<K: 'static>(&self, entity: Entity, span: impl Span, repeats: bool) -> Timer<K> {
-        let site = Site { location: Location::caller(), label: Label::of::<K>() };
+    fn new_timer<K: 'static>(
+        &self,
+        entity: Entity,
+        span: impl Span,
+        repeats: bool,
+        location: Caller,
+    ) -> Timer<K> {
+        let site = Site { location, label: Label::of::<K>() };
         let row = self.core.synced().new_timer(entity, span.length(), repeats, site);
         Timer::new(&self.core, row)
     }

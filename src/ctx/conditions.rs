@@ -6,7 +6,8 @@ use crate::{Ctx, GameState, Span, Wait, engine::TieBreak};
 
 /// # Waiting for a condition
 ///
-/// Each tests when it is first polled, and after that only when its wait ends.
+/// Each tests when it is first polled, and after that only when its wait ends. The test runs
+/// inside [`with`](Self::with).
 impl<S: GameState> Ctx<S> {
     /// Waits until `test` holds, trying again after each [`game_frames(1)`](Self::game_frames).
     #[track_caller]

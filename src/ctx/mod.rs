@@ -180,8 +180,8 @@ impl Misuse {
                 "a Ctx was used under another game state type: use the Ctx that this sequence was given"
             ),
             Self::NestedWith => panic!(
-                "the game state is already lent to a `cx.with` closure: use that closure's argument \
-                 instead of a nested `with` or `spawn`"
+                "the game state is already lent to a `cx.with` closure, or to that of an `until`, a \
+                 `defer` or a tween: use that closure's argument instead of a nested `with` or `spawn`"
             ),
             Self::NoState => panic!(
                 "there is no game state while the scheduler is being dropped: in a destructor, use \

@@ -1,4 +1,4 @@
-use std::borrow::Cow;
+use std::{borrow::Cow, panic::Location};
 
 use hecs::{DynamicBundle, Entity};
 
@@ -77,16 +77,17 @@ impl<S: GameState> Ctx<S> {
         owner
     }
 
-    /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](crate::Lifetime).
+    /// [`Commands::spawn_for`](crate::Commands::spawn_for). The span is on the new entity's clock.
     ///
     /// # Panics
-    /// Where [`with`](Self::with) does.
+    /// Where [`spawn`](Self::spawn) does.
     #[track_caller]
     pub fn spawn_for(self, bundle: impl DynamicBundle, span: impl Span) -> Entity {
-        let entity = self.with(|state| state.world().spawn(bundle));
-        let timer = self.commands().timer::<crate::Lifetime>(entity, span);
-        self.with(|state| state.world().insert_one(entity, timer).ok());
-        entity
+        let (commands, at) = (self.commands(), Location::caller());
+        if commands.core.engine().closed {
+            return Entity::DANGLING;
+        }
+        self.with(|state| commands.spawn_for_at(state.world(), bundle, span, at))
     }
 
     /// Despawns this sequence's owner, if it has one. The sequence runs on to its next wait.

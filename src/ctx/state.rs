@@ -5,7 +5,7 @@ use hecs::Query;
 use super::Misuse;
 use crate::{
     Ctx, Defer, GameState,
-    engine::run,
+    engine::defers,
     launch,
     raw::{Scope, Unavailable},
 };
@@ -14,19 +14,26 @@ use crate::{
 /// `|(position, speed): (&mut Position, &Speed)| ...`.
 ///
 /// It exists so that [`Ctx::with_owner`] can tell the query from the closure's argument. It is
-/// implemented for every such closure, and is not for implementing.
-pub trait OwnerFn<Q: Query, R> {
-    #[doc(hidden)]
-    fn call_with(self, item: Q::Item<'_>) -> R;
-}
+/// implemented for every such closure, and sealed.
+pub trait OwnerFn<Q: Query, R>: sealed::Call<Q, R> {}
 
-impl<Q: Query, R, F: FnOnce(Q) -> R + FnOnce(Q::Item<'_>) -> R> OwnerFn<Q, R> for F {
-    fn call_with(self, item: Q::Item<'_>) -> R {
-        // Picks the second of the two bounds.
-        fn call<A, R>(closure: impl FnOnce(A) -> R, argument: A) -> R {
-            closure(argument)
+impl<Q: Query, R, F: sealed::Call<Q, R>> OwnerFn<Q, R> for F {}
+
+mod sealed {
+    use hecs::Query;
+
+    pub trait Call<Q: Query, R> {
+        fn call_with(self, item: Q::Item<'_>) -> R;
+    }
+
+    impl<Q: Query, R, F: FnOnce(Q) -> R + FnOnce(Q::Item<'_>) -> R> Call<Q, R> for F {
+        fn call_with(self, item: Q::Item<'_>) -> R {
+            // Picks the second of the two bounds.
+            fn call<A, R>(closure: impl FnOnce(A) -> R, argument: A) -> R {
+                closure(argument)
+            }
+            call(self, item)
         }
-        call(self, item)
     }
 }
 
@@ -36,7 +43,7 @@ struct FlushDefers<'a, 'scope>(&'a Scope<'scope>);
 impl Drop for FlushDefers<'_, '_> {
     #[inline]
     fn drop(&mut self) {
-        run::flush_deferred(self.0);
+        defers::flush(self.0);
     }
 }
 
@@ -120,6 +127,7 @@ impl<S: GameState> Ctx<S> {
     ///
     /// A guard dropped inside [`with`](Self::with) runs when that closure returns, and one dropped
     /// outside a sequence runs before the next sequence does. Dropping the scheduler discards it.
+    /// `undo` itself runs inside `with`.
     ///
     /// ```
     /// # use hecs_wait::Ctx;

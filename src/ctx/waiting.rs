@@ -130,14 +130,17 @@ impl<S: GameState> Ctx<S> {
     /// Waits until `entity` is despawned. It ends at once if the entity does not exist.
     #[track_caller]
     pub fn despawned(self, entity: Entity) -> impl Future<Output = ()> {
-        let (core, location) = (self.core(), Location::caller());
-        let watch = move |state: &mut S| {
-            let row = core.synced().watch_despawn(state.world(), entity, location);
-            Wait::for_row(&core, row)
-        };
+        let (_in_a_sequence, location) = (self.core(), Location::caller());
+        let watch = move |state: &mut S| self.watch_despawn(state, entity, location);
         // Inside `with` the world cannot be had until this is polled.
-        let early = self.try_with(&watch);
+        let early = self.try_with(watch);
         async move { early.unwrap_or_else(|| self.with(watch)).await }
+    }
+
+    pub(crate) fn watch_despawn(self, state: &mut S, entity: Entity, at: Caller) -> Wait {
+        let core = self.core();
+        let row = core.synced().watch_despawn(state.world(), entity, at);
+        Wait::for_row(&core, row)
     }
 
     /// Awaits a future that never wakes its waker, such as macroquad's, by polling it now and then

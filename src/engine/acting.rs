@@ -1,9 +1,9 @@
 //! Lets code do a waiting sequence's work for it, frame by frame, without resuming it.
 
-use std::{any::TypeId, mem, panic::Location, rc::Rc, task::Waker};
+use std::{mem, panic::Location, task::Waker};
 
 use super::{
-    Core, Engine, Key,
+    Engine, Key,
     sequences::State,
     timeline::{COUNT, Counter, GAME, Source},
     waits::TieBreak,
@@ -13,15 +13,6 @@ use crate::{
     list::{Flags, NONE, RowId, Status},
     time::Nanos,
 };
-
-impl Core {
-    /// This scheduler's one value of type `T`. It is kept at least while the result is.
-    pub fn extension<T: 'static>(&self, make: impl FnOnce() -> T) -> Rc<T> {
-        let mut extensions = self.extensions.borrow_mut();
-        let value = extensions.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(make()));
-        Rc::clone(value).downcast().expect("it is filed under its type")
-    }
-}
 
 impl Engine {
     /// A wait for the next tick that belongs to no sequence.
@@ -58,6 +49,12 @@ impl Engine {
         (self.list[wait].status != Status::STOPPED).then(|| self.time_left(wait))
     }
 
+    /// Whether the row, if there is one, has seen what it watches for.
+    #[inline]
+    pub fn has_seen(&self, watch: RowId) -> bool {
+        self.list.get(watch).is_some_and(|row| row.status != Status::WATCHING)
+    }
+
     /// What a timed wait will have left when the frame ends.
     pub fn left_at_frame_end(&mut self, id: RowId) -> Nanos {
         let moment = mem::replace(&mut self.timeline.moment, self.timeline.frame_end);
@@ -69,9 +66,6 @@ impl Engine {
     /// Ends a wait early, as one whose event can no longer come.
     pub fn stop_wait(&mut self, id: RowId) {
         self.unschedule(id);
-        let row = &mut self.list[id];
-        row.status = Status::STOPPED;
-        let target = mem::replace(&mut row.target, NONE);
-        self.wake_target(target);
+        self.end_wait(id, Status::STOPPED);
     }
 }

@@ -1,7 +1,5 @@
 //! Reserving memory ahead, and giving it back.
 
-use std::rc::Rc;
-
 use super::{Core, sequences::State, timeline::GAME};
 
 impl Core {
@@ -39,13 +37,14 @@ impl Core {
         engine.scales.shrink_to_fit();
         engine.sequences.shrink_to_fit();
         engine.ready.shrink_to_fit();
+        engine.mail = Default::default();
         engine.owners.shrink_to_fit();
         engine.extras.shrink_to_fit();
         engine.foreign.shrink_to_fit();
         engine.notes.0.shrink_to_fit();
         self.tickets.shrink_to(engine.list.len().max(engine.sequences.slots.len()));
         self.deferred.borrow_mut().shrink_to_fit();
-        self.extensions.borrow_mut().retain(|_, value| Rc::strong_count(value) > 1);
+        self.shrink_extensions();
         self.inbox.shrink_to_fit();
         self.pool.shrink_to_fit();
     }

@@ -4,6 +4,8 @@
 
 mod column;
 pub(crate) mod mark;
+#[cfg(feature = "rayon")]
+mod muster;
 mod order;
 #[cfg(feature = "rayon")]
 mod parallel;

@@ -13,6 +13,7 @@ use super::{
     List,
     column::BLOCK,
     mark::Kernel,
+    muster::Muster,
     order::merge,
     row::Due,
     sweep::{Horizons, Sweep, Timing, Worker, parts},
@@ -88,27 +89,45 @@ impl Crew {
         due: &mut Vec<Due>,
     ) {
         self.members.resize_with(pool.current_num_threads() + 1, Member::default);
+        let muster = Muster::call(pool);
         {
             // Parts are handed out one by one, so a thread that wakes late just takes fewer.
             let parts = Mutex::new(parts(&mut list.columns, horizons));
-            let work = |member: &mut Member| {
-                let next = || parts.lock().unwrap_or_else(PoisonError::into_inner).next();
-                let Member { worker, sorted, .. } = member;
-                sorted.clear();
-                worker.sweep(kernel, &list.rows, iter::from_fn(next), timing, sorted);
+            let work = |member: &mut Member, between_parts: &mut dyn FnMut()| {
+                let next = || {
+                    between_parts();
+                    parts.lock().unwrap_or_else(PoisonError::into_inner).next()
+                };
+                member.sorted.clear();
+                member.worker.sweep(
+                    kernel,
+                    &list.rows,
+                    iter::from_fn(next),
+                    timing,
+                    &mut member.sorted,
+                );
             };
             let (caller, helpers) = self.members.split_at_mut(1);
+            let mut helpers = helpers.iter_mut();
             pool.in_place_scope(|scope| {
-                for helper in helpers {
-                    scope.spawn(|_| work(helper));
-                }
-                work(&mut caller[0]);
+                work(&mut caller[0], &mut || {
+                    while muster.has_volunteer()
+                        && let Some(helper) = helpers.next()
+                    {
+                        scope.spawn(|_| work(helper, &mut || {}));
+                        muster.enlist();
+                    }
+                });
             });
         }
-        for member in &self.members {
+        let members = &mut self.members[..=muster.dismiss()];
+        for member in &*members {
             member.worker.lower_minimums(&mut list.columns);
         }
-        merge_members(&mut self.members, due);
+        match members {
+            [alone] => due.extend_from_slice(&alone.sorted),
+            _ => merge_members(members, due),
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
 };
 
 /// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
-const CHUNK_PAGES: usize = 16;
+const CHUNK_PAGES: usize = 8;
 
 /// How the list of waits is swept. Every mode gives the same events in the same order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]

@@ -54,7 +54,7 @@ impl<S: GameState> Commands<S> {
     }
 
     /// An empty queue whose actions `owner` owns, as with [`queue_on`](Self::queue_on). They
-    /// follow its clock, and once it is gone they all yield `Cancelled`.
+    /// follow its clock, and yield `Cancelled` if it is gone.
     #[must_use]
     pub fn action_queue_on(&self, owner: Entity) -> ActionQueue<S> {
         ActionQueue { owner: Some(owner), ..self.action_queue() }

@@ -6,7 +6,7 @@
 use std::{
     any::Any,
     cell::{Cell, RefCell},
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet},
     marker::PhantomData,
     panic::{AssertUnwindSafe, catch_unwind},
     rc::Rc,
@@ -19,27 +19,28 @@ use slab::Slab;
 use super::motion::Motion;
 use crate::{
     Ctx, GameState, TweenTarget, Wait,
-    engine::{Core, Key, run},
+    engine::{Core, Extension, Key},
     list::RowId,
     ring::{Neighbours, Node, Ring, Walk},
     time::Nanos,
 };
 
-pub(super) struct Entry<T, E> {
+struct Entry<T, E> {
     neighbours: Neighbours,
-    /// The sequence that awaits the tween, and as which it writes.
-    sequence: Key,
-    /// The row of the wait for its end.
-    end: RowId,
-    /// What that had left at the last write.
+    awaiter: Awaiter,
+    /// What the wait for its end had left at the last write.
     left: Nanos,
     motion: Motion<T, E>,
 }
 
-impl<T, E> Entry<T, E> {
-    pub fn new(motion: Motion<T, E>, sequence: Key, end: RowId, left: Nanos) -> Self {
-        Self { neighbours: Neighbours::UNLINKED, sequence, end, left, motion }
-    }
+/// Where a tween's future stands.
+#[derive(Clone, Copy)]
+pub(super) struct Awaiter {
+    /// The sequence that last polled it, and as which it writes.
+    pub sequence: Key,
+    pub end: RowId,
+    /// The wait for its target's despawn, or `NONE`.
+    pub despawn: RowId,
 }
 
 impl<T, E> Node for Entry<T, E> {
@@ -62,6 +63,8 @@ pub(super) struct Batch<T, E> {
     /// Entries whose futures were dropped by a write, while `entries` was borrowed.
     abandoned: RefCell<BTreeSet<u32>>,
     has_abandoned: Cell<bool>,
+    /// The panics of writes, each until its future is polled and raises it again.
+    panics: RefCell<BTreeMap<u32, Box<dyn Any + Send>>>,
     /// Held only while there are entries, since it keeps the scheduler's core alive.
     next_frame: Cell<Option<Wait>>,
     driver: Waker,
@@ -71,6 +74,14 @@ struct Driver<S, T, E>(PhantomData<fn(S, T, E)>);
 
 /// What the targets of one type keep from frame to frame.
 struct Cache<C>(RefCell<C>);
+
+impl<C: 'static> Extension for Cache<C> {}
+
+impl<T: 'static, E: 'static> Extension for Batch<T, E> {
+    fn shrink_to_fit(&self) {
+        self.entries.borrow_mut().slab.shrink_to_fit();
+    }
+}
 
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Wake for Driver<S, T, E> {
     fn wake(self: Arc<Self>) {
@@ -88,12 +99,20 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
             entries: RefCell::new(Entries { slab: Slab::new(), oldest_first: Ring::default() }),
             abandoned: RefCell::default(),
             has_abandoned: Cell::default(),
+            panics: RefCell::default(),
             next_frame: Cell::default(),
             driver: Arc::new(Driver::<S, T, E>(PhantomData)).into(),
         })
     }
 
-    pub fn join(&self, core: &Rc<Core>, entry: Entry<T, E>) -> u32 {
+    pub fn join(
+        &self,
+        core: &Rc<Core>,
+        motion: Motion<T, E>,
+        awaiter: Awaiter,
+        left: Nanos,
+    ) -> u32 {
+        let entry = Entry { neighbours: Neighbours::UNLINKED, awaiter, left, motion };
         let Entries { slab, oldest_first } = &mut *self.entries.borrow_mut();
         let key = slab.insert(entry) as u32;
         oldest_first.push(slab, key);
@@ -116,17 +135,11 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         self.await_next_frame(&core);
         let cache = core.extension(|| Cache(RefCell::default()));
         let mut walk = entries.oldest_first.walk(&entries.slab);
-        let mut write = |state: &mut S| {
-            self.write(
-                &core,
-                T::access(&mut cache.0.borrow_mut(), state),
-                &mut entries.slab,
-                &mut walk,
-            )
-        };
-        while let Some(panic) = cx.with(&mut write) {
-            cx.scope(|scope| run::fail_running(scope, panic));
-        }
+        // Leaving `with` runs the defers that a write has dropped, still as that write's sequence.
+        while cx.with(|state| {
+            let cache = &mut cache.0.borrow_mut();
+            self.write(&core, T::access(cache, state), &mut entries.slab, &mut walk)
+        }) {}
         drop(entries);
         self.has_abandoned.set(false);
         for key in self.abandoned.take() {
@@ -134,14 +147,14 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         }
     }
 
-    /// Writes the rest of the walk's entries, or those up to one that panics.
+    /// Writes the rest of the walk's entries. Returns true if it broke off for a defer.
     fn write<S>(
         &self,
         core: &Core,
         mut access: T::Access<'_>,
         slab: &mut Slab<Entry<T, E>>,
         walk: &mut Walk,
-    ) -> Option<Box<dyn Any + Send>>
+    ) -> bool
     where
         T: TweenTarget<S>,
     {
@@ -150,25 +163,39 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
                 continue;
             }
             let entry = &mut slab[key as usize];
-            let Some(left) = core.synced().act_for(entry.sequence, entry.end) else { continue };
-            if left == entry.left {
-                continue;
-            }
+            let Awaiter { sequence, end, despawn } = entry.awaiter;
+            let mut engine = core.synced();
+            let left = engine.act_for(sequence, end).filter(|_| !engine.has_seen(despawn));
+            drop(engine);
+            let Some(left) = left.filter(|&left| left != entry.left) else { continue };
             entry.left = left;
             let write = |target: &mut T, progress| target.write_through(&mut access, progress);
-            match catch_unwind(AssertUnwindSafe(|| entry.motion.write(left, write))) {
-                Ok(true) => {}
-                Ok(false) => core.engine().stop_wait(entry.end),
-                Err(panic) => return Some(panic),
+            let written = catch_unwind(AssertUnwindSafe(|| entry.motion.write(left, write)));
+            if !matches!(written, Ok(true)) {
+                self.panics.borrow_mut().extend(written.err().map(|panic| (key, panic)));
+                core.engine().stop_wait(end);
+            }
+            if core.has_deferred() {
+                return true;
             }
         }
-        None
+        false
     }
 }
 
 impl<T, E> Batch<T, E> {
+    /// Follows a future that has been handed to another sequence.
+    pub fn update(&self, key: u32, awaiter: Awaiter) {
+        self.entries.borrow_mut().slab[key as usize].awaiter = awaiter;
+    }
+
+    pub fn take_panic(&self, key: u32) -> Option<Box<dyn Any + Send>> {
+        self.panics.borrow_mut().remove(&key)
+    }
+
     /// Gives the tween back, unless this is called from one of the batch's writes.
     pub fn leave(&self, key: u32) -> Option<Motion<T, E>> {
+        let _never_raised = self.take_panic(key);
         let Ok(mut entries) = self.entries.try_borrow_mut() else {
             self.abandoned.borrow_mut().insert(key);
             self.has_abandoned.set(true);

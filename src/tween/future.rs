@@ -1,5 +1,6 @@
 use std::{
     fmt, mem,
+    panic::resume_unwind,
     pin::Pin,
     rc::Rc,
     task::{Context, Poll, ready},
@@ -7,12 +8,13 @@ use std::{
 
 use super::{
     TweenTarget,
-    batch::{Batch, Entry},
+    batch::{Awaiter, Batch},
     motion::{Motion, Timing},
 };
 use crate::{
     Ctx, GameState, Stopped, Wait,
     engine::{Counter, Key, TieBreak},
+    list::NONE,
     site::Caller,
     time::{Length, Nanos},
 };
@@ -74,15 +76,19 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         if let State::Delayed(motion) = &self.state
             && let Some(entity) = motion.target.entity().filter(|&it| Some(it) != self.cx.owner())
         {
-            let core = self.cx.core();
-            let watch =
-                |state: &mut S| core.synced().watch_despawn(state.world(), entity, self.location);
-            self.despawn = Some(Wait::for_row(&core, self.cx.with(watch)));
+            self.despawn =
+                Some(self.cx.with(|state| self.cx.watch_despawn(state, entity, self.location)));
         }
     }
 
     /// Makes the first write or the last, if one is due. Yields whether the tween played out.
     fn advance(&mut self, context: &mut Context<'_>) -> Poll<bool> {
+        if let State::Playing(Place { batch, key: Some(key) }) = &self.state {
+            if let Some(panic) = batch.take_panic(*key) {
+                resume_unwind(panic);
+            }
+            batch.update(*key, self.awaiter());
+        }
         if self.despawn.as_mut().is_some_and(|despawn| despawn.poll_outcome(context).is_ready()) {
             return Poll::Ready(false);
         }
@@ -99,18 +105,25 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     }
 
     fn begin(&mut self) -> Poll<bool> {
-        let (core, row) = (self.cx.core(), self.end.row());
-        let left = core.engine().left_at_frame_end(row);
+        let core = self.cx.core();
+        let left = core.engine().left_at_frame_end(self.end.row());
         let Some(mut motion) = self.take_motion() else { return Poll::Ready(false) };
         // With nothing left, the last write comes later in this tick.
         if left > 0 && !self.write(&mut motion, left) {
             return Poll::Ready(false);
         }
-        let sequence = core.engine().running().unwrap_or(Key::STILLBORN);
         let batch = Batch::of(self.cx);
-        let key = Some(batch.join(&core, Entry::new(motion, sequence, row, left)));
+        let key = Some(batch.join(&core, motion, self.awaiter(), left));
         self.state = State::Playing(Place { batch, key });
         Poll::Pending
+    }
+
+    fn awaiter(&self) -> Awaiter {
+        Awaiter {
+            sequence: self.cx.core().engine().running().unwrap_or(Key::STILLBORN),
+            end: self.end.row(),
+            despawn: self.despawn.as_ref().map_or(NONE, Wait::row),
+        }
     }
 
     fn write(&self, motion: &mut Motion<T, E>, left: Nanos) -> bool {

@@ -3,6 +3,7 @@ use std::{
     task::{Context, Poll},
 };
 
+use super::start::LABEL;
 use crate::{Handle, SequenceId, Stopped};
 
 /// A [started](crate::Tween::start) tween. Await it for its end; drop it and the tween runs on.
@@ -36,7 +37,7 @@ impl TweenHandle {
     /// Jumps to the end, paused or not. The end value is written when the running sequence
     /// suspends, or else at the start of the next tick.
     pub fn finish(&self) {
-        self.0.hurry();
+        self.0.hurry(LABEL);
     }
 
     /// Whether the tween has ended, in any way.

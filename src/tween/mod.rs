@@ -19,7 +19,9 @@ use start::Maker;
 pub use target::TweenTarget;
 use target::{Closure, Field};
 
-use crate::{Clock, Commands, Ctx, GameState, Span, Stopped, site::Caller, time::Length};
+use crate::{
+    Clock, Commands, Ctx, GameState, SequenceId, Span, Stopped, site::Caller, time::Length,
+};
 
 /// The usual curves for [`Tween::ease`], from the `simple-easing` crate.
 pub mod ease {
@@ -35,7 +37,11 @@ pub mod ease {
 ///
 /// It writes once when it begins and then once in every tick in which its clock moves. Its last
 /// write is exactly the end value, at the exact moment that it ends, so chains do not drift.
-/// Awaited, it is part of its sequence, and stops where it is if it is dropped.
+/// Awaited, it is part of its sequence. From its first poll it plays on, polled or not, and it stops
+/// where it is if it is dropped. One with no length and no delay ends at once, even in a pause.
+///
+/// Two tweens on one field both write to it: give them [a slot](Self::start_in). A tween's closures
+/// run inside [`with`](Ctx::with).
 ///
 /// ```
 /// # use hecs_wait::{Scheduler, ease};
@@ -165,23 +171,36 @@ impl<S: GameState> Ctx<S> {
 impl<S: GameState> Commands<S> {
     /// Like [`Ctx::tween`], to be [started](Tween::start) from ordinary code.
     #[track_caller]
-    pub fn tween(
+    pub fn tween<D: Span, F: FnMut(&mut S, f32) + 'static>(
         &self,
-        span: impl Span,
-        write: impl FnMut(&mut S, f32) + 'static,
-    ) -> Tween<S, impl TweenTarget<S, Output = ()> + 'static> {
+        span: D,
+        write: F,
+    ) -> Tween<S, impl TweenTarget<S, Output = ()> + use<S, D, F>> {
         Tween::new(Maker::Commands(self.clone()), span.length(), Closure(write))
     }
 
     /// Like [`Ctx::tween_to`], to be [started](Tween::start) from ordinary code.
     #[track_caller]
-    pub fn tween_to<C: Component, V: Lerp<Parts>, Parts: 'static>(
+    pub fn tween_to<C, V, Parts, D, F>(
         &self,
         entity: Entity,
-        span: impl Span,
-        field: impl Fn(&mut C) -> &mut V + 'static,
+        span: D,
+        field: F,
         end: V,
-    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>> + 'static> {
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>> + use<S, C, V, Parts, D, F>>
+    where
+        C: Component,
+        V: Lerp<Parts>,
+        Parts: 'static,
+        D: Span,
+        F: Fn(&mut C) -> &mut V + 'static,
+    {
         Tween::new(Maker::Commands(self.clone()), span.length(), Field::new(entity, field, end))
+    }
+
+    /// [Finishes](TweenHandle::finish) a started tween by its id, such as
+    /// [`sequence_in`](Self::sequence_in) gives for a slot. Any other sequence is left alone.
+    pub fn finish_tween(&self, id: SequenceId) {
+        self.core.synced().hurry(id.key_in(&self.core), start::LABEL);
     }
 }

@@ -1,5 +1,7 @@
 //! What a tween writes, from the time that it has left.
 
+use std::mem;
+
 use crate::time::{END_OF_TIME, Length, Nanos};
 
 /// The length of a tween that never ends. No clock reaches it, but what is left of it still tells
@@ -35,7 +37,8 @@ pub(super) struct Motion<T, E> {
     /// All the plays, without the delay.
     pub length: Nanos,
     is_yoyo: bool,
-    is_empty: bool,
+    /// Its last value has been written, or it has none.
+    is_spent: bool,
     pub target: T,
     ease: E,
 }
@@ -47,13 +50,13 @@ impl<T, E: Fn(f32) -> f32> Motion<T, E> {
             Plays::Times(times) => leg.saturating_mul(u64::from(times) << u32::from(is_yoyo)),
             Plays::Endless => ENDLESS,
         };
-        let is_empty = matches!(plays, Plays::Times(0));
+        let is_spent = matches!(plays, Plays::Times(0));
         Self {
             leg,
             per_nano: 1.0 / leg as f64,
             length: length.min(ENDLESS),
             is_yoyo,
-            is_empty,
+            is_spent,
             target,
             ease,
         }
@@ -64,7 +67,7 @@ impl<T, E: Fn(f32) -> f32> Motion<T, E> {
     pub fn write(&mut self, left: Nanos, write: impl FnOnce(&mut T, f32) -> bool) -> bool {
         let progress = match self.progress(left) {
             Some(progress) => (self.ease)(progress),
-            None if self.is_empty => return true,
+            None if mem::replace(&mut self.is_spent, left == 0) => return true,
             None if self.is_yoyo => 0.0,
             None => 1.0,
         };

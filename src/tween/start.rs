@@ -7,7 +7,7 @@ use hecs::Entity;
 use super::{Tween, TweenFuture, TweenHandle, TweenTarget};
 use crate::{Clock, Commands, Ctx, GameState, IfRunning, engine::Ownership, launch, site::Label};
 
-const LABEL: &Label = &Label { id: TypeId::of::<TweenHandle>(), name: || "tween" };
+pub(super) const LABEL: &Label = &Label { id: TypeId::of::<TweenHandle>(), name: || "tween" };
 
 /// What made a tween, and so how it is started.
 pub(super) enum Maker<S> {

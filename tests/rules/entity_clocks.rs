@@ -224,7 +224,7 @@ fn t5_an_invalid_time_scale_counts_as_one_and_names_its_entity() {
         assert_eq!(timeline(), ["due @7"]);
         let problems: Vec<_> =
             game.take_problems().iter().map(|it| (it.kind, it.entity, it.count)).collect();
-        assert_eq!(problems, [(ProblemKind::InvalidTimeScale, Some(owner), 1)]);
+        assert_eq!(problems, [(ProblemKind::InvalidScaleComponent, Some(owner), 1)]);
         assert_eq!(logged().len(), 1);
     }
 }

@@ -115,7 +115,7 @@ fn ordinary_play_reports_and_logs_nothing() {
 fn each_kind_of_problem_says_what_happened() {
     let kinds = [
         (ProblemKind::InvalidScale, "time scale was refused"),
-        (ProblemKind::InvalidTimeScale, "TimeScale counts as 1"),
+        (ProblemKind::InvalidScaleComponent, "TimeScale counts as 1"),
         (ProblemKind::InvalidLimit, "limit was refused"),
         (ProblemKind::PhysicsTickNeverRuns, "until physics_tick is called"),
         (ProblemKind::LateTickNeverRuns, "until late_tick is called"),
