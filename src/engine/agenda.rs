@@ -56,6 +56,13 @@ impl Agenda {
         self.added.push(Reverse(Entry { due, depth, revision: self.revision }));
     }
 
+    /// At every `count`th turn, the rows of the next `count` turns and those of the `count` after.
+    #[inline]
+    pub fn next_batches(&self, count: usize) -> Option<(&[Due], &[Due])> {
+        let ahead = self.swept.get(self.taken..self.taken + 2 * count)?;
+        self.taken.is_multiple_of(count).then(|| ahead.split_at(count))
+    }
+
     #[inline]
     fn pop_swept(&mut self) -> Option<Due> {
         let due = *self.swept.get(self.taken)?;

@@ -5,6 +5,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use hecs::Entity;
+use prefetch_index::prefetch_index;
 
 use super::Engine;
 use crate::{
@@ -41,6 +42,11 @@ impl Links {
     #[inline]
     pub fn entity_id(&self, row: RowId) -> u32 {
         self.column[row as usize].entity_id
+    }
+
+    #[inline]
+    pub fn prefetch(&self, row: RowId) {
+        prefetch_index(&self.column, row as usize);
     }
 
     pub fn walk(&self, entity_id: u32) -> Walk {

@@ -4,6 +4,7 @@ use super::{
     Engine,
     sequences::State,
     timeline::{COUNT, Counter, base_of},
+    timers::LINKED_TIMER,
     waits::TieBreak,
     watches::DESPAWN,
 };
@@ -172,5 +173,5 @@ impl Engine {
 }
 
 fn is_live_timer(row: &Row) -> bool {
-    row.flags.contains(Flags::TIMER | Flags::LINKED) && row.status != Status::IDLE
+    row.flags.contains(LINKED_TIMER) && row.status != Status::IDLE
 }

@@ -123,6 +123,8 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     }
 
     fn await_next_frame(&self, core: &Rc<Core>) {
+        // Frees the last wait first, so that its row is reused and cannot pin a peak's memory.
+        self.next_frame.set(None);
         let row = core.engine().wake_next_tick(self.driver.clone());
         self.next_frame.set(Some(Wait::for_row(core, row)));
     }
