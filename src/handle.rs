@@ -78,11 +78,6 @@ impl<T> Handle<T> {
         }
     }
 
-    #[inline]
-    pub(crate) fn key(&self) -> Key {
-        self.key
-    }
-
     pub(crate) fn hurry(&self, label: &Label) {
         self.core.synced().hurry(self.key, label);
     }

@@ -1,11 +1,11 @@
 //! What the scheduler's, the commands' and a `Ctx`'s ways to start a sequence have in common.
 
-use std::{borrow::Cow, panic::Location, rc::Rc};
+use std::{borrow::Cow, panic::Location};
 
 use hecs::Entity;
 
 use crate::{
-    Ctx, GameState, Handle,
+    Ctx, GameState,
     engine::{Core, Key, Ownership, Start},
     raw::Pooled,
     site::{Label, Site},
@@ -32,50 +32,44 @@ where
     Stage::<_, F>::Body { body: move || body(Ctx::new()) }
 }
 
-/// Adds a sequence, which the caller must then run or queue.
+/// Adds a sequence, which the caller must run or queue, and give a `Handle`.
 #[inline]
 #[track_caller]
-pub(crate) fn insert<S, B, F>(core: &Rc<Core>, ownership: Ownership, body: B) -> Handle<F::Output>
+pub(crate) fn insert<S, B, F>(core: &Core, ownership: Ownership, body: B) -> Key
 where
     S: GameState,
     B: FnOnce(Ctx<S>) -> F + 'static,
     F: Future<Output: 'static> + 'static,
 {
-    insert_as(core, Label::of::<B>(), ownership, body)
+    insert_as(core, Site { location: Location::caller(), label: Label::of::<B>() }, ownership, body)
 }
 
 /// Like [`insert`], for a body whose own type would make a poor name.
 #[inline]
-#[track_caller]
 pub(crate) fn insert_as<S: GameState, F: Future<Output: 'static> + 'static>(
-    core: &Rc<Core>,
-    label: &'static Label,
+    core: &Core,
+    site: Site,
     ownership: Ownership,
     body: impl FnOnce(Ctx<S>) -> F + 'static,
-) -> Handle<F::Output> {
-    let site = Site { location: Location::caller(), label };
-    Handle::new(core, insert_task(core, core.pool.store(task_of(body)), Start { ownership, site }))
+) -> Key {
+    insert_task(core, core.pool.store(|| task_of(body)), Start { ownership, site })
 }
 
-pub(crate) fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
+fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
     let inserted = core.synced().insert(task, start);
     inserted.unwrap_or(Key::STILLBORN)
 }
 
 /// Adds a sequence to a named slot, or cancels it if it loses to the one there.
 #[track_caller]
-pub(crate) fn insert_in_slot<S, F>(
-    core: &Rc<Core>,
+pub(crate) fn insert_in_slot<S: GameState, F: Future<Output: 'static> + 'static>(
+    core: &Core,
     ownership: fn(Entity) -> Ownership,
     slot: (Entity, Cow<'static, str>),
     if_running: IfRunning,
     body: impl FnOnce(Ctx<S>) -> F + 'static,
-) -> Handle<F::Output>
-where
-    S: GameState,
-    F: Future<Output: 'static> + 'static,
-{
-    let handle = insert(core, ownership(slot.0), body);
-    core.synced().claim_slot(handle.key(), slot, if_running);
-    handle
+) -> Key {
+    let key = insert(core, ownership(slot.0), body);
+    core.synced().claim_slot(key, slot, if_running);
+    key
 }

@@ -6,6 +6,7 @@ use crate::{
     Commands, Ctx, GameState, Handle, IfRunning, Panic, Span,
     engine::{Core, Key, Ownership, Phase, run},
     launch,
+    raw::Scope,
 };
 
 /// Runs the sequences and timers of one world. Call [`tick`](Self::tick) once a frame.
@@ -65,8 +66,7 @@ impl<S: GameState> Scheduler<S> {
         state: &mut S,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Handle<T> {
-        let handle = launch::insert(&self.core, Ownership::Detached, body);
-        self.run_new(state, handle)
+        self.run_new(state, Ownership::Detached, None, body)
     }
 
     /// Like [`start`](Self::start), but the sequence ends when `owner` is despawned.
@@ -83,8 +83,7 @@ impl<S: GameState> Scheduler<S> {
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Result<Handle<T>, NoSuchEntity> {
         state.world().entity(owner)?;
-        let handle = launch::insert(&self.core, Ownership::On(owner), body);
-        Ok(self.run_new(state, handle))
+        Ok(self.run_new(state, Ownership::On(owner), None, body))
     }
 
     /// Like [`start_on`](Self::start_on), in a named slot that holds one sequence at a time.
@@ -101,9 +100,12 @@ impl<S: GameState> Scheduler<S> {
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Result<Handle<T>, NoSuchEntity> {
         state.world().entity(owner)?;
-        let slot = (owner, slot.into());
-        let handle = launch::insert_in_slot(&self.core, Ownership::On, slot, if_running, body);
-        Ok(self.run_new(state, handle))
+        Ok(self.run_new(
+            state,
+            Ownership::On(owner),
+            Some(((owner, slot.into()), if_running)),
+            body,
+        ))
     }
 
     /// Spawns an entity and [starts](Self::start_on) a sequence that it owns.
@@ -115,21 +117,33 @@ impl<S: GameState> Scheduler<S> {
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Entity {
         let owner = state.world().spawn(bundle);
-        let handle = launch::insert(&self.core, Ownership::On(owner), body);
-        self.run_new(state, handle);
+        self.run_new(state, Ownership::On(owner), None, body);
         owner
     }
 
     #[inline(always)]
     #[track_caller]
-    fn run_new<T>(&mut self, state: &mut S, handle: Handle<T>) -> Handle<T> {
-        self.run_from(state, handle.key());
+    fn run_new<T: 'static, F: Future<Output = T> + 'static>(
+        &mut self,
+        state: &mut S,
+        ownership: Ownership,
+        slot: Option<((Entity, Cow<'static, str>), IfRunning)>,
+        body: impl FnOnce(Ctx<S>) -> F + 'static,
+    ) -> Handle<T> {
+        run::refuse_nesting();
+        let key = launch::insert(&self.core, ownership, body);
+        if let Some((slot, if_running)) = slot {
+            self.core.synced().claim_slot(key, slot, if_running);
+        }
+        self.run_from(state, key);
+        let handle = Handle::new(&self.core, key);
+        self.core.raise_first_panic();
         handle
     }
 
-    #[track_caller]
+    #[inline(never)]
     fn run_from(&mut self, state: &mut S, key: Key) {
-        run::lend(&self.core, state, |scope| run::start(scope, key));
+        Scope::enter(&self.core, Some(state), |scope| run::start(scope, key));
     }
 
     /// Sends the panics of sequences to `hook` instead of re-raising them.

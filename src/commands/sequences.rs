@@ -4,7 +4,7 @@ use hecs::Entity;
 
 use crate::{
     Commands, Ctx, GameState, Handle, IfRunning, SequenceId,
-    engine::{Engine, Ownership},
+    engine::{Engine, Key, Ownership},
     launch,
 };
 
@@ -50,9 +50,10 @@ impl<S: GameState> Commands<S> {
         ))
     }
 
-    pub(crate) fn enqueue<T>(&self, handle: Handle<T>) -> Handle<T> {
-        self.core.engine().queue(handle.key());
-        handle
+    #[track_caller]
+    pub(crate) fn enqueue<T>(&self, key: Key) -> Handle<T> {
+        self.core.engine().queue(key);
+        Handle::new(&self.core, key)
     }
 
     /// The sequence that runs in one of an entity's named slots.

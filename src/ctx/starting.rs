@@ -2,7 +2,11 @@ use std::{borrow::Cow, panic::Location};
 
 use hecs::{DynamicBundle, Entity};
 
-use crate::{Ctx, GameState, Handle, IfRunning, Span, engine::Ownership, launch};
+use crate::{
+    Ctx, GameState, Handle, IfRunning, Span,
+    engine::{Key, Ownership},
+    launch,
+};
 
 /// # Starting sequences
 ///
@@ -101,15 +105,16 @@ impl<S: GameState> Ctx<S> {
         }
     }
 
-    pub(crate) fn enqueue<T>(self, handle: Handle<T>) -> Handle<T> {
+    #[track_caller]
+    pub(crate) fn enqueue<T>(self, key: Key) -> Handle<T> {
         self.scope(|scope| {
             let mut engine = scope.core().engine();
             // Inside `with` this has to wait until the sequence first runs.
             if let Ok(mut world) = scope.world() {
-                engine.attach(&mut world, handle.key());
+                engine.attach(&mut world, key);
             }
-            engine.queue(handle.key());
+            engine.queue(key);
         });
-        handle
+        Handle::new(&self.core(), key)
     }
 }

@@ -145,6 +145,6 @@ impl<S: GameState> Ctx<S> {
             cx.with(undo);
             future::ready(())
         });
-        Defer::new(&core, core.pool.store(task))
+        Defer::new(&core, core.pool.store(|| task))
     }
 }

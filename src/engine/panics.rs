@@ -2,7 +2,7 @@
 
 use std::{
     any::Any,
-    panic::{AssertUnwindSafe, catch_unwind},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
 
 use super::{Core, Engine};
@@ -31,6 +31,15 @@ pub(super) fn report(core: &Core, panic: Panic) {
         None => Some(panic.payload),
     };
     core.first_panic.set(core.first_panic.take().or(unhandled));
+}
+
+impl Core {
+    #[inline]
+    pub fn raise_first_panic(&self) {
+        if let Some(payload) = self.first_panic.take() {
+            resume_unwind(payload);
+        }
+    }
 }
 
 impl Engine {

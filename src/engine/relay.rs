@@ -144,12 +144,14 @@ impl Engine {
     #[inline(always)]
     pub(super) fn close_relay(&mut self, relay: &Relay) {
         relay.waker.set(0);
-        if relay.step.get() == Step::Awaited && self.try_write(relay.row.get(), relay.request.get())
-        {
-            relay.step.set(Step::Off);
-        } else if relay.is_on() {
-            self.take_relay(relay);
+        let id = relay.row.get();
+        match relay.step.get() {
+            Step::Awaited if self.try_write(id, relay.request.get()) => {}
+            Step::Spare => self.list[id].status = Status::IDLE,
+            Step::Off | Step::Ended => {}
+            Step::Made | Step::Awaited => self.take_relay(relay),
         }
+        relay.step.set(Step::Off);
     }
 
     /// Brings the home row up to date, and turns the relay off for the rest of the poll.
@@ -173,34 +175,31 @@ impl Engine {
     }
 
     /// What `take_relay` does for an awaited wait, in the cases that need no call: on a shared
-    /// clock, due after this tick, and made at a known site.
+    /// clock, due after this tick or counting one, and made at a known site.
     #[inline(always)]
     fn try_write(&mut self, id: RowId, Request { lane, flags, span, at }: Request) -> bool {
-        let (Some(row), Some(site)) = (self.list.get_mut(id), self.sites.cached_wait(at)) else {
-            return false;
-        };
-        let (timeline, stamp) = (&self.timeline, self.last_stamp + 1);
-        let deadline = match base_of(lane) {
+        let Some(site) = self.sites.cached_wait(at) else { return false };
+        let (row, timeline, base) = (&mut self.list[id], &self.timeline, base_of(lane));
+        let deadline = match base {
             _ if row.flags.contains(Flags::SCALED) => return false,
-            Some(base) if timeline.moment.source == Source::Shared(base) => {
-                let deadline = timeline.moment.reading + span;
-                if deadline <= timeline.horizons[base as usize] {
-                    return false;
-                }
-                self.tally.timed_rows += 1;
-                deadline
+            Some(base)
+                if timeline.moment.source == Source::Shared(base)
+                    && timeline.moment.reading + span > timeline.horizons[base as usize] =>
+            {
+                timeline.moment.reading + span
             }
-            Some(_) => return false,
-            None => timeline.count(lane) + span,
+            None if span == COUNT => timeline.count(lane) + COUNT,
+            _ => return false,
         };
-        (row.deadline, row.stamp, row.detail) = (deadline, stamp, timeline.today);
+        self.last_stamp += 1;
+        (row.deadline, row.stamp, row.detail) = (deadline, self.last_stamp, timeline.today);
         (row.target, row.site, row.status) = (self.ready.running, site, Status::pending(lane));
         row.flags = row.flags.difference(Flags::FOLLOWS) | flags;
-        self.last_stamp = stamp;
-        if span == COUNT && base_of(lane).is_none() {
-            self.put_on_next_tick(id, stamp);
-        } else {
+        if base.is_some() {
+            self.tally.timed_rows += 1;
             self.list.arm(lane, id, deadline);
+        } else {
+            self.put_on_next_tick(id, self.last_stamp);
         }
         true
     }

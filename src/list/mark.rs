@@ -1,6 +1,6 @@
 //! The inner loop of the sweep: finds the cells that may be due.
 
-use bytemuck::cast_slice_mut;
+use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 use prefetch_index::prefetch_index;
 
@@ -99,13 +99,16 @@ fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 
 
     rows.clear();
     let (blocks, minimums) = (blocks.as_slice(), cast_slice_mut(chunk.minimums));
+    let cells: &[u32] = cast_slice(chunk.cells);
     let fetch = |&block: &u32| {
-        let cells: &[u32] = &chunk.cells[block as usize].0;
-        (0..BLOCK).step_by(CELLS_A_LINE).for_each(|cell| prefetch_index(cells, cell));
+        let lines = (0..BLOCK).step_by(CELLS_A_LINE);
+        lines.for_each(|cell| prefetch_index(cells, block as usize * BLOCK + cell));
     };
     blocks.iter().take(LOOKAHEAD).for_each(fetch);
     for (place, &block) in blocks.iter().enumerate() {
-        blocks.get(place + LOOKAHEAD).inspect(|block| fetch(block));
+        if let Some(ahead) = blocks.get(place + LOOKAHEAD) {
+            fetch(ahead);
+        }
         let (mask, minimum) = compare.split(&chunk.cells[block as usize], chunk.limit);
         minimums[block as usize] = minimum;
         least = least.min(minimum);

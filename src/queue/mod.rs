@@ -10,7 +10,7 @@ use line::{End, Line};
 
 use crate::{
     Commands, Ctx, GameState, Handle,
-    engine::{Awaiting, Ownership, Start},
+    engine::{Awaiting, Ownership},
     inspect::WaitKind,
     launch,
     site::{Label, Site},
@@ -95,15 +95,13 @@ impl<S: GameState> ActionQueue<S> {
         // The label is the body's, so that the inspector does not name the wrapper below.
         let site = Site { location: Location::caller(), label: Label::of::<B>() };
         let key = self.line.join(end, |mut place| {
-            let task = core.pool.store(launch::task_of(move |cx| async move {
+            launch::insert_as(core, site, ownership, move |cx| async move {
                 (&mut place).await;
                 // What is captured is dropped last, so the turn outlasts the body's clean-up.
                 body(cx).await
-            }));
-            launch::insert_task(core, task, Start { ownership, site })
+            })
         });
-        core.engine().queue(key);
-        Handle::new(core, key)
+        self.commands.enqueue(key)
     }
 
     /// Cancels every action that has not begun. The one that runs goes on, so an action may clear

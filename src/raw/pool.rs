@@ -165,12 +165,15 @@ impl Pool {
         })
     }
 
+    /// The task is made once its block is known, so that it is built there and not copied. Should
+    /// `make` panic, the block is leaked.
     #[inline]
-    pub fn store<T: Task + 'static>(&self, task: T) -> Pooled {
-        let class = Rc::clone(self.class::<T>());
+    pub fn store<T: Task + 'static>(&self, make: impl FnOnce() -> T) -> Pooled {
+        let class = self.class::<T>();
         let block = class.take().cast::<Block<T>>();
+        let class = ManuallyDrop::new(Rc::clone(class));
         // SAFETY: the block is unused, and `class_of` makes it large and aligned enough.
-        unsafe { block.write(Block { class: ManuallyDrop::new(class), task }) };
+        unsafe { block.write(Block { class, task: make() }) };
         Pooled(block)
     }
 

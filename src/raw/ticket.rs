@@ -124,7 +124,9 @@ impl Tickets {
     #[inline]
     fn pointer(&self, number: u32) -> *const () {
         let (group, low_byte) = (number as usize / GROUP, number as usize % GROUP);
-        let existing = self.groups.borrow().get(group).map(Arc::as_ptr);
+        // SAFETY: the reference is gone before anything can borrow `groups` mutably.
+        let groups = unsafe { self.groups.try_borrow_unguarded() };
+        let existing = groups.ok().and_then(|groups| groups.get(group)).map(Arc::as_ptr);
         existing.unwrap_or_else(|| self.add_group(group)).wrapping_byte_add(low_byte).cast()
     }
 

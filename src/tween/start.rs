@@ -1,11 +1,16 @@
 //! Tweens that run by themselves, each as a sequence.
 
-use std::{any::TypeId, borrow::Cow, future::poll_fn};
+use std::{any::TypeId, borrow::Cow, future::poll_fn, panic::Location};
 
 use hecs::Entity;
 
 use super::{Tween, TweenFuture, TweenHandle, TweenTarget};
-use crate::{Clock, Commands, Ctx, GameState, IfRunning, engine::Ownership, launch, site::Label};
+use crate::{
+    Clock, Commands, Ctx, GameState, IfRunning,
+    engine::Ownership,
+    launch,
+    site::{Label, Site},
+};
 
 pub(super) const LABEL: &Label = &Label { id: TypeId::of::<TweenHandle>(), name: || "tween" };
 
@@ -62,13 +67,18 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
                 (&it.core, owner.map_or(Ownership::Detached, Ownership::QueuedOn))
             }
         };
-        let handle = launch::insert_as(core, LABEL, ownership, body);
+        let key = launch::insert_as(
+            core,
+            Site { location: Location::caller(), label: LABEL },
+            ownership,
+            body,
+        );
         if let Some(slot) = owner.zip(slot) {
-            core.synced().claim_slot(handle.key(), slot, IfRunning::Replace);
+            core.synced().claim_slot(key, slot, IfRunning::Replace);
         }
         TweenHandle(match maker {
-            Maker::Sequence(cx) => cx.enqueue(handle),
-            Maker::Commands(commands) => commands.enqueue(handle),
+            Maker::Sequence(cx) => cx.enqueue(key),
+            Maker::Commands(commands) => commands.enqueue(key),
         })
     }
 }
