@@ -5,7 +5,7 @@ use std::{iter, mem, panic::Location};
 
 use slab::Slab;
 
-use super::Engine;
+use super::{Engine, sequences::State};
 use crate::{inspect::WaitKind, list::NONE, raw::Scope, site::Caller, time::Nanos};
 
 /// The part of a rowless wait that tells the inspector about it.
@@ -31,6 +31,7 @@ impl Awaiting {
             let engine = &mut *scope.core().engine();
             if let Some(sequence) = engine.sequences.get_mut(engine.ready.running) {
                 self.since.get_or_insert(engine.timeline.today);
+                sequence.state.insert(State::NOTED);
                 sequence.first_note = engine.notes.0.insert((*self, sequence.first_note)) as u32;
             }
         });
@@ -42,14 +43,8 @@ impl Awaiting {
 pub(super) struct Notes(pub Slab<(Awaiting, u32)>);
 
 impl Engine {
-    #[inline]
     pub(super) fn clear_notes(&mut self, index: u32) {
-        if self.sequences[index].first_note != NONE {
-            self.remove_notes(index);
-        }
-    }
-
-    fn remove_notes(&mut self, index: u32) {
+        self.sequences[index].state.remove(State::NOTED);
         let mut next = mem::replace(&mut self.sequences[index].first_note, NONE);
         while let Some((_, earlier)) = self.notes.0.try_remove(next as usize) {
             next = earlier;

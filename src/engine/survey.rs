@@ -104,7 +104,6 @@ impl Engine {
             let notes = self.notes_of(index).map(|note| (note.kind, note.location, note.since));
             let is_silent = !has_row[index as usize] && self.notes_of(index).next().is_none();
             let is_ready = sequence.state.intersects(State::QUEUED | State::MISSED)
-                || !sequence.state.contains(State::BEGUN)
                 || index == self.ready.running;
             let kind = if is_ready { WaitKind::Ready } else { WaitKind::Foreign };
             let fallback = (kind, self.sites[sequence.site].location, Some(sequence.polled_at));

@@ -89,10 +89,10 @@ impl Kernel {
 #[inline(always)]
 fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 {
     let Marks { blocks, rows } = marks;
-    let mut least = EMPTY;
+    let (limit, first_row, mut least) = (chunk.limit, chunk.first_row, EMPTY);
     blocks.clear();
     for (first_block, minimums) in (0..).step_by(BLOCK).zip(&*chunk.minimums) {
-        let (mask, minimum) = compare.split(minimums, chunk.limit);
+        let (mask, minimum) = compare.split(minimums, limit);
         least = least.min(minimum);
         blocks.push(first_block, mask);
     }
@@ -109,10 +109,10 @@ fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 
         if let Some(ahead) = blocks.get(place + LOOKAHEAD) {
             fetch(ahead);
         }
-        let (mask, minimum) = compare.split(&chunk.cells[block as usize], chunk.limit);
+        let (mask, minimum) = compare.split(&chunk.cells[block as usize], limit);
         minimums[block as usize] = minimum;
         least = least.min(minimum);
-        rows.push(chunk.first_row + block * BLOCK as RowId, mask);
+        rows.push(first_row + block * BLOCK as RowId, mask);
     }
     least
 }
