@@ -17,10 +17,12 @@ mod swept_loops;
 mod table;
 
 use std::error::Error;
+use std::fs;
 use std::time::Instant;
 
-use document::Document;
+use document::{Document, in_checkout};
 use options::Options;
+use scenarios::Headline;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let options = Options::from_command_line();
@@ -40,16 +42,19 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("Finished in {:.0?}.", started.elapsed());
 
     if options.is_full_run() {
-        let mut document = Document::open()?;
+        let mut document = Document::open("docs/performance.md")?;
         document.replace("hardware", &format!("{hardware}\n"))?;
         for (name, report) in &reports {
             document.replace(name, &report.table.to_string())?;
-            if let Some(chart) = &report.chart {
-                document::save_chart(chart)?;
+            if let Some(Headline { table, chart }) = &report.headline {
+                fs::write(in_checkout("docs/performance.svg"), chart)?;
+                let mut readme = Document::open("README.md")?;
+                readme.replace(name, &table.to_string())?;
+                readme.save()?;
             }
         }
         document.save()?;
-        println!("Rewrote docs/performance.md and its chart.");
+        println!("Rewrote docs/performance.md, its chart and the ratios in README.md.");
     }
     Ok(())
 }

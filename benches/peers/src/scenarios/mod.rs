@@ -48,12 +48,18 @@ impl Scenario {
 
 pub struct Report {
     pub table: Table,
-    /// The page's SVG chart, from the scenario that draws it.
-    pub chart: Option<String>,
+    pub headline: Option<Headline>,
+}
+
+/// What the README shows.
+pub struct Headline {
+    pub table: Table,
+    /// In SVG.
+    pub chart: String,
 }
 
 impl From<Table> for Report {
     fn from(table: Table) -> Self {
-        Self { table, chart: None }
+        Self { table, headline: None }
     }
 }

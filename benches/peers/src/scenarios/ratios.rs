@@ -1,6 +1,6 @@
 //! Sequences beside every peer.
 
-use super::Report;
+use super::{Headline, Report};
 use crate::chart::{self, Panel};
 use crate::measure::{Entrant, Plan};
 use crate::options::Options;
@@ -24,6 +24,7 @@ const TARGETS: [(Workload, [f64; 5]); 4] = [
 pub fn run(options: &Options) -> Report {
     let [ours, naive, heap, poll_all, tokio, bevy] = NAMES;
     let mut table = Table::new(["µs a frame", ours, naive, heap, poll_all, tokio, bevy]);
+    let mut headline = Table::new(["Times faster than", naive, heap, poll_all, tokio, bevy]);
     let mut panels = Vec::new();
     for (workload, targets) in TARGETS {
         table.row(options, workload, || {
@@ -33,13 +34,17 @@ pub fn run(options: &Options) -> Report {
                 bars: NAMES.into_iter().zip(medians).collect(),
             });
             let [ours, peers @ ..] = medians;
+            headline.row(options, workload, || peers.map(|peer| times(peer / ours)));
             let peers = peers.into_iter().zip(targets);
             let cells = peers.map(move |(peer, target)| peer_cell(ours, peer, target));
             [figure(ours)].into_iter().chain(cells)
         });
     }
     let heading = "Median time a frame at 60 Hz, on one thread. Shorter is better.";
-    Report { table, chart: Some(chart::draw(heading, &panels)) }
+    Report {
+        table,
+        headline: Some(Headline { table: headline, chart: chart::draw(heading, &panels) }),
+    }
 }
 
 fn peer_cell(ours: f64, peer: f64, target: f64) -> String {
