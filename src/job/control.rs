@@ -180,8 +180,9 @@ pub(super) fn contain<R>(run: impl FnOnce() -> R) -> Option<R> {
         Ok(result) => return Some(result),
         Err(payload) => payload,
     };
-    // A payload's destructor may panic too.
-    mem::forget(catch_unwind(AssertUnwindSafe(|| drop(payload))));
+    // A payload's destructor may panic too. The chain could be endless, so its third link is leaked.
+    let try_drop = |payload| catch_unwind(AssertUnwindSafe(|| drop(payload))).err();
+    mem::forget(try_drop(payload).and_then(try_drop));
     None
 }
 
