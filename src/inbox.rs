@@ -76,6 +76,7 @@ impl Inbox {
     }
 
     /// Takes the endings, and with them the wakes if there is a place for those.
+    #[inline]
     pub fn take(&self, endings: &mut Vec<(Ending, u32)>, wakes: Option<&mut Vec<u32>>) {
         let mail = &mut *lock(&self.mail);
         self.has_endings.store(false, Ordering::Relaxed);

@@ -39,6 +39,7 @@ impl Ring {
         (self.first != EMPTY).then_some(self.first)
     }
 
+    #[inline]
     pub fn push(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
         let (previous, next) = match self.first() {
             Some(first) => (nodes[first as usize].neighbours().previous, first),
@@ -55,6 +56,7 @@ impl Ring {
         self.first = index;
     }
 
+    #[inline]
     pub fn remove(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
         let Neighbours { previous, next } = nodes[index as usize].neighbours();
         nodes[previous as usize].neighbours_mut().next = next;

@@ -34,6 +34,13 @@ pub(crate) fn defer(core: &Rc<Core>, task: Pooled) {
 /// Runs the waiting defers as part of the running sequence, so a panic in one is that sequence's.
 #[inline]
 pub(crate) fn flush(scope: &Scope<'_>) {
+    if scope.core().has_deferred() {
+        flush_waiting(scope);
+    }
+}
+
+#[inline(never)]
+fn flush_waiting(scope: &Scope<'_>) {
     while let Some(task) = next_deferred(scope.core()) {
         // So that `settle` sees to the rest if this one panics.
         scope.core().engine().ready.has_chores = true;

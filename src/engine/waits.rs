@@ -96,18 +96,19 @@ impl Engine {
         if self.list.get(home).is_some_and(|row| row.status == Status::IDLE) {
             return home;
         }
-        self.new_wait_row()
+        self.new_wait_row(self.ready.running)
     }
 
+    /// A row for a wait of this sequence, if any. The first is kept as its home.
     #[inline(never)]
-    fn new_wait_row(&mut self) -> RowId {
+    pub(super) fn new_wait_row(&mut self, index: u32) -> RowId {
         let id = self.list.allocate(Flags::empty());
-        if let Some(running) = self.sequences.get_mut(self.ready.running) {
-            if running.home == NONE {
-                running.home = id;
+        if let Some(sequence) = self.sequences.get_mut(index) {
+            if sequence.home == NONE {
+                sequence.home = id;
                 self.list[id].flags = Flags::HOME;
             }
-            if let Some(owner) = running.owner
+            if let Some(owner) = sequence.owner
                 && self.owners.tied(owner.id()) == Some(owner)
             {
                 self.link(id, owner);
