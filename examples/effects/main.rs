@@ -1,7 +1,7 @@
 //! Thousands of effects on a hecs world, run three ways and compared.
 //!
 //! ```text
-//! cargo run --release --example effects -- 100000
+//! cargo run --release --example effects -- 20000
 //! ```
 //!
 //! `with_scheduler.rs` is the part to read: it has the effects as you would write them.
@@ -22,22 +22,23 @@ use support::workload::with_commas;
 use with_naive_timers::WithNaiveTimers;
 use with_scheduler::WithScheduler;
 
-fn count_from_command_line() -> u32 {
-    let count = Arg::new("COUNT")
+fn counts_from_command_line() -> Vec<u32> {
+    let counts = Arg::new("COUNT")
         .help("How many effect entities to keep alive, up to 5000000")
         .value_parser(value_parser!(u32).range(1..=5_000_000))
         .allow_negative_numbers(true)
-        .default_value("5000");
+        .num_args(1..)
+        .default_values(["5000", "100000"]);
     let matches = Command::new("effects")
         .about("Runs the same effects on the serial sweep, the rayon sweep and naive timers.")
-        .arg(count)
+        .arg(counts)
         .get_matches();
-    *matches.get_one("COUNT").expect("it has a default")
+    matches.get_many("COUNT").expect("it has a default").copied().collect()
 }
 
 fn print_row(name: &str, outcome: &Outcome) {
     println!(
-        "{name:<14}{:>11.1} µs{:>11.1} µs{:>12}{:>14}",
+        "{name:<18}{:>11.1} µs{:>11.1} µs{:>12}{:>14}",
         outcome.median_frame.as_secs_f64() * 1e6,
         outcome.worst_frame.as_secs_f64() * 1e6,
         with_commas(outcome.tally.resumes),
@@ -45,20 +46,13 @@ fn print_row(name: &str, outcome: &Outcome) {
     );
 }
 
-fn main() -> ExitCode {
-    let count = count_from_command_line();
-    if cfg!(debug_assertions) {
-        eprintln!("This is a debug build. Add --release for times that mean something.\n");
-    }
+/// Prints a table of the runs. Returns whether they all did the same work.
+fn compare(count: u32) -> bool {
+    let title = format!("{} effects", with_commas(count as usize));
     println!(
-        "{} effects, {MEASURED_FRAMES} frames at 60 Hz after a warm-up\n",
-        with_commas(count as usize)
+        "{title:<18}{:>14}{:>14}{:>12}{:>14}",
+        "median frame", "worst frame", "resumes", "allocations"
     );
-    println!(
-        "{:<14}{:>14}{:>14}{:>12}{:>14}",
-        "", "median frame", "worst frame", "resumes", "allocations"
-    );
-
     let mut tallies = Vec::new();
     let mut report = |name, outcome: Outcome| {
         print_row(name, &outcome);
@@ -70,11 +64,24 @@ fn main() -> ExitCode {
     }
     report("naive timers", play(WithNaiveTimers::default(), count));
 
-    if tallies.iter().any(|tally| *tally != tallies[0]) {
-        eprintln!("\nThe runs did different work: {tallies:#?}");
+    let is_same = tallies.iter().all(|tally| *tally == tallies[0]);
+    if is_same {
+        println!("All did the same work: {}.\n", tallies[0]);
+    } else {
+        eprintln!("The runs did different work: {tallies:#?}");
+    }
+    is_same
+}
+
+fn main() -> ExitCode {
+    let counts = counts_from_command_line();
+    if cfg!(debug_assertions) {
+        eprintln!("This is a debug build. Add --release for times that mean something.\n");
+    }
+    if !counts.into_iter().all(compare) {
         return ExitCode::FAILURE;
     }
-    println!("\nAll did the same work: {}.", tallies[0]);
+    println!("Each run is {MEASURED_FRAMES} frames at 60 Hz, after a warm-up.");
     println!("A frame includes hecs's spawns and despawns. Allocations are the main thread's.");
     if cfg!(feature = "rayon") {
         println!("The rayon sweep is forced here. By default it is used only where it pays.");
