@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{
     Engine,
-    timeline::{Moment, Source, base_of},
+    timeline::{GAME, Moment, Source, base_of},
 };
 use crate::{
     list::{Due, Flags, Lane, NONE, RowId, Status},
@@ -180,7 +180,7 @@ impl Engine {
     fn prefetch(&self) {
         let Agenda { swept, taken, .. } = &self.agenda;
         let Some(ahead) = swept[*taken..].first_chunk::<{ LOOKAHEAD + 1 }>() else { return };
-        self.list.prefetch(ahead[LOOKAHEAD].row);
+        self.list.prefetch(ahead[LOOKAHEAD].row, GAME);
         self.sequences.prefetch(ahead[LOOKAHEAD].target);
         let near = self.sequences.get(ahead[LOOKAHEAD / 2].target);
         if let Some(task) = near.and_then(|sequence| sequence.task.as_ref()) {

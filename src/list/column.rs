@@ -3,7 +3,8 @@
 //! A cell is never later than its row's deadline, and a minimum never later than its cells. Both
 //! may be earlier, which costs a look and nothing else.
 
-use bytemuck::{Pod, Zeroable, cast_slice_mut};
+use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use prefetch_index::prefetch_index;
 
 use super::row::RowId;
 
@@ -74,6 +75,11 @@ impl Column {
         if let Some(cell) = cast_slice_mut(&mut self.cells).get_mut(row as usize) {
             *cell = EMPTY;
         }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, row: RowId) {
+        prefetch_index(cast_slice::<_, u32>(&self.cells), row as usize);
     }
 
     fn resize(&mut self, rows: usize) {

@@ -93,9 +93,11 @@ impl List {
         self.columns[lane.index()].rewind();
     }
 
+    /// Fetches a row, and the cell that arming it in `lane` would write.
     #[inline]
-    pub fn prefetch(&self, id: RowId) {
+    pub fn prefetch(&self, id: RowId, lane: Lane) {
         prefetch_index(&self.rows, id as usize);
+        self.columns[lane.index()].prefetch(id);
     }
 
     #[inline]
