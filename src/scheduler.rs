@@ -136,9 +136,12 @@ impl<S: GameState> Scheduler<S> {
             self.core.synced().claim_slot(key, slot, if_running);
         }
         self.run_from(state, key);
-        let handle = Handle::new(&self.core, key);
-        self.core.raise_first_panic();
-        handle
+        // A handle made before this test would be copied after it, which stalls the CPU.
+        if self.core.has_panic_to_raise() {
+            drop(Handle::<T>::new(&self.core, key));
+            self.core.raise_first_panic();
+        }
+        Handle::new(&self.core, key)
     }
 
     #[inline(never)]

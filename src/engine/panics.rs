@@ -30,10 +30,15 @@ pub(super) fn report(core: &Core, panic: Panic) {
         }
         None => Some(panic.payload),
     };
-    core.first_panic.set(core.first_panic.take().or(unhandled));
+    core.first_panic.replace(core.first_panic.take().or(unhandled));
 }
 
 impl Core {
+    #[inline]
+    pub fn has_panic_to_raise(&self) -> bool {
+        self.first_panic.borrow().is_some()
+    }
+
     #[inline]
     pub fn raise_first_panic(&self) {
         if let Some(payload) = self.first_panic.take() {
