@@ -5,12 +5,28 @@ use std::mem;
 
 use hecs::{Entity, World};
 
+use super::links::{entity_from, generation};
 use crate::TimeScale;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+/// The default is of no entity.
+#[derive(Clone, Copy, Default)]
 struct Sighting {
-    entity: Option<Entity>,
-    scale_bits: u32,
+    id: u32,
+    generation: u32,
+    scale: u32,
+}
+
+impl Sighting {
+    fn entity(self) -> Option<Entity> {
+        entity_from(self.id, self.generation)
+    }
+
+    /// A derived comparison would branch three times.
+    #[inline]
+    fn differs_from(self, other: Self) -> bool {
+        (self.id ^ other.id) | (self.generation ^ other.generation) | (self.scale ^ other.scale)
+            != 0
+    }
 }
 
 /// The copy is kept by archetype, where a spawn, despawn or insert moves at most one other entity.
@@ -49,7 +65,7 @@ fn forget(emptied: &mut [Vec<Sighting>], changed: &mut Vec<Entity>) {
 #[inline]
 fn resize(copy: &mut Vec<Sighting>, len: usize, changed: &mut Vec<Entity>) {
     if len < copy.len() {
-        changed.extend(copy.drain(len..).filter_map(|gone| gone.entity));
+        changed.extend(copy.drain(len..).filter_map(Sighting::entity));
     } else {
         copy.resize(len, Sighting::default());
     }
@@ -64,9 +80,10 @@ fn compare<'a>(
 ) {
     resize(copy, len, changed);
     for (seen, (entity, scale)) in copy.iter_mut().zip(components) {
-        let now = Sighting { entity: Some(entity), scale_bits: scale.0.to_bits() };
-        if *seen != now {
-            note_change(mem::replace(seen, now).entity, entity, changed);
+        let now =
+            Sighting { id: entity.id(), generation: generation(entity), scale: scale.0.to_bits() };
+        if seen.differs_from(now) {
+            note_change(mem::replace(seen, now).entity(), entity, changed);
         }
     }
 }
