@@ -26,21 +26,25 @@ pub(crate) fn kernels() -> Vec<(&'static str, Kernel)> {
     [("scalar", Kernel::Scalar)].into_iter().chain(simd).collect()
 }
 
-/// A frame that starts at this reading on every lane.
-struct Frame(u64);
+struct Frame<F> {
+    /// The reading of every lane.
+    start: u64,
+    on_read: F,
+}
 
-impl Timing for Frame {
+impl<F: Fn() + Sync> Timing for Frame<F> {
     fn deadline(&self, _: Lane, _: RowId, row: &Row) -> u64 {
+        (self.on_read)();
         row.deadline
     }
 
     fn offset(&self, _: Lane, deadline: u64) -> u64 {
-        deadline.saturating_sub(self.0)
+        deadline.saturating_sub(self.start)
     }
 
     fn plain_start(&self, lane: Lane) -> Option<u64> {
         // Odd lanes take the general path.
-        lane.0.is_multiple_of(2).then_some(self.0)
+        lane.0.is_multiple_of(2).then_some(self.start)
     }
 }
 
@@ -72,9 +76,18 @@ impl BareList {
         self.list[id].status = Status::IDLE;
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.list.shrink_to_fit();
+    }
+
     /// Moves time on, and leaves what falls due on the first `lanes` lanes in `due`.
     pub fn sweep(&mut self, step: u64, lanes: u8) {
-        let frame = Frame(self.now);
+        self.sweep_watched(step, lanes, || {});
+    }
+
+    /// A sweep that calls `on_read` for each row of an odd lane that it reads.
+    pub fn sweep_watched(&mut self, step: u64, lanes: u8, on_read: impl Fn() + Sync) {
+        let frame = Frame { start: self.now, on_read };
         self.now += step;
         self.due.clear();
         let horizons = (0..lanes).map(|lane| (Lane(lane), self.now));

@@ -1,7 +1,9 @@
 //! Reserving memory and giving it back change nothing that a game can see.
 
+use std::{cell::RefCell, rc::Rc, task::Waker};
+
 use allocation_counter::measure;
-use hecs_wait::{Ctx, IfRunning, Signal, Stopped, TimeScale, Token, all_list};
+use hecs_wait::{Ctx, IfRunning, Scheduler, Signal, Stopped, TimeScale, Token, all_list};
 
 use crate::support::*;
 
@@ -73,9 +75,44 @@ fn shrinking_gives_back_what_a_peak_took() {
         scheduler.shrink_to_fit();
     };
     peak(&mut game, 1);
-    let memory = measure(|| peak(&mut game, 2000));
+    let memory = measure(|| peak(&mut game, 5000));
     assert!(memory.bytes_max > 1_000_000, "{memory:?}");
     assert!(memory.bytes_current < 4000, "{memory:?}");
+}
+
+#[test]
+fn f1_wakes_between_ticks_keep_their_order_and_repeats_take_no_memory() {
+    let mut game = Game::new();
+    let wakers = Rc::new(RefCell::new(Vec::new()));
+    for number in 0..300 {
+        let wakers = Rc::clone(&wakers);
+        game.start(async move |_| {
+            let waker = own_waker().await;
+            wakers.borrow_mut().push(waker);
+            futures::pending!();
+            note(number);
+        });
+    }
+    let wake_all = || wakers.borrow().iter().rev().for_each(Waker::wake_by_ref);
+    wake_all();
+    game.scheduler.shrink_to_fit();
+    wake_all();
+    assert_eq!(measure(|| (0..100).for_each(|_| wake_all())).count_total, 0);
+    game.frames(1);
+    assert_eq!(notes(), Vec::from_iter((0..300).rev().map(|number| number.to_string())));
+}
+
+#[test]
+fn e1_an_entity_does_not_keep_the_memory_of_schedulers_that_are_gone() {
+    let mut world = hecs::World::new();
+    let owner = world.spawn(());
+    let mut serve = |schedulers| {
+        for _ in 0..schedulers {
+            Scheduler::new().start_on(&mut world, owner, sleep).unwrap();
+        }
+    };
+    serve(3);
+    assert_eq!(measure(|| serve(50)).bytes_current, 0);
 }
 
 #[test]

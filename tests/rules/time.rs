@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use hecs_wait::{Clock, ProblemKind, Signal, Span, Stopped};
+use hecs_wait::{Clock, ProblemKind, Signal, Span, Stopped, TimeScale};
 
 use crate::support::*;
+
+const NANOSECOND: Duration = Duration::from_nanos(1);
 
 /// The tick in which a wait of `span` ends.
 fn frame_of(span: impl Span + 'static, dt: impl Span) -> u32 {
@@ -126,6 +128,36 @@ fn t2_clocks_stop_at_the_end_of_time() {
     assert_eq!(timeline(), ["an hour @1"]);
     for clock in [Clock::Real, Clock::Unscaled, Clock::Game] {
         assert_eq!(game.elapsed(clock), Duration::from_nanos(i64::MAX as u64));
+    }
+}
+
+#[test]
+fn t2_the_longest_span_ends_and_one_nanosecond_more_never_does() {
+    let longest = Duration::from_nanos(i64::MAX as u64 - 1);
+    for scale in [1.0, 2.0, 1e9] {
+        let mut game = Game::new();
+        let owner = game.world.spawn((TimeScale(scale),));
+        game.start_on(owner, move |cx| after(cx.seconds(longest), "longest"));
+        game.start_on(owner, move |cx| after(cx.seconds(longest + NANOSECOND), "too long"));
+        game.start_on(owner, |cx| after(cx.seconds(f64::INFINITY), "endless"));
+        game.ticks(2, Duration::MAX);
+        assert_eq!(timeline(), ["longest @1"], "at scale {scale}");
+    }
+}
+
+#[test]
+fn t2_a_deadline_at_the_end_of_time_comes_and_none_after_it() {
+    let end = Duration::from_nanos(i64::MAX as u64);
+    for scale in [1.0, 2.0] {
+        let mut game = Game::new();
+        game.tick(end - ms(1));
+        let owner = game.world.spawn((TimeScale(scale),));
+        game.start_on(owner, |cx| after(cx.seconds(ms(1)), "at the end"));
+        game.start_on(owner, |cx| after(cx.seconds(ms(1) + NANOSECOND), "past it"));
+        // The allowance reaches past the end.
+        game.tick(ms(1) - NANOSECOND);
+        game.frames(1);
+        assert_eq!(timeline(), ["at the end @2"], "at scale {scale}");
     }
 }
 

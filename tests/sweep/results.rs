@@ -1,16 +1,11 @@
 //! Every kernel, on any number of threads, finds what a plain filter and sort does.
 
-#[path = "../benches/support/bare_list.rs"]
-mod bare_list;
-
-use bare_list::{BareList, Due, GRAIN_BITS, LATE, Lane, RowId, Sweep, kernels};
 use fastrand::Rng;
 
-const GRAIN: u64 = 1 << GRAIN_BITS;
-/// The span of the coarse column.
-const RANGE: u64 = GRAIN << 31;
-const FRAME: u64 = 16_666_667;
-const LANES: u8 = 2;
+use crate::{
+    FRAME, GRAIN, LANES, RANGE,
+    bare_list::{BareList, Due, LATE, Lane, RowId, Sweep, kernels},
+};
 
 /// Lists that get the same rows, and the plain answer.
 struct Rivals {
@@ -95,14 +90,15 @@ fn rows_at_the_edges_of_vectors_blocks_pages_and_chunks_are_found() {
     let (mut rivals, mut rng) = (Rivals::with_rows(2 * 65_536 + 1), Rng::with_seed(1));
     let edges = [4, 8, 16, 32, 64, 128, 4_096, 8_192, 65_536, 2 * 65_536];
     let rows: Vec<_> = edges.into_iter().flat_map(|edge| [edge - 1, edge]).chain([0]).collect();
-    for spans in [1..=FRAME, FRAME..=FRAME + 1, 1..=4 * FRAME] {
+    for spans in [1..=FRAME, FRAME..=FRAME, FRAME + 1..=FRAME + 1, 1..=4 * FRAME] {
         for &row in &rows {
             let span = rng.u64(spans.clone());
             rivals.arm(&mut rng, row, span);
         }
+        rivals.lists.iter_mut().for_each(|(_, list)| list.shrink_to_fit());
         (0..4).for_each(|_| rivals.sweep(FRAME));
     }
-    assert_eq!(rivals.found, 3 * rows.len());
+    assert_eq!(rivals.found, 4 * rows.len());
 }
 
 #[test]
