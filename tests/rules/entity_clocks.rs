@@ -131,6 +131,35 @@ fn t1_a_first_sequence_in_mid_tick_moves_a_timer_that_was_already_due() {
 }
 
 #[test]
+fn t1_a_change_of_clock_in_mid_tick_does_not_delay_a_zero_span_or_a_count() {
+    let mut game = Game::new();
+    let owner = game.world.spawn((TimeScale(2.0),));
+    let mut made = game.start_on(owner, async |cx| [cx.seconds(0.0), cx.game_frames(1)]);
+    let [zero, counted]: [Wait; 2] = made.try_take().unwrap().unwrap();
+    game.start(|_| after(zero, "zero"));
+    game.start(|_| after(counted, "counted"));
+    game.queue(async move |cx| cx.with(|world| world.despawn(owner)));
+    game.frames(2);
+    assert_eq!(timeline(), ["zero @1", "counted @1"]);
+}
+
+#[test]
+fn t1_a_successor_with_the_same_handle_and_scale_gets_a_clock() {
+    let mut game = Game::new();
+    let owner = game.world.spawn((TimeScale(2.0),));
+    game.start_on(owner, |cx| cx.seconds(HOUR));
+    game.frames(2);
+    game.world.clear();
+    let heir = game.world.spawn((TimeScale(2.0),));
+    assert_eq!(heir, owner);
+    // This puts it in the same archetype, but reads no scale.
+    game.start(move |cx| cx.despawned(heir));
+    let timer = game.timer::<()>(heir, 1.0);
+    game.tick(ms(100));
+    assert_eq!(game.remaining(&timer), ms(800));
+}
+
+#[test]
 fn t1_scales_stay_with_their_entities_when_the_world_is_reshuffled() {
     let mut game = Game::new();
     let [first, second, third] = [(); 3].map(|()| game.world.spawn((TimeScale(0.0),)));

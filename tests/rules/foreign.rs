@@ -165,6 +165,21 @@ fn f1_a_wait_moves_between_wakers_and_sequences() {
 }
 
 #[test]
+fn f1_a_wait_that_is_made_before_an_ended_one_is_polled_does_not_take_its_place() {
+    let mut game = Game::new();
+    game.start(async |cx| {
+        let mut first = cx.seconds(ms(10));
+        assert!(futures::poll!(&mut first).is_pending());
+        futures::pending!();
+        let second = cx.seconds(ms(30));
+        after(first, "first").await;
+        after(second, "second").await;
+    });
+    game.ticks(5, ms(10));
+    assert_eq!(timeline(), ["first @1", "second @4"]);
+}
+
+#[test]
 fn f1_a_stale_waker_ends_no_wait() {
     let mut game = Game::new();
     let stale = game.start(|_| own_waker()).try_take().unwrap().unwrap();

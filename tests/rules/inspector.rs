@@ -76,6 +76,7 @@ fn timed_and_frame_waits_show_their_call_clock_and_what_is_left() {
     game.start(|cx| cx.on(Clock::Unscaled).timeout(3.0, pending::<()>()));
     game.start(|cx| cx.frames(5));
     game.start(|cx| cx.on(Clock::Game).game_frames(5));
+    game.start(|cx| cx.on(Clock::Real).game_frames(5));
     game.start(|cx| cx.until(|_| false));
     game.start(|cx| cx.physics_frames(2));
     game.start(|cx| cx.end_of_frame());
@@ -87,6 +88,7 @@ fn timed_and_frame_waits_show_their_call_clock_and_what_is_left() {
         "timeout at timeout on Unscaled, 2.50 s left",
         "frames at frames, 4 frames left",
         "game frames at game_frames on Game, 4 frames left",
+        "game frames at game_frames on Real, 4 frames left",
         "game frames at until on Owner, 1 frame left",
         "physics frames at physics_frames on Owner, 2 frames left",
         "end of frame at end_of_frame, 1 frame left",

@@ -123,6 +123,44 @@ fn o1_timeout_limits_come_last_among_ties() {
 }
 
 #[test]
+fn o1_a_limit_comes_last_also_when_it_follows_another_wait() {
+    let mut game = Game::new();
+    let mut result = game.start(async |cx| {
+        cx.seconds(ms(1)).await;
+        cx.timeout(ms(10), async { cx.seconds(ms(10)).await }).await
+    });
+    game.frames(1);
+    assert_eq!(result.try_take(), Some(Ok(Ok(()))));
+}
+
+#[test]
+fn o1_a_wait_goes_before_a_timer_that_its_sequence_makes_next() {
+    let mut game = Game::new();
+    let entity = game.entity();
+    game.start(async move |cx| {
+        cx.seconds(ms(1)).await;
+        let wait = cx.seconds(ms(10));
+        let _timer = cx.commands().timer::<()>(entity, ms(10));
+        wait.await;
+        note(cx.commands().expired::<()>().count());
+    });
+    game.frames(1);
+    assert_eq!(notes(), ["0"]);
+}
+
+#[test]
+fn o1_a_thawed_frame_wait_keeps_its_place_among_waits_for_one_tick() {
+    let mut game = Game::new();
+    let owner = game.world.spawn((TimeScale(0.0),));
+    game.start(|cx| after(cx.next_frame(), "before"));
+    game.start_on(owner, |cx| after(cx.game_frames(1), "thawed"));
+    game.start(|cx| after(cx.next_frame(), "after"));
+    game.world.remove_one::<TimeScale>(owner).unwrap();
+    game.frames(1);
+    assert_eq!(notes(), ["before", "thawed", "after"]);
+}
+
+#[test]
 fn o1_a_sequence_that_is_woken_again_keeps_its_place() {
     let mut game = Game::new();
     let [first, second, third] = [(); 3].map(|()| Signal::new());

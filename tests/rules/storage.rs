@@ -43,12 +43,12 @@ fn reserved_sequences_start_without_allocating() {
 #[test]
 fn reserved_timers_start_without_allocating() {
     let mut game = Game::new();
-    let (entity, mut timers) = (game.entity(), Vec::with_capacity(1100));
+    let (entity, mut timers) = (game.entity(), Vec::with_capacity(10_100));
     let mut start = |game: &Game, n| timers.extend((0..n).map(|_| game.timer::<()>(entity, HOUR)));
     start(&game, 100);
-    game.scheduler.reserve_timers(1000);
-    assert_eq!(measure(|| start(&game, 1000)).count_total, 0);
-    assert_eq!(game.counts(), (0, 1100));
+    game.scheduler.reserve_timers(10_000);
+    assert_eq!(measure(|| start(&game, 10_000)).count_total, 0);
+    assert_eq!(game.counts(), (0, 10_100));
 }
 
 #[test]
@@ -94,8 +94,6 @@ fn f1_wakes_between_ticks_keep_their_order_and_repeats_take_no_memory() {
         });
     }
     let wake_all = || wakers.borrow().iter().rev().for_each(Waker::wake_by_ref);
-    wake_all();
-    game.scheduler.shrink_to_fit();
     wake_all();
     assert_eq!(measure(|| (0..100).for_each(|_| wake_all())).count_total, 0);
     game.frames(1);

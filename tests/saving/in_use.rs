@@ -3,7 +3,7 @@
 use std::{cell::Cell, mem, rc::Rc, time::Duration};
 
 use hecs::{Entity, World};
-use hecs_wait::{Ctx, Stopped, TimeScale, Timer};
+use hecs_wait::{Ctx, ProblemKind, Stopped, TimeScale, Timer};
 use serde::{Deserialize, Deserializer};
 
 use crate::{
@@ -36,6 +36,19 @@ fn sequences_are_cancelled_and_clean_up_on_the_outgoing_state() {
     game.tick(ms(1));
     assert!(!old_world.contains(entity) && game.world.contains(entity));
     assert!(!game.scheduler.is_paused());
+}
+
+#[test]
+fn the_watchdog_works_on_after_a_load_has_set_time_back() {
+    let mut game = Game::default();
+    let early = game.to_json();
+    game.scheduler.set_watchdog(1.0);
+    game.tick(ms(60_000));
+    game.load_json(&early).unwrap();
+    game.scheduler.start(&mut game.world, |cx| cx.seconds(10.0));
+    game.tick(ms(2_000));
+    let kinds = Vec::from_iter(game.scheduler.take_problems().iter().map(|it| it.kind));
+    assert_eq!(kinds, [ProblemKind::Stuck]);
 }
 
 #[test]
