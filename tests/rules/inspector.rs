@@ -79,6 +79,7 @@ fn timed_and_frame_waits_show_their_call_clock_and_what_is_left() {
     game.start(|cx| cx.on(Clock::Real).game_frames(5));
     game.start(|cx| cx.until(|_| false));
     game.start(|cx| cx.physics_frames(2));
+    game.start(|cx| cx.on(Clock::Real).physics_frames(2));
     game.start(|cx| cx.end_of_frame());
     game.start(|cx| cx.poll_each_frame(pending::<()>()));
     game.tick(0.5);
@@ -91,6 +92,7 @@ fn timed_and_frame_waits_show_their_call_clock_and_what_is_left() {
         "game frames at game_frames on Real, 4 frames left",
         "game frames at until on Owner, 1 frame left",
         "physics frames at physics_frames on Owner, 2 frames left",
+        "physics frames at physics_frames on Real, 2 frames left",
         "end of frame at end_of_frame, 1 frame left",
         "frames at poll_each_frame, 1 frame left",
     ];
