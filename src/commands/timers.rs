@@ -3,7 +3,7 @@ use std::{any::TypeId, iter, panic::Location, rc::Rc, time::Duration};
 use hecs::{DynamicBundle, Entity, World};
 
 use crate::{
-    Commands, GameState, Lifetime, Span, Timer,
+    Commands, GameState, Lifetime, Span, TimeScale, Timer,
     site::{Caller, Label, Site},
     time::duration,
 };
@@ -24,7 +24,8 @@ impl<S: GameState> Commands<S> {
         self.new_timer(entity, period, true, Location::caller())
     }
 
-    /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime).
+    /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime). A
+    /// [`TimeScale`] in the bundle counts at once.
     #[track_caller]
     pub fn spawn_for(
         &self,
@@ -42,7 +43,11 @@ impl<S: GameState> Commands<S> {
         span: impl Span,
         at: Caller,
     ) -> Entity {
+        let is_scaled = bundle.has::<TimeScale>();
         let entity = world.spawn(bundle);
+        if is_scaled {
+            self.core.synced().read_scale_early(world, entity);
+        }
         world.insert_one(entity, self.new_timer::<Lifetime>(entity, span, false, at)).ok();
         entity
     }

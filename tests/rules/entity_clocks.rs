@@ -1,7 +1,7 @@
 //! `TimeScale`: one entity's time.
 
 use hecs::Entity;
-use hecs_wait::{Clock, ProblemKind, TimeScale, Wait};
+use hecs_wait::{Clock, Ctx, IfRunning, ProblemKind, TimeScale, Wait};
 
 use crate::support::*;
 
@@ -87,7 +87,7 @@ fn t1_a_scale_is_read_at_once_for_an_entitys_first_sequence() {
 }
 
 #[test]
-fn t1_a_scale_is_read_again_once_an_entity_has_had_no_sequence() {
+fn t1_a_scale_is_not_read_again_for_an_entitys_later_sequences() {
     let mut game = Game::new();
     let owner = game.entity();
     game.start_on(owner, async |_| {});
@@ -97,7 +97,45 @@ fn t1_a_scale_is_read_again_once_an_entity_has_had_no_sequence() {
         cx.start_on(owner, |cx| after(cx.seconds(ms(200)), "due"));
     });
     game.ticks(2, ms(100));
-    assert_eq!(timeline(), ["due @1"]);
+    assert_eq!(timeline(), ["due @2"]);
+}
+
+#[test]
+fn t1_a_scale_is_read_at_once_for_a_lifetime() {
+    let mut game = Game::new();
+    game.start(async |cx| {
+        cx.seconds(ms(20)).await;
+        cx.despawned(cx.spawn_for((TimeScale(4.0),), ms(200))).await;
+        note_time(cx, "gone");
+    });
+    game.tick(ms(100));
+    assert_eq!(notes(), ["gone 70ms"]);
+}
+
+#[test]
+fn e3_a_stun_that_is_refreshed_in_its_slot_never_lets_go() {
+    async fn by_guard(cx: Ctx, victim: Entity) {
+        cx.scale_time_on(victim, 0.0).lasting(5.0).await;
+    }
+    async fn by_component(cx: Ctx, victim: Entity) {
+        cx.with(|world| world.insert_one(victim, TimeScale(0.0))).unwrap();
+        let _cure = cx.defer(move |world| drop(world.remove_one::<TimeScale>(victim)));
+        cx.on(Clock::Game).seconds(5.0).await;
+    }
+    for is_by_guard in [true, false] {
+        let mut game = Game::new();
+        let victim = game.entity();
+        let timer = game.timer::<()>(victim, 1.0);
+        for _ in 0..4 {
+            game.queue_in(victim, "stun", IfRunning::Replace, async move |cx| match is_by_guard {
+                true => by_guard(cx, victim).await,
+                false => by_component(cx, victim).await,
+            });
+            game.tick(ms(100));
+            // The first tick had begun before the first stun did.
+            assert_eq!(game.remaining(&timer), ms(900), "by guard: {is_by_guard}");
+        }
+    }
 }
 
 #[test]

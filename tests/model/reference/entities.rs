@@ -55,6 +55,7 @@ impl State {
 
     fn end_owner(&mut self, entity: Entity) {
         self.known.retain(|&known| known != entity);
+        self.past_owners.retain(|&owner| owner != entity);
         self.owned_by(entity).into_iter().for_each(|sequence| self.orphan(sequence));
         self.announce(Until::Despawn(entity), Ok(()));
         self.void_guards(entity);
@@ -64,11 +65,10 @@ impl State {
         }
     }
 
-    /// Returns whether the entity is new to the scheduler.
-    pub fn get_to_know(&mut self, entity: Entity) -> bool {
-        let is_new = !self.known.contains(&entity);
-        self.known.extend(is_new.then_some(entity));
-        is_new
+    pub fn get_to_know(&mut self, entity: Entity) {
+        if !self.known.contains(&entity) {
+            self.known.push(entity);
+        }
     }
 
     pub fn timer(&self, entity: Entity, kind: TimerKind) -> Option<(usize, TimerSpec)> {

@@ -94,7 +94,9 @@ impl State {
         let Some(owner) = self.sequences[sequence].owner.filter(|_| is_unchecked) else { return };
         if !self.world.contains(owner) {
             self.orphan(sequence);
-        } else if self.get_to_know(owner) || self.owned_by(owner)[0] == sequence {
+        } else if !self.past_owners.contains(&owner) {
+            self.get_to_know(owner);
+            self.past_owners.push(owner);
             self.read_scale(owner);
         }
     }

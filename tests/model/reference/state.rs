@@ -25,6 +25,8 @@ pub struct State {
     pub world: World,
     /// E1: the entities whose end the scheduler hears of at once.
     pub known: Vec<Entity>,
+    /// Those of them that have had a sequence.
+    pub past_owners: Vec<Entity>,
 
     pub waits: Vec<Pending>,
     pub last_creation: u64,
