@@ -89,6 +89,8 @@ impl<T> Handle<T> {
     }
 
     /// Whether the sequence has returned, panicked, been cancelled or lost its owner.
+    ///
+    /// One that is [queued](crate::Commands::queue_on) may notice the loss only at its first turn.
     pub fn is_finished(&self) -> bool {
         !self.core.synced().is_live(self.key)
     }
