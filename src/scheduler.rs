@@ -66,7 +66,7 @@ impl<S: GameState> Scheduler<S> {
         state: &mut S,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Handle<T> {
-        self.run_new(state, Ownership::Detached, None, body)
+        self.run_new(state, Ownership::Detached, body)
     }
 
     /// Like [`start`](Self::start), but the sequence ends when `owner` is despawned.
@@ -83,7 +83,7 @@ impl<S: GameState> Scheduler<S> {
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Result<Handle<T>, NoSuchEntity> {
         state.world().entity(owner)?;
-        Ok(self.run_new(state, Ownership::On(owner), None, body))
+        Ok(self.run_new(state, Ownership::On(owner), body))
     }
 
     /// Like [`start_on`](Self::start_on), in a named slot that holds one sequence at a time.
@@ -100,12 +100,10 @@ impl<S: GameState> Scheduler<S> {
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Result<Handle<T>, NoSuchEntity> {
         state.world().entity(owner)?;
-        Ok(self.run_new(
-            state,
-            Ownership::On(owner),
-            Some(((owner, slot.into()), if_running)),
-            body,
-        ))
+        run::refuse_nesting();
+        let slot = (owner, slot.into());
+        let key = launch::insert_in_slot(&self.core, Ownership::On, slot, if_running, body);
+        Ok(self.run_inserted(state, key))
     }
 
     /// Spawns an entity and [starts](Self::start_on) a sequence that it owns.
@@ -117,7 +115,7 @@ impl<S: GameState> Scheduler<S> {
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Entity {
         let owner = state.world().spawn(bundle);
-        self.run_new(state, Ownership::On(owner), None, body);
+        self.run_new(state, Ownership::On(owner), body);
         owner
     }
 
@@ -127,14 +125,16 @@ impl<S: GameState> Scheduler<S> {
         &mut self,
         state: &mut S,
         ownership: Ownership,
-        slot: Option<((Entity, Cow<'static, str>), IfRunning)>,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Handle<T> {
         run::refuse_nesting();
         let key = launch::insert(&self.core, ownership, body);
-        if let Some((slot, if_running)) = slot {
-            self.core.synced().claim_slot(key, slot, if_running);
-        }
+        self.run_inserted(state, key)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn run_inserted<T>(&mut self, state: &mut S, key: Key) -> Handle<T> {
         self.run_from(state, key);
         // A handle made before this test would be copied after it, which stalls the CPU.
         if self.core.has_panic_to_raise() {
