@@ -2,14 +2,11 @@
 //! word for it. Nothing here panics or runs the game's code.
 
 use std::sync::{
-    Mutex, MutexGuard, PoisonError,
+    Mutex,
     atomic::{AtomicBool, Ordering},
 };
 
-/// Locks a mutex whose data stays valid through a panic.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::base::lock;
 
 /// Something has ended. Endings count at once, even in the middle of a tick.
 #[derive(Clone, Copy)]

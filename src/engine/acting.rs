@@ -9,9 +9,8 @@ use super::{
     waits::TieBreak,
 };
 use crate::{
-    clock::Base,
     list::{Flags, NONE, RowId, Status},
-    time::Nanos,
+    time::{Base, Nanos},
 };
 
 impl Engine {

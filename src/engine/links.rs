@@ -9,9 +9,11 @@ use prefetch_index::prefetch_index;
 
 use super::Engine;
 use crate::{
-    by_id::ById,
+    base::{
+        by_id::ById,
+        ring::{Neighbours, Node, Ring, Walk},
+    },
     list::{Flags, RowId},
-    ring::{Neighbours, Node, Ring, Walk},
 };
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]

@@ -6,7 +6,7 @@ use std::{iter, mem, panic::Location};
 use slab::Slab;
 
 use super::{Engine, sequences::State};
-use crate::{inspect::WaitKind, list::NONE, raw::Scope, site::Caller, time::Nanos};
+use crate::{base::site::Caller, list::NONE, raw::Scope, report::inspect::WaitKind, time::Nanos};
 
 /// The part of a rowless wait that tells the inspector about it.
 #[derive(Clone, Copy, Debug)]

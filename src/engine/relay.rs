@@ -17,9 +17,9 @@ use super::{
 };
 use crate::{
     Clock,
+    base::site::Caller,
     list::{Flags, Lane, NONE, RowId, Status},
     raw::Ticket,
-    site::Caller,
     time::{END_OF_TIME, Length, Nanos},
 };
 

@@ -10,10 +10,9 @@ use super::{
 };
 use crate::{
     Clock, SequenceId, Stats,
-    clock::Base,
-    inspect::{Remaining, SequenceInfo, Snapshot, TimerInfo, WaitInfo, WaitKind},
     list::{Flags, Lane, Row, RowId, Status},
-    time::{Nanos, duration},
+    report::inspect::{Remaining, SequenceInfo, Snapshot, TimerInfo, WaitInfo, WaitKind},
+    time::{Base, Nanos, duration},
 };
 
 #[derive(Default)]

@@ -7,10 +7,9 @@ use slab::Slab;
 
 use crate::{
     Clock,
-    by_id::ById,
-    clock::{Base, EntityClock, Frame, Position, Settings},
+    base::by_id::ById,
     list::{GRAIN_BITS, LANES, Lane},
-    time::Nanos,
+    time::{Base, EntityClock, Frame, Nanos, Position, Settings},
 };
 
 pub(super) const GAME: Lane = time_lane(Base::Game);

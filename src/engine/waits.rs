@@ -12,10 +12,9 @@ use super::{
 };
 use crate::{
     Clock, Problem, ProblemKind,
-    clock::{Base, EntityClock},
+    base::site::Caller,
     list::{Due, Flags, LATE, Lane, NONE, RowId, Status},
-    site::Caller,
-    time::{Length, NEVER, Nanos, OVERDUE},
+    time::{Base, EntityClock, Length, NEVER, Nanos, OVERDUE},
 };
 
 /// Where a wait stands among others with the same moment. It is the top bit of the stamp.

@@ -6,9 +6,8 @@ use super::{
 };
 use crate::{
     Problem, ProblemKind,
-    clock::Base,
-    site::Caller,
-    time::{NEVER, Nanos},
+    base::site::Caller,
+    time::{Base, NEVER, Nanos},
 };
 
 const SECOND: Nanos = 1_000_000_000;

@@ -4,8 +4,10 @@
 
 mod pool;
 mod scope;
+mod task;
 mod ticket;
 
 pub(crate) use pool::{Pool, Pooled};
 pub(crate) use scope::{Scope, Unavailable};
+pub(crate) use task::{Stage, Task};
 pub(crate) use ticket::{Ticket, Tickets};

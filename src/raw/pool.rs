@@ -15,7 +15,7 @@ use std::{
 use pin_project_lite::pin_project;
 use prefetch_index::prefetch_index;
 
-use crate::task::Task;
+use crate::raw::Task;
 
 const MAX_TASK_BYTES: usize = 1 << 20;
 const CHUNK_BYTES: usize = 16 << 10;

@@ -1,0 +1,13 @@
+//! The scheduler and its handles: typed, documented keys into the runtime.
+
+pub(crate) mod commands;
+pub(crate) mod ctx;
+pub(crate) mod defer;
+pub(crate) mod handle;
+pub(crate) mod launch;
+#[cfg(feature = "serde")]
+pub(crate) mod save;
+pub(crate) mod scheduler;
+pub(crate) mod time_guard;
+pub(crate) mod timer;
+pub(crate) mod wait;

@@ -1,0 +1,82 @@
+use std::{fmt, panic::Location, rc::Rc};
+
+use hecs::Entity;
+
+use crate::{
+    Clock, Problem, ProblemKind, Span, Wait,
+    engine::{Core, TieBreak},
+    futures::combine::map,
+    time::{FactorId, Rate},
+};
+
+/// Multiplies the speed of game time or of one entity's, or pauses the game, until it is dropped.
+///
+/// Guards that overlap multiply. Making or dropping one counts from the next tick.
+///
+/// ```
+/// # use hecs_wait::Ctx;
+/// async fn heavy_hit(cx: Ctx, victim: hecs::Entity) {
+///     cx.scale_time(0.0).lasting(0.1).await; // hit-stop
+///     cx.scale_time_on(victim, 0.5).lasting(2.0).await; // a slow
+/// }
+/// ```
+#[must_use = "time is only scaled while the guard lives: keep it, or await `lasting`"]
+pub struct TimeGuard {
+    core: Rc<Core>,
+    effect: Effect,
+}
+
+#[derive(Clone, Copy)]
+enum Effect {
+    /// On one entity's clock, or else on game time. There is no factor if it was refused.
+    Scale(Option<Entity>, Option<FactorId>),
+    Pause,
+}
+
+impl TimeGuard {
+    #[track_caller]
+    pub(crate) fn scale(core: &Rc<Core>, entity: Option<Entity>, factor: f32) -> Self {
+        let mut engine = core.synced();
+        let factor = Rate::is_valid(factor).then(|| engine.add_guard(entity, factor));
+        if factor.is_none() {
+            engine.problems.report(Problem::at(ProblemKind::InvalidScale, Location::caller()));
+        }
+        Self { core: Rc::clone(core), effect: Effect::Scale(entity, factor) }
+    }
+
+    pub(crate) fn pause(core: &Rc<Core>) -> Self {
+        core.engine().timeline.settings.pause_guards += 1;
+        Self { core: Rc::clone(core), effect: Effect::Pause }
+    }
+
+    /// Holds the guard for `span`, on a clock that the guard itself does not slow: [`Clock::Game`]
+    /// for an entity's guard, [`Clock::Unscaled`] for a global one and [`Clock::Real`] for a pause.
+    #[track_caller]
+    pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
+        let clock = match self.effect {
+            Effect::Scale(Some(_), _) => Clock::Game,
+            Effect::Scale(None, _) => Clock::Unscaled,
+            Effect::Pause => Clock::Real,
+        };
+        let tie = TieBreak::CreationOrder;
+        let wait = Wait::timed(&self.core, clock, span.length(), tie, Location::caller());
+        map(wait, move |()| drop(self))
+    }
+}
+
+impl Drop for TimeGuard {
+    fn drop(&mut self) {
+        match self.effect {
+            Effect::Scale(entity, Some(factor)) => self.core.engine().remove_guard(entity, factor),
+            Effect::Scale(_, None) => {}
+            Effect::Pause => self.core.engine().timeline.settings.pause_guards -= 1,
+        }
+    }
+}
+
+impl fmt::Debug for TimeGuard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entity = if let Effect::Scale(entity, _) = self.effect { entity } else { None };
+        f.debug_struct("TimeGuard").field("entity", &entity).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,15 @@
+//! Small containers and types that every layer may use.
+
+pub(crate) mod by_id;
+pub(crate) mod channel;
+pub(crate) mod ring;
+pub(crate) mod site;
+pub(crate) mod state;
+pub(crate) mod stopped;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// Locks a mutex whose data stays valid through a panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

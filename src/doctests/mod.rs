@@ -1,0 +1,4 @@
+//! Code that exists only to be run by `cargo test --doc`.
+
+mod compile_fail;
+mod manual;

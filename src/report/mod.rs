@@ -1,0 +1,6 @@
+//! The plain data that tells a game what happened. Nothing here reaches a scheduler.
+
+pub mod inspect;
+pub(crate) mod panic;
+pub(crate) mod problem;
+pub(crate) mod stats;

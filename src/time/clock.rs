@@ -1,0 +1,162 @@
+//! The clocks, and how a reading on one maps to an offset into the frame and back.
+
+use super::{END_OF_TIME, Factors, NEVER, Nanos, Position, Rate, SLACK};
+
+/// Which time a wait counts. Choose one with [`Ctx::on`](crate::Ctx::on).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Clock {
+    /// Game time, times the [`TimeScale`] and time guards of the sequence's owner.
+    #[default]
+    Owner,
+    /// Unscaled time, times the time scale and the global time guards.
+    Game,
+    /// Moves by `dt`, at most `max_delta`, and stands still in a pause.
+    Unscaled,
+    /// Moves by `dt`, whatever else is set.
+    Real,
+}
+
+impl Clock {
+    #[inline]
+    pub(crate) fn base(self) -> Base {
+        match self {
+            Self::Owner | Self::Game => Base::Game,
+            Self::Unscaled => Base::Unscaled,
+            Self::Real => Base::Real,
+        }
+    }
+}
+
+/// The three clocks that all entities share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub(crate) enum Base {
+    Real,
+    Unscaled,
+    Game,
+}
+
+impl Base {
+    pub const ALL: [Self; 3] = [Self::Real, Self::Unscaled, Self::Game];
+}
+
+/// What the game has asked for. A frame reads it once, as it begins.
+pub(crate) struct Settings {
+    pub scale: f32,
+    pub factors: Factors,
+    pub paused: bool,
+    pub pause_guards: usize,
+    pub max_delta: Nanos,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            scale: 1.0,
+            factors: Factors::default(),
+            paused: false,
+            pause_guards: 0,
+            max_delta: NEVER,
+        }
+    }
+}
+
+impl Settings {
+    pub fn is_paused(&self) -> bool {
+        self.paused || self.pause_guards > 0
+    }
+
+    pub fn rate(&self, base: Base) -> Rate {
+        match base {
+            Base::Real => Rate::ONE,
+            _ if self.is_paused() => Rate::new(0.0),
+            Base::Unscaled => Rate::ONE,
+            Base::Game => Rate::new(self.factors.times(self.scale)),
+        }
+    }
+}
+
+/// One shared clock over the running or last frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Frame {
+    start: Position,
+    rate: Rate,
+    /// The real length of the frame, and what `max_delta` left of it.
+    dt: Nanos,
+    allowed: Nanos,
+    /// The reading at the start, while the clock keeps pace with real time.
+    pub plain_start: Option<Nanos>,
+}
+
+impl Frame {
+    pub fn resting_at(start: Position) -> Self {
+        Self { start, rate: Rate::ONE, dt: 0, allowed: 0, plain_start: None }
+    }
+
+    pub fn advance(&mut self, base: Base, dt: Nanos, settings: &Settings) {
+        let start = self.end();
+        let rate = settings.rate(base);
+        let allowed = if base == Base::Real { dt } else { dt.min(settings.max_delta) };
+        let is_plain = rate == Rate::ONE
+            && allowed == dt
+            && start.reading().saturating_add(dt) < END_OF_TIME - SLACK;
+        *self = Self { start, rate, dt, allowed, plain_start: is_plain.then(|| start.reading()) };
+    }
+
+    pub fn end(&self) -> Position {
+        self.start.after(self.allowed, self.rate)
+    }
+
+    pub fn dt(&self) -> Nanos {
+        self.dt
+    }
+
+    pub fn step(&self) -> Nanos {
+        self.rate.scale(self.allowed)
+    }
+
+    pub fn moves(&self) -> bool {
+        self.allowed > 0 && !self.rate.is_zero()
+    }
+
+    /// The latest deadline that is due in this frame, if the clock moves.
+    pub fn horizon(&self) -> Option<Nanos> {
+        self.moves().then(|| self.reading_at(self.dt + SLACK))
+    }
+
+    /// The reading at `offset` of real time into the frame.
+    #[inline]
+    pub fn reading_at(&self, offset: Nanos) -> Nanos {
+        match self.plain_start {
+            Some(start) => start + offset,
+            None => self.scaled_reading_at(offset),
+        }
+    }
+
+    fn scaled_reading_at(&self, offset: Nanos) -> Nanos {
+        let allowed = if self.allowed == self.dt {
+            offset
+        } else {
+            (u128::from(offset) * u128::from(self.allowed) / u128::from(self.dt)) as Nanos
+        };
+        self.start.after(allowed, self.rate).reading()
+    }
+
+    /// The first offset into the frame at which the clock reads `deadline`, which must be due.
+    #[inline]
+    pub fn offset_of(&self, deadline: Nanos) -> Nanos {
+        match self.plain_start {
+            Some(start) => deadline.saturating_sub(start),
+            None => self.scaled_offset_of(deadline),
+        }
+    }
+
+    fn scaled_offset_of(&self, deadline: Nanos) -> Nanos {
+        let allowed = self.start.span_until(deadline, self.rate);
+        if self.allowed == self.dt {
+            return allowed;
+        }
+        (u128::from(allowed) * u128::from(self.dt)).div_ceil(self.allowed.into()) as Nanos
+    }
+}

@@ -1,0 +1,162 @@
+//! Every action is an ordinary sequence that first awaits its turn. Nothing drains the queue, so
+//! nothing can stall it or drain it twice.
+
+mod line;
+
+use std::{fmt, future::poll_fn, panic::Location, rc::Rc, task::Poll};
+
+use hecs::{Entity, World};
+use line::{End, Line};
+
+use crate::{
+    Commands, Ctx, GameState, Handle,
+    api::launch,
+    base::site::{Label, Site},
+    engine::{Awaiting, Ownership},
+    report::inspect::WaitKind,
+};
+
+/// Runs async actions strictly one at a time. Made by [`Commands::action_queue`].
+///
+/// An action is a sequence whose body is called when its turn comes. However it ends, its clean-up
+/// runs and then the next begins, at the same moment. Sequences that it starts do not hold the
+/// queue up; a [suspended](Commands::suspend) action does, once it is first in line.
+///
+/// Clones are the same queue. Dropping the last one cancels nothing: what was pushed still runs.
+///
+/// An action that awaits another action of its own queue, or [`idle`](Self::idle), waits for ever.
+/// To run something in the middle of an action, call it and await it.
+///
+/// ```
+/// # use hecs_wait::Scheduler;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// let actions = scheduler.action_queue();
+/// let attack = actions.push(async |cx| cx.seconds(1.0).await);
+/// let retreat = actions.push(async |cx| cx.seconds(1.0).await);
+///
+/// scheduler.tick(&mut world, 1.5);
+/// assert!(attack.is_finished() && !retreat.is_finished());
+/// scheduler.tick(&mut world, 0.5);
+/// assert!(actions.is_idle());
+/// ```
+pub struct ActionQueue<S = World> {
+    commands: Commands<S>,
+    owner: Option<Entity>,
+    line: Rc<Line>,
+}
+
+/// # Action queues
+impl<S: GameState> Commands<S> {
+    /// An empty queue whose actions have no owner.
+    #[must_use]
+    pub fn action_queue(&self) -> ActionQueue<S> {
+        ActionQueue { commands: self.clone(), owner: None, line: Line::new() }
+    }
+
+    /// An empty queue whose actions `owner` owns, as with [`queue_on`](Self::queue_on). They
+    /// follow its clock, and yield `Cancelled` if it is gone.
+    #[must_use]
+    pub fn action_queue_on(&self, owner: Entity) -> ActionQueue<S> {
+        ActionQueue { owner: Some(owner), ..self.action_queue() }
+    }
+}
+
+impl<S: GameState> ActionQueue<S> {
+    /// Adds an action after all the others. On an idle queue it begins when a
+    /// [queued](Commands::queue) sequence would.
+    ///
+    /// The handle yields its result, and cancels it in constant time whether it runs or waits.
+    #[track_caller]
+    pub fn push<T: 'static, F: Future<Output = T> + 'static>(
+        &self,
+        body: impl FnOnce(Ctx<S>) -> F + 'static,
+    ) -> Handle<T> {
+        self.add(End::Back, body)
+    }
+
+    /// Like [`push`](Self::push), but ahead of every action that has not begun. It does not
+    /// interrupt the one that runs. Of two pushed this way, the later goes first.
+    #[track_caller]
+    pub fn push_front<T: 'static, F: Future<Output = T> + 'static>(
+        &self,
+        body: impl FnOnce(Ctx<S>) -> F + 'static,
+    ) -> Handle<T> {
+        self.add(End::Front, body)
+    }
+
+    #[track_caller]
+    fn add<B, F>(&self, end: End, body: B) -> Handle<F::Output>
+    where
+        B: FnOnce(Ctx<S>) -> F + 'static,
+        F: Future<Output: 'static> + 'static,
+    {
+        let core = &self.commands.core;
+        let ownership = self.owner.map_or(Ownership::Detached, Ownership::QueuedOn);
+        // The label is the body's, so that the inspector does not name the wrapper below.
+        let site = Site { location: Location::caller(), label: Label::of::<B>() };
+        let key = self.line.join(end, |mut place| {
+            launch::insert_as(core, site, ownership, move |cx| async move {
+                (&mut place).await;
+                // What is captured is dropped last, so the turn outlasts the body's clean-up.
+                body(cx).await
+            })
+        });
+        self.commands.enqueue(key)
+    }
+
+    /// Cancels every action that has not begun. The one that runs goes on, so an action may clear
+    /// its own queue; end that one through its handle.
+    pub fn clear(&self) {
+        while let Some(key) = self.line.dismiss_first() {
+            self.commands.core.synced().cancel(key);
+        }
+    }
+
+    /// How many actions there are, the running one included.
+    ///
+    /// One that ends by its handle or with its owner counts until it has cleaned up, which is
+    /// before any other sequence runs.
+    #[expect(clippy::len_without_is_empty, reason = "it is called `is_idle`")]
+    pub fn len(&self) -> usize {
+        self.line.len()
+    }
+
+    /// Whether no action runs or waits.
+    pub fn is_idle(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// Waits until the queue [is idle](Self::is_idle), which may be at once. If an action is
+    /// pushed before the waiter has resumed, it waits on. The wait borrows nothing.
+    #[track_caller]
+    #[must_use = "a wait does nothing unless it is awaited"]
+    pub fn idle(&self) -> impl Future<Output = ()> + use<S> {
+        let (line, mut awaiting) = (Rc::clone(&self.line), Awaiting::here(WaitKind::Queue));
+        let mut emptied = None;
+        poll_fn(move |context| {
+            while line.len() > 0 {
+                let receiver = emptied.get_or_insert_with(|| line.next_emptied());
+                if receiver.poll(Some(context.waker())).is_pending() {
+                    awaiting.note();
+                    return Poll::Pending;
+                }
+                emptied = None;
+            }
+            emptied = None;
+            Poll::Ready(())
+        })
+    }
+}
+
+impl<S> Clone for ActionQueue<S> {
+    fn clone(&self) -> Self {
+        Self { commands: self.commands.clone(), owner: self.owner, line: Rc::clone(&self.line) }
+    }
+}
+
+impl<S> fmt::Debug for ActionQueue<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut queue = f.debug_struct("ActionQueue");
+        queue.field("owner", &self.owner).field("len", &self.line.len()).finish()
+    }
+}
