@@ -21,6 +21,9 @@ const DEFAULT_MAX_STEPS: u32 = 8;
 /// scheduler.tick(&mut world, dt);
 /// assert_eq!(physics.fraction(), 0.5); // draw halfway between the last two steps
 /// ```
+///
+/// With the `serde` feature it can be saved like any of the game's data, and goes on as it would
+/// have. Values that no accumulator can have are refused when it is read.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FixedStep {
     step: i128,
@@ -59,8 +62,7 @@ impl FixedStep {
             None if mem::replace(&mut self.has_warned, true) => {}
             None => log::warn!("{}", Problem::at(ProblemKind::InvalidDelta, Location::caller())),
         }
-        let slack = i128::from(SLACK).min(self.step / 16);
-        let steps = (self.unspent + slack) / self.step;
+        let steps = (self.unspent + self.slack()) / self.step;
         self.unspent -= steps * self.step;
         steps.min(self.max_steps.into()) as u32
     }
@@ -73,5 +75,48 @@ impl FixedStep {
     /// How far time has moved past the last step, from 0 to 1, for interpolation.
     pub fn fraction(&self) -> f32 {
         (self.unspent.max(0) as f64 / self.step as f64) as f32
+    }
+
+    /// How much too early a step may be taken, so that rounding in `dt` does not put it off.
+    fn slack(&self) -> i128 {
+        i128::from(SLACK).min(self.step / 16)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod saving {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+
+    use super::{END_OF_TIME, FixedStep};
+
+    /// The format, as `docs/saving.md` gives it. It has no version, so it cannot change.
+    #[derive(Serialize, Deserialize)]
+    #[serde(rename = "FixedStep", deny_unknown_fields)]
+    struct Saved {
+        step: u64,
+        max_steps: u32,
+        unspent: i64,
+    }
+
+    impl Serialize for FixedStep {
+        fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
+            let Self { step, max_steps, unspent, .. } = *self;
+            Saved { step: step as u64, max_steps, unspent: unspent as i64 }.serialize(serializer)
+        }
+    }
+
+    impl<'de> Deserialize<'de> for FixedStep {
+        fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+            let Saved { step, max_steps, unspent } = Saved::deserialize(deserializer)?;
+            if !(1..END_OF_TIME).contains(&step) {
+                return Err(Error::custom("a fixed step must be positive and finite"));
+            }
+            let (step, unspent) = (step.into(), unspent.into());
+            let loaded = Self { step, max_steps, unspent, has_warned: false };
+            if !(0..step).contains(&(unspent + loaded.slack())) {
+                return Err(Error::custom("a fixed step's unspent time must be within one step"));
+            }
+            Ok(loaded)
+        }
     }
 }

@@ -1,15 +1,17 @@
 //! A save that cannot be loaded says why, and changes nothing.
 
-use hecs::Entity;
-use hecs_wait::{Handle, LoadError, Stopped, TimeScale};
+use hecs::{Entity, World};
+use hecs_wait::{Handle, LoadError, Loaded, Stopped, TimeScale};
 use serde_json::{Value, json};
 
 use crate::{
     fixture,
+    layouts::Rows,
     support::{FORMATS, Format, Fuse, Game, ms},
 };
 
 const END_OF_TIME: u64 = i64::MAX as u64;
+const YEAR: u64 = 365 * 24 * 3600 * 1_000_000_000;
 
 /// A game in progress, whose entity has the same handle as one in the fixture.
 struct Running {
@@ -81,6 +83,7 @@ fn each_kind_of_damage_is_named() {
         ("/time/max_delta", json!(u64::MAX), "max_delta is too long"),
         ("/time/entities", json!([clock, clock]), "entity 0v1 is listed twice"),
         ("/time/entities/0/since", json!(u64::MAX), "2v1 was last changed past the end of time"),
+        ("/time/entities/0/since", json!(YEAR), "2v1 was last changed in the future"),
         ("/time/entities/0/reading/nanos", json!(u64::MAX), "2v1 is past the end of time"),
         ("/game/4294967296/Fuse/entity", json!(0), "Entity"),
         ("/game/4294967296/Fuse/span", json!(5), "0v1 has more time remaining than its span"),
@@ -88,6 +91,8 @@ fn each_kind_of_damage_is_named() {
         ("/game/4294967296/Fuse/span", json!(null), "has no span, but ends"),
         ("/game/4294967296/Fuse/state", json!("never"), "has a span, but never ends"),
         ("/game/4294967296/Fuse/state", json!({"due_at": 0}), "is due before time began"),
+        ("/game/4294967296/Fuse/state", json!({"due_at": YEAR}), "0v1 is due later than its span"),
+        ("/game/4294967298/Fuse/state", json!({"due_at": YEAR}), "2v1 is due later than its span"),
         ("/game/4294967296/Fuse/state", json!("late"), "unknown variant `late`"),
         ("/game/4294967298/Fuse/state", json!("finished"), "2v1 repeats, but has finished"),
         ("/game/4294967298/Scale", json!([]), "invalid type: sequence"),
@@ -101,6 +106,24 @@ fn each_kind_of_damage_is_named() {
         assert!(error.contains(cause), "{pointer}: {error}");
         running.assert_untouched();
     }
+}
+
+#[test]
+fn load_with_names_a_newer_version_and_damage_as_load_does() {
+    let mut running = Running::new();
+    let Game { world, scheduler } = &mut running.game;
+    let mut load = |save: Value| {
+        scheduler.load_with::<Rows<World>, _>(world, || serde_json::from_value(save)).err().unwrap()
+    };
+    assert!(matches!(load(json!({"format_version": 99})), LoadError::NewerVersion(99)));
+    assert!(matches!(load(fixture_with("/time/scale", json!(-1.0))), LoadError::Invalid(_)));
+    running.assert_untouched();
+}
+
+#[test]
+fn a_save_cannot_be_read_outside_load_with() {
+    let error = serde_json::from_slice::<Loaded<Value>>(fixture::JSON).unwrap_err().to_string();
+    assert!(error.contains("inside `Scheduler::load_with`"), "{error}");
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Saving and loading clocks and timers.
 #![cfg(feature = "serde")]
 
+mod allowance;
 mod damage;
+mod fixed_step;
 mod fixture;
 mod in_use;
 mod layouts;
 mod round_trip;
 mod support;
+mod thread_exit;
 mod uninterrupted;

@@ -23,14 +23,17 @@ pub enum Format {
     JsonValue,
     PostcardRows,
     PostcardColumns,
+    /// Through ciborium, whose deserializer is private.
+    CborRows,
 }
 
-pub const FORMATS: [Format; 5] = [
+pub const FORMATS: [Format; 6] = [
     Format::JsonRows,
     Format::JsonColumns,
     Format::JsonValue,
     Format::PostcardRows,
     Format::PostcardColumns,
+    Format::CborRows,
 ];
 
 pub fn ms(millis: u64) -> Duration {
@@ -93,6 +96,11 @@ impl Game {
             Format::JsonValue => self.to_json().to_string().into_bytes(),
             Format::PostcardRows => postcard::to_stdvec(&rows).unwrap(),
             Format::PostcardColumns => postcard::to_stdvec(&columns).unwrap(),
+            Format::CborRows => {
+                let mut bytes = Vec::new();
+                ciborium::into_writer(&rows, &mut bytes).unwrap();
+                bytes
+            }
         }
     }
 
@@ -104,6 +112,11 @@ impl Game {
             Format::JsonColumns => self.load_columns(json).map_err(text),
             Format::PostcardRows => self.load_rows(postcard).map_err(text),
             Format::PostcardColumns => self.load_columns(postcard).map_err(text),
+            Format::CborRows => {
+                let read = || ciborium::from_reader(bytes);
+                Rows(self.world) = self.scheduler.load_with(&mut self.world, read).map_err(text)?;
+                Ok(())
+            }
         }
     }
 

@@ -6,7 +6,7 @@
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
-use crate::time::{END_OF_TIME, EntityClock, NEVER, Nanos, OVERDUE, Position, Rate};
+use crate::time::{END_OF_TIME, EntityClock, NEVER, Nanos, OVERDUE, Position, Rate, SLACK};
 
 pub(super) const VERSION: u32 = 1;
 
@@ -70,6 +70,13 @@ fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
+/// How far past the game clock's reading a moment can lie: the allowance after a frame's end, at
+/// the highest rate, which is two and a half days. The saved scale is no guide, since a guard or
+/// an earlier scale may have set the pace of that frame.
+fn longest_game_allowance() -> Nanos {
+    Rate(u64::MAX).scale(SLACK) + 1
+}
+
 impl SavedTime {
     pub(super) fn check(&self) -> Result<(), String> {
         require(self.real <= END_OF_TIME, "the real clock is past the end of time")?;
@@ -77,20 +84,37 @@ impl SavedTime {
         require(self.game.is_possible(), "the game clock is past the end of time")?;
         require(Rate::is_valid(self.scale), "the time scale is negative or not finite")?;
         require(self.max_delta.is_none_or(|limit| limit < END_OF_TIME), "max_delta is too long")?;
+        let latest_moment = self.game.nanos + longest_game_allowance();
         let mut previous_id = None;
         for &SavedClock { entity, since, reading, .. } in &self.entities {
             let is_in_order = previous_id.replace(entity.id()) < Some(entity.id());
             require(is_in_order, "is listed twice or out of order")
                 .and(require(since <= END_OF_TIME, "was last changed past the end of time"))
+                .and(require(since <= latest_moment, "was last changed in the future"))
                 .and(require(reading.is_possible(), "is past the end of time"))
                 .map_err(|cause| format!("the clock of entity {entity:?} {cause}"))?;
         }
         Ok(())
     }
+
+    /// The latest reading of an entity's clock at which one of its timers can have been started.
+    fn latest_start(&self, entity: Entity) -> Nanos {
+        let allowance = longest_game_allowance();
+        let found = self.entities.binary_search_by_key(&entity.id(), |clock| clock.entity.id());
+        let own = found.ok().map(|index| self.entities[index]).filter(|it| it.entity == entity);
+        let (now, own_allowance) = own.map_or((self.game.nanos, 0), |clock| {
+            let now = EntityClock::from(clock).position(self.game.nanos).reading();
+            // The clock may have been faster before, but not for less than the allowance itself.
+            (now, Rate(clock.rate).scale(allowance).max(now))
+        });
+        // Twice, for a timer that has since moved from its entity's clock to the game's.
+        now.saturating_add(own_allowance).saturating_add(2 * allowance)
+    }
 }
 
 impl SavedTimer {
-    pub(super) fn check(&self) -> Result<(), String> {
+    /// `time` must have passed its own check.
+    pub(super) fn check(&self, time: &SavedTime) -> Result<(), String> {
         let verdict = match (self.span, self.state) {
             (None, TimerState::Never) => Ok(()),
             (None, _) => Err("has no span, but ends"),
@@ -99,9 +123,11 @@ impl SavedTimer {
             (Some(span), TimerState::Remaining(left)) => {
                 require(left <= span, "has more time remaining than its span")
             }
-            (Some(_), TimerState::DueAt(deadline)) => {
-                require(deadline != OVERDUE, "is due before time began")
-            }
+            (Some(_), TimerState::DueAt(OVERDUE)) => Err("is due before time began"),
+            (Some(span), TimerState::DueAt(deadline)) => require(
+                deadline.saturating_sub(span) <= time.latest_start(self.entity),
+                "is due later than its span allows",
+            ),
             (Some(_), TimerState::Finished) => require(!self.repeats, "repeats, but has finished"),
             (Some(_), TimerState::Overdue | TimerState::Stopped) => Ok(()),
         };

@@ -5,11 +5,15 @@ mod error;
 pub(crate) mod format;
 mod timer;
 
-use std::{cell::Cell, fmt, marker::PhantomData, panic::Location, rc::Rc};
+use std::{fmt, marker::PhantomData, panic::Location, rc::Rc};
 
 use envelope::{Envelope, EnvelopeSeed};
 pub use error::LoadError;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeSeed};
+use serde::{
+    Deserialize, Deserializer, Serialize, Serializer,
+    de::{DeserializeSeed, Error},
+};
+use timer::Loading;
 pub(crate) use timer::Staged;
 
 use crate::{
@@ -37,6 +41,26 @@ impl<T: Serialize + ?Sized> Serialize for Save<'_, T> {
 impl<T: ?Sized> fmt::Debug for Save<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Save").finish_non_exhaustive()
+    }
+}
+
+/// A save that has been read and not yet checked. It exists to be returned to
+/// [`Scheduler::load_with`], and cannot be deserialized anywhere else.
+pub struct Loaded<T>(Envelope<T>);
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Loaded<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let loading = Loading::current().ok_or_else(|| {
+            D::Error::custom("a save can only be deserialized inside `Scheduler::load_with`")
+        })?;
+        let seed = EnvelopeSeed { version: &loading.version, game: PhantomData };
+        seed.deserialize(deserializer).map(Self)
+    }
+}
+
+impl<T> fmt::Debug for Loaded<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Loaded").finish_non_exhaustive()
     }
 }
 
@@ -103,17 +127,54 @@ impl<S: GameState> Scheduler<S> {
         seed: T,
         deserializer: D,
     ) -> Result<T::Value, LoadError<D::Error>> {
-        let version = Cell::new(format::VERSION);
-        let seed = EnvelopeSeed { version: &version, game: seed };
-        let (read, timers) =
-            timer::while_loading(&self.core, Location::caller(), || seed.deserialize(deserializer));
-        let Envelope { time, game, .. } = read.map_err(|error| match version.get() {
+        self.load_envelope(outgoing, |loading| {
+            EnvelopeSeed { version: &loading.version, game: seed }.deserialize(deserializer)
+        })
+    }
+
+    /// Like [`load`](Self::load), for a format that offers a function such as `from_reader` and
+    /// keeps its deserializer private. Call that function in `read`.
+    ///
+    /// ```
+    /// # use hecs_wait::{Scheduler, Timer};
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// # struct Fuse;
+    /// # let fuse = scheduler.timer::<Fuse>(world.spawn(()), 3.0);
+    /// let mut bytes = Vec::new();
+    /// ciborium::into_writer(&scheduler.save(&fuse), &mut bytes)?;
+    ///
+    /// let fuse: Timer<Fuse> =
+    ///     scheduler.load_with(&mut world, || ciborium::from_reader(bytes.as_slice()))?;
+    /// assert_eq!(scheduler.remaining(&fuse).as_secs(), 3);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// # Errors
+    /// As for `load`.
+    #[track_caller]
+    pub fn load_with<T, E>(
+        &mut self,
+        outgoing: &mut S,
+        read: impl FnOnce() -> Result<Loaded<T>, E>,
+    ) -> Result<T, LoadError<E>> {
+        self.load_envelope(outgoing, |_| read().map(|loaded| loaded.0))
+    }
+
+    #[track_caller]
+    fn load_envelope<T, E>(
+        &mut self,
+        outgoing: &mut S,
+        read: impl FnOnce(&Loading) -> Result<Envelope<T>, E>,
+    ) -> Result<T, LoadError<E>> {
+        let (read, loading) = timer::while_loading(&self.core, Location::caller(), read);
+        let timers = loading.staged.take();
+        let Envelope { time, game, .. } = read.map_err(|error| match loading.version.get() {
             format::VERSION => LoadError::Unreadable(error),
             0 => LoadError::Invalid("there is no format version 0".into()),
             newer => LoadError::NewerVersion(newer),
         })?;
         time.check().map_err(LoadError::Invalid)?;
-        timers.iter().try_for_each(|timer| timer.saved.check()).map_err(LoadError::Invalid)?;
+        timers.iter().try_for_each(|timer| timer.saved.check(&time)).map_err(LoadError::Invalid)?;
 
         run::lend(&self.core, outgoing, |scope| Core::commit_load(scope, &time, timers));
         Ok(game)

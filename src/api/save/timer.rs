@@ -1,11 +1,17 @@
 //! Serde for `Timer`. A timer is only a key, and serde passes no context, so the scheduler that
 //! is saving or loading is found through a thread-local.
 
-use std::{any::type_name, cell::RefCell, rc::Rc, thread::LocalKey};
+use std::{
+    any::type_name,
+    cell::{Cell, RefCell},
+    mem::ManuallyDrop,
+    rc::Rc,
+    thread::LocalKey,
+};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::format::SavedTimer;
+use super::format::{SavedTimer, VERSION};
 use crate::{
     Timer,
     base::site::{Caller, Label, Site},
@@ -27,17 +33,27 @@ struct Saving {
     stamps: Vec<u64>,
 }
 
-struct Loading {
+/// A load that is reading, and what it has found that serde cannot return.
+pub(super) struct Loading {
     core: Rc<Core>,
     location: Caller,
-    staged: RefCell<Vec<Staged>>,
+    pub version: Cell<u32>,
+    pub staged: RefCell<Vec<Staged>>,
 }
 
-type Current<T> = RefCell<Option<Rc<T>>>;
+impl Loading {
+    pub fn current() -> Option<Rc<Self>> {
+        LOADING.with(|current| current.borrow().clone())
+    }
+}
+
+/// Empty between calls, so it needs no destructor. Without one, it can still be used while the
+/// thread's other locals are being dropped.
+type Current<T> = ManuallyDrop<RefCell<Option<Rc<T>>>>;
 
 thread_local! {
-    static SAVING: Current<Saving> = const { RefCell::new(None) };
-    static LOADING: Current<Loading> = const { RefCell::new(None) };
+    static SAVING: Current<Saving> = const { ManuallyDrop::new(RefCell::new(None)) };
+    static LOADING: Current<Loading> = const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
 /// Makes `value` current during `run`. Calls may nest, and `run` may panic.
@@ -46,11 +62,11 @@ fn within<T, R>(key: &'static LocalKey<Current<T>>, value: Rc<T>, run: impl FnOn
 
     impl<T> Drop for Restore<T> {
         fn drop(&mut self) {
-            self.0.set(self.1.take());
+            self.0.with(|current| current.replace(self.1.take()));
         }
     }
 
-    let _restore = Restore(key, key.replace(Some(value)));
+    let _restore = Restore(key, key.with(|current| current.replace(Some(value))));
     run()
 }
 
@@ -62,15 +78,16 @@ pub(super) fn while_saving<R>(core: &Rc<Core>, write: impl FnOnce() -> R) -> R {
 pub(super) fn while_loading<R>(
     core: &Rc<Core>,
     location: Caller,
-    read: impl FnOnce() -> R,
-) -> (R, Vec<Staged>) {
-    let loading = Rc::new(Loading { core: Rc::clone(core), location, staged: RefCell::default() });
-    (within(&LOADING, Rc::clone(&loading), read), loading.staged.take())
+    read: impl FnOnce(&Loading) -> R,
+) -> (R, Rc<Loading>) {
+    let (core, version) = (Rc::clone(core), Cell::new(VERSION));
+    let loading = Rc::new(Loading { core, location, version, staged: RefCell::default() });
+    (within(&LOADING, Rc::clone(&loading), || read(&loading)), loading)
 }
 
 impl<K> Timer<K> {
     fn saved(&self) -> Result<SavedTimer, &'static str> {
-        let saving = SAVING.with_borrow(Option::clone);
+        let saving = SAVING.with(|current| current.borrow().clone());
         let saving = saving.ok_or("can only be serialized inside `Scheduler::save`")?;
         let row = self.try_row_in(&saving.core).ok_or("was made by another scheduler")?;
         let saved = saving.core.engine().save_timer(row, &saving.stamps);
@@ -92,7 +109,7 @@ impl<K> Serialize for Timer<K> {
 /// Fails outside [`Scheduler::load`](crate::Scheduler::load). The timer runs once that succeeds.
 impl<'de, K: 'static> Deserialize<'de> for Timer<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let Some(loading) = LOADING.with_borrow(Option::clone) else {
+        let Some(loading) = Loading::current() else {
             return Err(de::Error::custom(format_args!(
                 "Timer<{}> can only be deserialized inside `Scheduler::load`",
                 type_name::<K>()
