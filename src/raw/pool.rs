@@ -173,7 +173,10 @@ impl Pool {
         let block = class.take().cast::<Block<T>>();
         let class = ManuallyDrop::new(Rc::clone(class));
         // SAFETY: the block is unused, and `class_of` makes it large and aligned enough.
-        unsafe { block.write(Block { class, task: make() }) };
+        unsafe {
+            (&raw mut (*block.as_ptr()).task).write(make());
+            (&raw mut (*block.as_ptr()).class).write(class);
+        }
         Pooled(block)
     }
 

@@ -3,7 +3,8 @@
 use std::{
     any::Any,
     pin::Pin,
-    task::{Context, Poll, ready},
+    ptr,
+    task::{Context, Poll},
 };
 
 use pin_project_lite::pin_project;
@@ -12,13 +13,12 @@ pub(crate) trait Task {
     /// Calls the body if this is the first poll. Keeps the result once there is one.
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()>;
 
-    /// Moves the result, if any, into `place`, which is an `Option` of its type.
+    /// Moves the result, if any, into `place`, which is a `None` of its type.
     fn take_output(self: Pin<&mut Self>, place: &mut dyn Any);
 }
 
 pin_project! {
     #[project = StageRef]
-    #[project_replace = StageValue]
     pub(crate) enum Stage<B, F: Future> {
         Body { body: B },
         Running { #[pin] future: F },
@@ -27,26 +27,62 @@ pin_project! {
     }
 }
 
+// A debug build gives every temporary its own place on the stack, and a stage may take a megabyte.
+// So each change of stage is a function of its own, and none moves the old stage out.
+impl<B: FnOnce() -> F, F: Future> Stage<B, F> {
+    #[inline]
+    fn begin(mut self: Pin<&mut Self>) {
+        let StageRef::Body { body } = self.as_mut().project() else { return };
+        // SAFETY: the body is not pinned, and the one left behind is forgotten at once.
+        let body = unsafe { ptr::read(body) };
+        // SAFETY: the stage is `Body`.
+        unsafe { self.as_mut().forget() };
+        self.run(body());
+    }
+
+    #[inline]
+    fn run(mut self: Pin<&mut Self>, future: F) {
+        self.set(Self::Running { future });
+    }
+
+    #[inline]
+    fn finish(mut self: Pin<&mut Self>, output: F::Output) {
+        self.set(Self::Finished { output });
+    }
+
+    /// Empties the stage without dropping what it holds.
+    ///
+    /// # Safety
+    /// It must not be `Running`, since a pinned future has to be dropped.
+    #[inline]
+    unsafe fn forget(self: Pin<&mut Self>) {
+        // SAFETY: nothing pinned is overwritten, and a reference is valid for writes.
+        unsafe { ptr::write(self.get_unchecked_mut(), Self::Empty) };
+    }
+}
+
 impl<B: FnOnce() -> F, F: Future<Output: 'static>> Task for Stage<B, F> {
     #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        if matches!(*self, Self::Body { .. })
-            && let StageValue::Body { body } = self.as_mut().project_replace(Self::Empty)
-        {
-            self.set(Self::Running { future: body() });
+        if matches!(*self, Self::Body { .. }) {
+            self.as_mut().begin();
         }
         if let StageRef::Running { future } = self.as_mut().project() {
-            let output = ready!(future.poll(context));
-            self.set(Self::Finished { output });
+            let Poll::Ready(output) = future.poll(context) else { return Poll::Pending };
+            self.finish(output);
         }
         Poll::Ready(())
     }
 
-    fn take_output(self: Pin<&mut Self>, place: &mut dyn Any) {
-        if let Some(place) = place.downcast_mut()
-            && let StageValue::Finished { output } = self.project_replace(Self::Empty)
+    fn take_output(mut self: Pin<&mut Self>, place: &mut dyn Any) {
+        if let Some(place @ None) = place.downcast_mut::<Option<F::Output>>()
+            && let StageRef::Finished { output } = self.as_mut().project()
         {
-            *place = Some(output);
+            // SAFETY: the output is not pinned, and the one left behind is forgotten at once.
+            // Nothing can panic in between: `place` holds nothing to drop.
+            *place = Some(unsafe { ptr::read(output) });
+            // SAFETY: the stage is `Finished`.
+            unsafe { self.forget() };
         }
     }
 }
