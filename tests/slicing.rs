@@ -1,8 +1,13 @@
 //! Work spread over frames by a `FrameBudget`. Each item spawns an entity, so the world counts them.
 
-use std::time::{Duration, Instant};
+use std::{
+    cell::Cell,
+    ops::Range,
+    rc::Rc,
+    time::{Duration, Instant},
+};
 
-use hecs::World;
+use hecs::{Entity, World};
 use hecs_wait::{
     Clock, Ctx, FrameBudget, ProblemKind, Scheduler, Signal, TimeScale, inspect::WaitKind,
 };
@@ -184,4 +189,140 @@ fn the_inspector_names_the_callers_line() {
     scheduler.tick(&mut world, 0.016);
     let wait = scheduler.inspect().sequences[0].waits[0];
     assert_eq!((wait.kind, wait.location.file()), (WaitKind::GameFrames, file!()));
+}
+
+/// Numbered sequences that each want one item.
+fn crowd(scheduler: &Scheduler, budget: &FrameBudget, owner: Entity, numbers: Range<u32>) {
+    for number in numbers {
+        let budget = budget.clone();
+        scheduler.queue_on(owner, async move |cx| {
+            cx.with_budget(&budget, |world| world.spawn((number,))).await;
+        });
+    }
+}
+
+fn numbers(world: &mut World) -> Vec<u32> {
+    world.query_mut::<&u32>().into_iter().copied().collect()
+}
+
+#[test]
+fn a_long_line_is_served_in_order_with_a_few_resumes_each() {
+    for (count, items) in [(2_000, 1), (2_000, 100), (20_000, 100), (20_000, 3_000)] {
+        let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+        crowd(&scheduler, &FrameBudget::items(items), world.spawn(()), 0..count);
+        let (ticks, mut resumes) = ((count as usize).div_ceil(items), 0);
+        for tick in 1..=ticks {
+            scheduler.tick(&mut world, 0.016);
+            resumes += scheduler.stats().resumed;
+            assert_eq!(world.len() as usize - 1, (tick * items).min(count as usize));
+        }
+        assert!(resumes < 4 * count as usize + 200 * ticks, "{resumes} for {count} by {items}");
+        assert_eq!(numbers(&mut world), Vec::from_iter(0..count));
+        assert_eq!(scheduler.stats().sequences, 0);
+    }
+}
+
+#[test]
+fn a_long_line_goes_on_behind_any_number_that_are_frozen_suspended_or_gone() {
+    let stoppers: [fn(&mut World, &Scheduler, Entity); 3] = [
+        |world, _, front| world.insert_one(front, TimeScale(0.0)).unwrap(),
+        |_, scheduler, front| scheduler.suspend_on(front),
+        |world, _, front| world.despawn(front).unwrap(),
+    ];
+    for stop in stoppers {
+        let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+        let (budget, front) = (FrameBudget::items(10), world.spawn(()));
+        crowd(&scheduler, &budget, front, 0..5_000);
+        crowd(&scheduler, &budget, world.spawn(()), 5_000..5_025);
+        assert_eq!(slices(&mut world, &mut scheduler, 0.016), [10]);
+        stop(&mut world, &scheduler, front);
+        assert_eq!(slices(&mut world, &mut scheduler, 0.016), [10, 10, 5, 0]);
+        assert_eq!(numbers(&mut world)[10..], Vec::from_iter(5_000..5_025));
+        assert_eq!(scheduler.take_problems(), []);
+    }
+}
+
+#[test]
+fn a_long_line_goes_on_if_the_sequence_that_wakes_it_is_cancelled() {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    crowd(&scheduler, &FrameBudget::items(100), world.spawn(()), 0..500);
+    scheduler.tick(&mut world, 0.016);
+    let sequences = scheduler.inspect().sequences;
+    scheduler.cancel(sequences.iter().find(|it| it.name == "FrameBudget").unwrap().id);
+    assert_eq!(slices(&mut world, &mut scheduler, 0.016), [100, 100, 100, 100, 0]);
+}
+
+#[test]
+fn a_long_line_does_not_depend_on_another_scheduler_that_shares_its_budget() {
+    let budget = FrameBudget::items(100);
+    let mut games = [(); 2].map(|()| (World::new(), Scheduler::new()));
+    for (world, scheduler) in &mut games {
+        crowd(scheduler, &budget, world.spawn(()), 0..500);
+        scheduler.tick(world, 0.016);
+    }
+    let [_never_ticked_again, (world, scheduler)] = &mut games;
+    assert_eq!(slices(world, scheduler, 0.016), [100, 100, 100, 100, 100, 0]);
+}
+
+/// Who is served in which tick, as work arrives at all points of the frame. With `is_plain`, each
+/// sequence tries again in every frame, which defines the order.
+fn service(seed: u64, is_plain: bool) -> Vec<(u32, u32)> {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    let mut random = fastrand::Rng::with_seed(seed);
+    let items = random.usize(1..40);
+    let (budget, left, tick) =
+        (FrameBudget::items(items), Rc::new(Cell::new(0)), Rc::new(Cell::new(0)));
+    let mut handles = Vec::new();
+    left.set(items);
+    for _ in 0..60 {
+        for _ in 0..[0, 0, 3, 150][random.usize(..4)] {
+            let (budget, left, tick) = (budget.clone(), Rc::clone(&left), Rc::clone(&tick));
+            let (number, delay, wanted) =
+                (handles.len() as u32, random.f64() * 0.05, random.u8(1..4));
+            let is_delayed = random.bool();
+            handles.push(scheduler.start(&mut world, async move |cx| {
+                if is_delayed {
+                    cx.seconds(delay).await;
+                }
+                for _ in 0..wanted {
+                    let item = |world: &mut World| world.spawn(((tick.get(), number),));
+                    if is_plain {
+                        cx.until(|_| left.get() > 0).await;
+                        left.set(left.get() - 1);
+                        cx.with(item);
+                    } else {
+                        cx.with_budget(&budget, item).await;
+                    }
+                }
+            }));
+        }
+        for _ in 0..[0, 5, 200][random.usize(..3)] {
+            random.choice(&handles).inspect(|handle| handle.cancel());
+        }
+        tick.set(tick.get() + 1);
+        left.set(items);
+        scheduler.tick(&mut world, 0.016);
+    }
+    world.query_mut::<&(u32, u32)>().into_iter().copied().collect()
+}
+
+#[test]
+fn a_long_line_keeps_the_order_of_one_in_which_all_try_again() {
+    for seed in 0..20 {
+        assert!(service(seed, false) == service(seed, true), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_long_line_keeps_its_order_through_a_pause() {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    crowd(&scheduler, &FrameBudget::items(100), world.spawn(()), 0..1_000);
+    for _ in 0..10 {
+        assert_eq!(slices(&mut world, &mut scheduler, 0.016), [100]);
+        scheduler.set_paused(true);
+        assert_eq!(slices(&mut world, &mut scheduler, 0.016), [0, 0]);
+        assert_eq!(scheduler.stats().resumed, 0);
+        scheduler.set_paused(false);
+    }
+    assert_eq!(numbers(&mut world), Vec::from_iter(0..1_000));
 }

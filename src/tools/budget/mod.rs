@@ -1,5 +1,8 @@
 //! Time-slicing: work on the main thread, spread over frames.
 
+mod backlog;
+mod waiting;
+
 use std::{
     cell::Cell,
     fmt,
@@ -11,7 +14,8 @@ use std::{
 use crate::{
     Ctx, GameState, Problem, ProblemKind, Span,
     base::site::Caller,
-    engine::Core,
+    engine::Awaiting,
+    report::inspect::WaitKind,
     time::{Length, duration},
 };
 
@@ -43,6 +47,7 @@ pub struct FrameBudget(Rc<Account>);
 struct Account {
     limit: Limit,
     spent: Cell<Spent>,
+    line: waiting::Line,
     /// Where a NaN span was given, until there is a scheduler to report it to.
     unreported_nan: Cell<Option<Caller>>,
 }
@@ -58,6 +63,10 @@ struct Spent {
     tick: u64,
     items: usize,
     time: Duration,
+    /// How many were refused, and try again in the next frame.
+    retries: usize,
+    /// Whether the backlog has had its turn.
+    has_called: bool,
 }
 
 impl FrameBudget {
@@ -81,28 +90,40 @@ impl FrameBudget {
     }
 
     fn new(limit: Limit, nan_at: Option<Caller>) -> Self {
-        Self(Rc::new(Account { limit, spent: Cell::default(), unreported_nan: Cell::new(nan_at) }))
+        let (spent, line) = Default::default();
+        Self(Rc::new(Account { limit, spent, line, unreported_nan: Cell::new(nan_at) }))
     }
 }
 
 impl Account {
+    /// What this frame has used so far.
+    fn spent<S: GameState>(&self, cx: Ctx<S>) -> Spent {
+        let (tick, spent) = (cx.scope(|scope| scope.core().engine().ticks()), self.spent.get());
+        if spent.tick == tick { spent } else { Spent { tick, ..Spent::default() } }
+    }
+
+    fn update<S: GameState, R>(&self, cx: Ctx<S>, change: impl FnOnce(&mut Spent) -> R) -> R {
+        let mut spent = self.spent(cx);
+        let result = change(&mut spent);
+        self.spent.set(spent);
+        result
+    }
+
     /// Counts one more item in this frame, if there is room for it.
-    fn admit(&self, core: &Core) -> bool {
-        let mut engine = core.engine();
+    fn admit<S: GameState>(&self, cx: Ctx<S>) -> bool {
         if let Some(location) = self.unreported_nan.take() {
-            engine.problems.report(Problem::at(ProblemKind::NanSpan, location));
+            let problem = Problem::at(ProblemKind::NanSpan, location);
+            cx.scope(|scope| scope.core().engine().problems.report(problem));
         }
-        let (tick, mut spent) = (engine.ticks(), self.spent.get());
-        if spent.tick != tick {
-            spent = Spent { tick, ..Spent::default() };
-        }
-        let has_room = spent.items == 0
-            || match self.limit {
-                Limit::Items(count) => spent.items < count,
-                Limit::Time(span) => spent.time < span,
-            };
-        self.spent.set(Spent { items: spent.items + usize::from(has_room), ..spent });
-        has_room
+        self.update(cx, |spent| {
+            let has_room = spent.items == 0
+                || match self.limit {
+                    Limit::Items(count) => spent.items < count,
+                    Limit::Time(span) => spent.time < span,
+                };
+            spent.items += usize::from(has_room);
+            has_room
+        })
     }
 
     fn charge_time<R>(&self, work: impl FnOnce() -> R) -> R {
@@ -123,6 +144,9 @@ impl<S: GameState> Ctx<S> {
     /// It does not suspend while this frame's budget lasts. After that it tries again after each
     /// [`game_frames(1)`](Self::game_frames), so a walk stops in a pause. Sequences that share a
     /// budget are served in the order that they run. The wait does not borrow the budget.
+    ///
+    /// Only the front of a long line is resumed to try again. The rest sleep and keep their order,
+    /// and a sequence named `FrameBudget` runs until it has woken them all.
     #[track_caller]
     #[must_use = "the closure does not run unless this is awaited"]
     pub fn with_budget<R, F: FnOnce(&mut S) -> R>(
@@ -131,9 +155,10 @@ impl<S: GameState> Ctx<S> {
         use_state: F,
     ) -> impl Future<Output = R> + use<S, R, F> {
         let (account, location) = (Rc::clone(&budget.0), Location::caller());
+        let mut awaiting = Awaiting::here(WaitKind::Queue);
         async move {
-            while !self.scope(|scope| account.admit(scope.core())) {
-                self.game_frames_at(1, location).await;
+            while !account.admit(self) {
+                waiting::next_try(self, &account, &mut awaiting, location).await;
             }
             account.charge_time(|| self.with(use_state))
         }
