@@ -3,6 +3,7 @@
 mod endings;
 mod limits;
 mod panics;
+mod pools;
 mod results;
 
 use std::{

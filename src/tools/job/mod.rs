@@ -1,6 +1,8 @@
 //! Background work. To a scheduler, a job is just a future that another thread wakes.
 
 mod control;
+#[cfg(feature = "rayon")]
+mod global_pool;
 mod limit;
 mod threads;
 
@@ -56,7 +58,8 @@ pub struct Job<T> {
 }
 
 impl<T: Send + 'static> Job<T> {
-    /// Starts a computation on rayon's global pool, which a scheduler's sweep does not use.
+    /// Starts a computation on rayon's global pool, which a scheduler's sweep does not use. It
+    /// goes there from inside another pool too.
     #[track_caller]
     pub fn spawn(work: impl FnOnce(&JobControl) -> T + Send + 'static) -> Self {
         let job = Self::new(work);

@@ -3,6 +3,8 @@
 use std::thread;
 
 use super::JobControl;
+#[cfg(feature = "rayon")]
+use super::global_pool;
 use crate::Stopped;
 
 #[derive(Clone, Copy)]
@@ -22,7 +24,7 @@ pub(super) enum Launch {
 /// Has a thread run the job and then call `afterwards`.
 pub(super) fn launch(
     job: &JobControl,
-    venue: Venue,
+    #[cfg_attr(not(feature = "rayon"), expect(unused_variables))] venue: Venue,
     afterwards: impl FnOnce() + Clone + Send + 'static,
 ) -> Launch {
     // There, rayon would accept the job and never run it.
@@ -31,14 +33,27 @@ pub(super) fn launch(
         return Launch::Over;
     }
     let task = {
-        let job = job.clone();
+        let (job, afterwards) = (job.clone(), afterwards.clone());
         move || {
             job.run();
             afterwards();
         }
     };
-    if matches!(venue, Venue::Pool) && try_pool(task.clone()) {
-        return Launch::UnderWay;
+    #[cfg(feature = "rayon")]
+    if matches!(venue, Venue::Pool) {
+        let is_under_way = if global_pool::is_in_reach() {
+            global_pool::spawn(task.clone())
+        } else {
+            let job = job.clone();
+            global_pool::run_in_reach(move || {
+                if launch(&job, venue, afterwards.clone()) == Launch::Over {
+                    afterwards();
+                }
+            })
+        };
+        if is_under_way {
+            return Launch::UnderWay;
+        }
     }
     match thread::Builder::new().name("hecs-wait-job".into()).spawn(task) {
         Ok(_detached) => Launch::UnderWay,
@@ -49,15 +64,4 @@ pub(super) fn launch(
             Launch::Over
         }
     }
-}
-
-/// A global pool that could not start its threads panics on every use.
-#[cfg(feature = "rayon")]
-fn try_pool(task: impl FnOnce() + Send + 'static) -> bool {
-    super::control::contain(|| rayon::spawn(task)).is_some()
-}
-
-#[cfg(not(feature = "rayon"))]
-fn try_pool(_task: impl FnOnce()) -> bool {
-    false
 }
