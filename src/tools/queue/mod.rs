@@ -128,6 +128,9 @@ impl<S: GameState> ActionQueue<S> {
 
     /// Waits until the queue [is idle](Self::is_idle), which may be at once. If an action is
     /// pushed before the waiter has resumed, it waits on. The wait borrows nothing.
+    ///
+    /// All waiters are resumed each time that the queue empties. So do not have many wait here for
+    /// a turn to push: push at once, and the queue keeps the order.
     #[track_caller]
     #[must_use = "a wait does nothing unless it is awaited"]
     pub fn idle(&self) -> impl Future<Output = ()> + use<S> {
