@@ -9,7 +9,6 @@ use std::{
 
 use crate::{
     Stopped, Token,
-    base::site::Label,
     engine::{Awaiting, Core, Key},
     report::inspect::WaitKind,
 };
@@ -76,10 +75,6 @@ impl<T> Handle<T> {
             awaiting: Awaiting::here(WaitKind::Sequence),
             output: PhantomData,
         }
-    }
-
-    pub(crate) fn hurry(&self, label: &Label) {
-        self.core.synced().hurry(self.key, label);
     }
 
     /// Ends the sequence, if it has not ended. It never runs again, and its future is dropped

@@ -31,6 +31,8 @@ pub enum ProblemKind {
     Stuck,
     /// Problems were only counted, because 256 different ones were still unread.
     TooMany,
+    /// A tween's speed, or the fraction to seek to, was NaN or infinite, and was refused.
+    InvalidTweenControl,
 }
 
 impl fmt::Display for ProblemKind {
@@ -41,6 +43,7 @@ impl fmt::Display for ProblemKind {
             Self::InvalidScale => "a NaN, negative or infinite time scale was refused",
             Self::InvalidScaleComponent => "a NaN, negative or infinite TimeScale counts as 1",
             Self::InvalidLimit => "a NaN or negative limit was refused",
+            Self::InvalidTweenControl => "a NaN or infinite tween speed or seek was refused",
             Self::PhysicsTickNeverRuns => "physics_frames cannot end until physics_tick is called",
             Self::LateTickNeverRuns => "end_of_frame cannot end until late_tick is called",
             Self::TimedOut => "a timeout ran out",

@@ -1,40 +1,46 @@
 use std::{
-    fmt, mem,
+    fmt,
+    marker::PhantomData,
+    mem,
     panic::resume_unwind,
     pin::Pin,
     rc::Rc,
-    task::{Context, Poll, ready},
+    task::{Context, Poll, Waker, ready},
 };
 
 use super::{
     TweenTarget,
-    batch::{Awaiter, Batch},
-    motion::{Motion, Timing},
+    batch::{Batch, controlled_point},
+    control::Controls,
+    engine::{self, Awaiter, Core},
+    motion::Motion,
+    playhead::Ending,
+    timing::Point,
 };
-use crate::{
-    Ctx, GameState, Stopped, Wait,
-    base::site::Caller,
-    engine::{Counter, Key, TieBreak},
-    list::NONE,
-    time::{Length, Nanos},
-};
+use crate::{Clock, Ctx, GameState, Stopped, Wait, base::site::Caller, time::Nanos};
 
 /// A [`Tween`](crate::Tween) that is being awaited.
 #[must_use = "a tween does nothing unless it is awaited"]
 pub struct TweenFuture<S, T, E> {
-    cx: Ctx<S>,
+    clock: Clock,
     state: State<T, E>,
     is_first_poll: bool,
-    delay: Wait,
+    /// Its speed or position has been set, so only its playhead knows where it is.
+    is_controlled: bool,
+    last_point: Point,
+    /// This and `end` are `None` once they are over.
+    delay: Option<Wait>,
     /// The batch stops this wait if it finds nothing to write to.
-    end: Wait,
+    end: Option<Wait>,
     /// Ends with the target, unless that is the sequence's owner and ends the sequence anyway.
     despawn: Option<Wait>,
     location: Caller,
+    game: PhantomData<Ctx<S>>,
 }
 
 enum State<T, E> {
-    Delayed(Motion<T, E>),
+    /// It begins once `delay` is over.
+    Waiting(Motion<T, E>),
     Playing(Place<T, E>),
     /// Only `end` is left to wait for.
     Ended(Result<(), Stopped>),
@@ -46,118 +52,207 @@ struct Place<T, E> {
     key: Option<u32>,
 }
 
-impl<T, E> Place<T, E> {
-    fn leave(&mut self) -> Option<Motion<T, E>> {
-        self.batch.leave(self.key.take()?)
+impl<T, E> Drop for Place<T, E> {
+    fn drop(&mut self) {
+        if let Some(key) = self.key {
+            self.batch.leave(key);
+        }
     }
 }
 
-impl<T, E> Drop for Place<T, E> {
-    fn drop(&mut self) {
-        self.leave();
-    }
+/// Yields whether the wait ran out, rather than being stopped.
+#[inline]
+fn poll_wait(wait: &mut Option<Wait>, context: &mut Context<'_>) -> Poll<bool> {
+    wait.as_mut().map_or(Poll::Ready(true), |wait| wait.poll_outcome(context))
 }
 
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
-    pub(super) fn new(cx: Ctx<S>, timing: Timing, location: Caller, target: T, ease: E) -> Self {
-        let [delay, _] = [timing.delay, timing.span]
-            .map(|length| cx.scope(|scope| scope.core().engine().checked_span(length, location)));
-        let motion = Motion::new(timing, target, ease);
-        let after = |span| match span {
-            0 => cx.frames(0),
-            _ => cx.timed(Length::Finite(span), TieBreak::CreationOrder, location),
-        };
-        let (delay, end) = (after(delay), after(delay.saturating_add(motion.length)));
-        let state = State::Delayed(motion);
-        Self { cx, state, is_first_poll: true, delay, end, despawn: None, location }
+    /// A tween whose time does not count until [`start`](Self::start).
+    #[inline]
+    pub(super) fn new(clock: Clock, location: Caller, motion: Motion<T, E>) -> Self {
+        Self {
+            clock,
+            last_point: motion.plays.last_point(),
+            state: State::Waiting(motion),
+            is_first_poll: true,
+            is_controlled: false,
+            delay: None,
+            end: None,
+            despawn: None,
+            location,
+            game: PhantomData,
+        }
     }
 
-    fn watch_target(&mut self) {
-        if let State::Delayed(motion) = &self.state
-            && let Some(entity) = motion.target.entity().filter(|&it| Some(it) != self.cx.owner())
+    /// Makes its waits, as the running sequence.
+    #[inline]
+    pub(super) fn start(&mut self, core: &Rc<Core>, delay: Nanos) {
+        if let State::Waiting(motion) = &self.state {
+            let end = delay.saturating_add(motion.plays.length());
+            self.delay = (delay > 0).then(|| self.wait(core, delay));
+            self.end = (end > 0).then(|| self.wait(core, end));
+        }
+    }
+
+    /// Makes its waits anew, from the playhead of the running sequence. It then writes as it does
+    /// when it begins.
+    pub(super) fn retime(&mut self, core: &Rc<Core>) {
+        self.raise_panic();
+        let Some((motion, _)) = self.take_motion() else { return };
+        (self.state, self.is_controlled) = (State::Waiting(motion), true);
+        (self.delay, self.end) = (None, None);
+        let sequence = engine::running(core);
+        let (delay, ending) =
+            Controls::of(core).read(core, sequence, |playhead, now, frame_end| {
+                self.last_point = playhead.last_point();
+                (playhead.delay_left(now), playhead.ending(now, frame_end))
+            });
+        if let Ending::After(end) = ending {
+            self.delay = (delay > 0).then(|| self.wait(core, delay));
+            self.end = Some(self.wait(core, end));
+        }
+    }
+
+    /// Has the next poll write the forward end, unless the tween has ended.
+    pub(super) fn skip_to_end(&mut self) {
+        self.raise_panic();
+        if let Some((motion, _)) = self.take_motion() {
+            self.last_point = motion.plays.last_point();
+            (self.state, self.delay, self.end) = (State::Waiting(motion), None, None);
+        }
+    }
+
+    /// Writes the forward end now, for a tween that will not be polled again.
+    pub(super) fn finish(&mut self, core: &Rc<Core>) -> Result<(), Stopped> {
+        self.skip_to_end();
+        if let State::Ended(outcome) = self.state {
+            return outcome;
+        }
+        match self.advance(core, &mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(true) => Ok(()),
+            _ => Err(Stopped::Cancelled),
+        }
+    }
+
+    #[inline]
+    fn wait(&self, core: &Rc<Core>, span: Nanos) -> Wait {
+        engine::wait(core, self.clock, span, self.location)
+    }
+
+    fn watch_target(&mut self, core: &Core) {
+        if let State::Waiting(motion) = &self.state
+            && let Some(entity) = motion.target.entity()
+            && Some(entity) != engine::running_owner(core)
         {
-            self.despawn =
-                Some(self.cx.with(|state| self.cx.watch_despawn(state, entity, self.location)));
+            self.despawn = Some(engine::wait_for_despawn(Ctx::<S>::new(), entity, self.location));
+        }
+    }
+
+    /// Goes on with a panic that one of its writes had in the batch.
+    #[inline]
+    fn raise_panic(&mut self) {
+        if let State::Playing(Place { batch, key: Some(key) }) = &self.state
+            && let Some(panic) = batch.take_panic(*key)
+        {
+            self.state = State::Ended(Err(Stopped::Panicked));
+            resume_unwind(panic);
         }
     }
 
     /// Makes the first write or the last, if one is due. Yields whether the tween played out.
-    fn advance(&mut self, context: &mut Context<'_>) -> Poll<bool> {
-        if let State::Playing(Place { batch, key: Some(key) }) = &self.state {
-            if let Some(panic) = batch.take_panic(*key) {
-                resume_unwind(panic);
-            }
-            batch.update(*key, self.awaiter());
-        }
+    fn advance(&mut self, core: &Rc<Core>, context: &mut Context<'_>) -> Poll<bool> {
+        self.raise_panic();
         if self.despawn.as_mut().is_some_and(|despawn| despawn.poll_outcome(context).is_ready()) {
             return Poll::Ready(false);
         }
-        let is_hurried = self.cx.scope(|scope| scope.core().engine().is_running_hurried());
-        let ended = if is_hurried { Poll::Ready(true) } else { self.end.poll_outcome(context) };
-        if let Poll::Ready(has_target) = ended {
+        if let Poll::Ready(has_target) = poll_wait(&mut self.end, context) {
             let motion = self.take_motion().filter(|_| has_target);
-            return Poll::Ready(motion.is_some_and(|mut it| self.write(&mut it, 0)));
+            return Poll::Ready(motion.is_some_and(|(mut motion, is_spent)| {
+                is_spent || Self::write(&mut motion, self.last_point)
+            }));
         }
-        if matches!(self.state, State::Delayed(_)) && self.delay.poll_outcome(context).is_ready() {
-            return self.begin();
+        match &self.state {
+            State::Playing(Place { batch, key: Some(key) }) => {
+                batch.update(*key, self.awaiter(core));
+            }
+            _ if poll_wait(&mut self.delay, context).is_ready() => return self.begin(core),
+            _ => {}
         }
         Poll::Pending
     }
 
-    fn begin(&mut self) -> Poll<bool> {
-        let core = self.cx.core();
-        let left = core.engine().left_at_frame_end(self.end.row());
-        let Some(mut motion) = self.take_motion() else { return Poll::Ready(false) };
-        // With nothing left, the last write comes later in this tick.
-        if left > 0 && !self.write(&mut motion, left) {
+    /// Writes the value for the end of this frame, and leaves the later frames to the batch.
+    fn begin(&mut self, core: &Rc<Core>) -> Poll<bool> {
+        let Some((mut motion, _)) = self.take_motion() else { return Poll::Ready(false) };
+        let awaiter = self.awaiter(core);
+        let left = engine::left_at_frame_end(core, awaiter.end);
+        // Without a point, the last write comes later in this tick.
+        let point = match self.is_controlled {
+            true => controlled_point(core, awaiter.sequence),
+            false => motion.plays.point_before_end(left),
+        };
+        if point.is_some_and(|point| !Self::write(&mut motion, point)) {
             return Poll::Ready(false);
         }
-        let batch = Batch::of(self.cx);
-        let key = Some(batch.join(&core, motion, self.awaiter(), left));
+        let batch = Batch::of(core);
+        let key = Some(batch.join(core, motion, awaiter, left, self.is_controlled));
         self.state = State::Playing(Place { batch, key });
         Poll::Pending
     }
 
-    fn awaiter(&self) -> Awaiter {
-        Awaiter {
-            sequence: self.cx.core().engine().running().unwrap_or(Key::STILLBORN),
-            end: self.end.row(),
-            despawn: self.despawn.as_ref().map_or(NONE, Wait::row),
+    #[inline]
+    fn awaiter(&self, core: &Core) -> Awaiter {
+        let end = self.end.as_ref().expect("a tween that plays has an end");
+        Awaiter::running(core, end, self.despawn.as_ref())
+    }
+
+    /// Returns whether the target was there.
+    #[inline]
+    fn write(motion: &mut Motion<T, E>, point: Point) -> bool {
+        Ctx::<S>::new().with(|state| {
+            motion.progress_at(point).is_none_or(|progress| motion.target.write(state, progress))
+        })
+    }
+
+    /// Takes the motion, and whether its last value has been written.
+    #[inline(always)]
+    fn take_motion(&mut self) -> Option<(Motion<T, E>, bool)> {
+        if let State::Ended(_) = self.state {
+            return None;
         }
-    }
-
-    fn write(&self, motion: &mut Motion<T, E>, left: Nanos) -> bool {
-        self.cx.with(|state| motion.write(left, |target, progress| target.write(state, progress)))
-    }
-
-    fn take_motion(&mut self) -> Option<Motion<T, E>> {
         match mem::replace(&mut self.state, State::Ended(Err(Stopped::Cancelled))) {
-            State::Delayed(motion) => Some(motion),
-            State::Playing(mut place) => place.leave(),
+            State::Waiting(motion) => Some((motion, false)),
+            State::Playing(mut place) => {
+                place.batch.leave(place.key.take()?).map(|entry| (entry.motion, entry.is_spent))
+            }
             State::Ended(_) => None,
         }
     }
 
-    pub(super) fn poll_outcome(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Stopped>> {
+    pub(super) fn poll_outcome(
+        &mut self,
+        core: &Rc<Core>,
+        context: &mut Context<'_>,
+    ) -> Poll<Result<(), Stopped>> {
         let is_first_poll = mem::take(&mut self.is_first_poll);
         if is_first_poll {
-            self.watch_target();
+            self.watch_target(core);
         }
         loop {
             if let State::Ended(outcome) = self.state {
-                ready!(self.end.poll_outcome(context));
+                ready!(poll_wait(&mut self.end, context));
                 return Poll::Ready(outcome);
             }
-            let is_complete = ready!(self.advance(context));
+            let is_complete = ready!(self.advance(core, context));
             self.state = State::Ended(if is_complete { Ok(()) } else { Err(Stopped::Cancelled) });
-            (self.delay, self.despawn) = (self.cx.frames(0), None);
-            // One that fails at once lasts a tick, so that a loop of retries cannot spin.
-            let ticks = u32::from(is_first_poll && !is_complete);
-            self.end = self.cx.counted(Counter::Ticks, false, ticks, self.location);
+            (self.delay, self.end, self.despawn) = (None, None, None);
             if is_first_poll && is_complete {
                 // It took no time. Suspending all the same puts a loop under the depth limit.
                 context.waker().wake_by_ref();
                 return Poll::Pending;
+            } else if is_first_poll {
+                // One that fails at once lasts a tick, so that a loop of retries cannot spin.
+                self.end = Some(engine::wait_a_tick(core, self.location));
             }
         }
     }
@@ -167,7 +262,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for Tw
     type Output = T::Output;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T::Output> {
-        self.get_mut().poll_outcome(context).map(T::output)
+        self.get_mut().poll_outcome(&Ctx::<S>::new().core(), context).map(T::output)
     }
 }
 

@@ -1,9 +1,14 @@
 use std::{
+    fmt,
     pin::Pin,
-    task::{Context, Poll},
+    rc::Rc,
+    task::{Context, Poll, ready},
 };
 
-use super::start::LABEL;
+use super::{
+    control::Controls,
+    engine::{self, Core, Key},
+};
 use crate::{Handle, SequenceId, Stopped};
 
 /// A [started](crate::Tween::start) tween. Await it for its end; drop it and the tween runs on.
@@ -25,29 +30,110 @@ use crate::{Handle, SequenceId, Stopped};
 /// scheduler.tick(&mut world, 0.016);
 /// assert_eq!(world.get::<&Position>(card).unwrap().0, [8.0, 4.0]);
 /// ```
-#[derive(Debug)]
-pub struct TweenHandle(pub(super) Handle<Result<(), Stopped>>);
+pub struct TweenHandle {
+    handle: Handle<Result<(), Stopped>>,
+    core: Rc<Core>,
+    controls: Rc<Controls>,
+}
 
 impl TweenHandle {
-    /// Kills the tween. The value stays where it is.
-    pub fn cancel(&self) {
-        self.0.cancel();
+    #[inline]
+    pub(super) fn new(
+        handle: Handle<Result<(), Stopped>>,
+        core: Rc<Core>,
+        controls: Rc<Controls>,
+    ) -> Self {
+        Self { handle, core, controls }
     }
 
-    /// Jumps to the end, paused or not. The end value is written when the running sequence
+    /// Kills the tween. The value stays where it is.
+    pub fn cancel(&self) {
+        self.handle.cancel();
+    }
+
+    /// Jumps to the forward end, paused or not. The end value is written when the running sequence
     /// suspends, or else at the start of the next tick.
+    ///
+    /// This is final. If the tween is cancelled or replaced in its slot meanwhile, it still writes
+    /// its end, before the next sequence runs, and yields `Ok`. Only the loss of its owner or its
+    /// target stops it.
+    #[doc(alias = "complete")]
     pub fn finish(&self) {
-        self.0.hurry(LABEL);
+        self.controls.finish(&self.core, self.key());
+    }
+
+    /// Sets how fast the tween plays from the current moment on, on top of its clock. It begins
+    /// at 1, and applies to the delay and the gaps between plays too.
+    ///
+    /// Zero pauses it. A negative speed runs back along the same curve, through earlier plays but
+    /// not the delay; at the start the tween writes its first value exactly and yields `Ok`. A NaN
+    /// or infinite speed is refused and [reported](crate::Problem).
+    ///
+    /// ```
+    /// # use hecs_wait::Scheduler;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// struct Door(f32);
+    ///
+    /// let door = world.spawn((Door(0.0),));
+    /// let swing = scheduler.tween_to(door, 1.0, |door: &mut Door| &mut door.0, 90.0).start();
+    /// scheduler.tick(&mut world, 0.5);
+    ///
+    /// swing.set_speed(-2.0); // the player walks away
+    /// scheduler.tick(&mut world, 0.25);
+    /// assert_eq!(world.get::<&Door>(door).unwrap().0, 0.0);
+    /// assert!(swing.is_finished());
+    /// ```
+    #[doc(alias("pause", "reverse", "play_backwards", "time_scale", "set_speed_scale"))]
+    #[track_caller]
+    pub fn set_speed(&self, speed: f32) {
+        self.controls.set_speed(&self.core, self.key(), speed);
+    }
+
+    /// Jumps to `fraction` of the current play, before easing, and skips what is left of the
+    /// delay. The value is written when that of [`finish`](Self::finish) would be.
+    ///
+    /// The fraction is clamped to 0 to 1. A seek never ends the tween: at its end, it lasts until
+    /// its clock moves on. A NaN or infinite fraction is refused and [reported](crate::Problem).
+    ///
+    /// ```
+    /// # use hecs_wait::Scheduler;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// struct Alpha(f32);
+    ///
+    /// let ghost = world.spawn((Alpha(0.0),));
+    /// let fade = scheduler.tween_to(ghost, 1.0, |alpha: &mut Alpha| &mut alpha.0, 1.0).start();
+    /// fade.seek(1.0);
+    /// fade.set_speed(-1.0); // plays it backwards
+    /// scheduler.tick(&mut world, 0.25);
+    /// assert_eq!(world.get::<&Alpha>(ghost).unwrap().0, 0.75);
+    /// assert_eq!(fade.progress(), Some(0.75));
+    /// ```
+    #[doc(alias("goto", "rewind"))]
+    #[track_caller]
+    pub fn seek(&self, fraction: f32) {
+        self.controls.seek(&self.core, self.key(), fraction);
+    }
+
+    /// The fraction of the current play that has passed at the current moment, before easing, or
+    /// `None` once the tween has ended.
+    ///
+    /// A yoyo's play is both legs. It is 0 during the delay, and 1 between two plays.
+    pub fn progress(&self) -> Option<f32> {
+        self.controls.progress(&self.core, self.key())
     }
 
     /// Whether the tween has ended, in any way.
     pub fn is_finished(&self) -> bool {
-        self.0.is_finished()
+        self.handle.is_finished()
     }
 
     /// The id of the tween's sequence, to keep in a component or to suspend it by.
     pub fn id(&self) -> SequenceId {
-        self.0.id()
+        self.handle.id()
+    }
+
+    fn key(&self) -> Key {
+        engine::key_of(&self.core, self.id())
     }
 }
 
@@ -55,6 +141,22 @@ impl Future for TweenHandle {
     type Output = Result<(), Stopped>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context).map(Result::flatten)
+        if self.controls.is_finishing(self.key()) && self.is_finished() {
+            // Its clean-up writes its end, and comes before any sequence runs again.
+            context.waker().wake_by_ref();
+            return Poll::Pending;
+        }
+        Poll::Ready(match ready!(Pin::new(&mut self.handle).poll(context)) {
+            Err(Stopped::Cancelled) => {
+                self.controls.outcome_of_finish(self.key()).unwrap_or(Err(Stopped::Cancelled))
+            }
+            outcome => outcome.flatten(),
+        })
+    }
+}
+
+impl fmt::Debug for TweenHandle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("TweenHandle").field(&self.handle).finish()
     }
 }

@@ -3,8 +3,16 @@ use std::array;
 /// A value that [`tween_to`](crate::Ctx::tween_to) can move.
 ///
 /// It is implemented for `f32` and `f64`, and for whatever converts to and from an array of them:
-/// arrays, tuples, and the vectors and colours of any version of glam, macroquad or mint. `Parts`
-/// only tells those implementations apart. Leave it out of your own:
+/// arrays, tuples, and the vectors and colours of any version of glam, macroquad or mint. Each part
+/// moves in a straight line, on its own.
+///
+/// That is wrong for a rotation, even if its type is accepted, as mint's quaternion is: it would
+/// shrink on the way, turn unevenly and perhaps take the long way round. Give a rotation's blend to
+/// [`tween_with`](crate::Ctx::tween_with) instead. That needs no trait, so it is also the way to
+/// tween any other type from another crate, or to blend an array-like type differently.
+///
+/// `Parts` only tells the built-in implementations apart. Leave it out when you implement `Lerp`
+/// for a type of your own:
 ///
 /// ```
 /// #[derive(Clone)]

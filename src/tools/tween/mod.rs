@@ -1,26 +1,34 @@
 //! Tweens: each is a timed wait for its end, and an entry in a batch that writes until then.
 
 mod batch;
+mod control;
+mod engine;
 mod future;
 mod handle;
 mod lerp;
-mod motion;
+pub(crate) mod motion;
+mod playhead;
 mod start;
-mod target;
+pub(crate) mod target;
+pub(crate) mod timing;
 
-use std::{fmt, panic::Location};
+use std::{convert::Infallible, fmt, panic::Location};
 
+use control::Controls;
+use engine::Core;
 pub use future::TweenFuture;
 pub use handle::TweenHandle;
 use hecs::{Component, Entity};
 pub use lerp::Lerp;
-use motion::{Plays, Timing};
+use motion::Motion;
 use start::Maker;
 pub use target::TweenTarget;
-use target::{Closure, Field};
+use target::{Closure, Field, by_reference};
+use timing::{Repeat, Timing};
 
 use crate::{
-    Clock, Commands, Ctx, GameState, SequenceId, Span, Stopped, base::site::Caller, time::Length,
+    Clock, Commands, Ctx, GameState, ProblemKind, SequenceId, Span, Stopped, base::site::Caller,
+    time::Length,
 };
 
 /// The usual curves for [`Tween::ease`], from the `simple-easing` crate.
@@ -87,6 +95,31 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
         Tween { maker, clock, timing, location, target, ease }
     }
 
+    /// Begins at `start`, in place of the value that the field has then. A pulse that is set off
+    /// again in mid-play therefore still comes to rest at its base.
+    ///
+    /// The field is left alone during a [`delay`](Self::delay). A closure's tween has no field, so
+    /// this does not compile for one.
+    ///
+    /// ```
+    /// # use hecs_wait::Scheduler;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// struct Scale(f32);
+    ///
+    /// let score = world.spawn((Scale(1.0),));
+    /// for dt in [0.1, 1.0] {
+    ///     let pulse = scheduler.tween_to(score, 0.2, |scale: &mut Scale| &mut scale.0, 1.5);
+    ///     pulse.starting_at(1.0).yoyo().start_in(score, "pulse");
+    ///     scheduler.tick(&mut world, dt);
+    /// }
+    /// assert_eq!(world.get::<&Scale>(score).unwrap().0, 1.0);
+    /// ```
+    #[doc(alias = "from")]
+    pub fn starting_at(mut self, start: T::Value) -> Self {
+        self.target.set_start(start);
+        self
+    }
+
     /// Waits `span` before the first play. A field's starting value is read after it.
     pub fn delay(mut self, span: impl Span) -> Self {
         self.timing.delay = span.length();
@@ -95,13 +128,27 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
 
     /// Plays `times` times in all. Zero plays write nothing.
     pub fn repeat(mut self, times: u32) -> Self {
-        self.timing.plays = Plays::Times(times);
+        self.timing.repeat = Repeat::Times(times);
         self
     }
 
     /// Plays again and again, until it is cancelled, finished or loses its target.
     pub fn endless(mut self) -> Self {
-        self.timing.plays = Plays::Endless;
+        self.timing.repeat = Repeat::Endless;
+        self
+    }
+
+    /// Holds each play's last value for `span` before the next play, but not after the last.
+    ///
+    /// ```
+    /// # use hecs_wait::Scheduler;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// let blink = scheduler.tween(0.25, |_, _| {}).repeat(3).repeat_delay(1.0).start();
+    /// scheduler.tick(&mut world, 3.0 * 0.25 + 2.0 * 1.0);
+    /// assert!(blink.is_finished());
+    /// ```
+    pub fn repeat_delay(mut self, span: impl Span) -> Self {
+        self.timing.gap = span.length();
         self
     }
 
@@ -115,6 +162,14 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
     pub fn on(self, clock: Clock) -> Self {
         Self { clock, ..self }
     }
+
+    #[inline(always)]
+    fn into_motion(self, core: &Core) -> (Maker<S>, Motion<T, E>) {
+        if self.timing.has_nan() {
+            engine::report(core, ProblemKind::NanSpan, self.location);
+        }
+        (self.maker, Motion::new(&self.timing, self.target, self.ease))
+    }
 }
 
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture for Tween<S, T, E> {
@@ -122,8 +177,10 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
     type IntoFuture = TweenFuture<S, T, E>;
 
     fn into_future(self) -> TweenFuture<S, T, E> {
-        let cx = Ctx::new().on(self.clock);
-        TweenFuture::new(cx, self.timing, self.location, self.target, self.ease)
+        let (core, delay) = (Ctx::<S>::new().core(), self.timing.delay.as_wait());
+        let mut future = TweenFuture::new(self.clock, self.location, self.into_motion(&core).1);
+        future.start(&core, delay);
+        future
     }
 }
 
@@ -150,7 +207,7 @@ impl<S: GameState> Ctx<S> {
         self,
         span: impl Span,
         write: impl FnMut(&mut S, f32) + 'static,
-    ) -> Tween<S, impl TweenTarget<S, Output = ()>> {
+    ) -> Tween<S, impl TweenTarget<S, Output = (), Value = Infallible>> {
         Tween::new(Maker::Sequence(self), span.length(), Closure(write))
     }
 
@@ -162,8 +219,44 @@ impl<S: GameState> Ctx<S> {
         span: impl Span,
         field: impl Fn(&mut C) -> &mut V + 'static,
         end: V,
-    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>>> {
-        Tween::new(Maker::Sequence(self), span.length(), Field::new(entity, field, end))
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
+        let target = Field::new(entity, field, end, V::between);
+        Tween::new(Maker::Sequence(self), span.length(), target)
+    }
+
+    /// Like [`tween_to`](Self::tween_to), for a field of any type: a rotation, an integer, or a
+    /// colour in a space of your choice.
+    ///
+    /// `between` is given the first value, the end value and the eased progress, which some curves
+    /// take below 0 or above 1. At exactly 0 and 1 it is not called, so both ends are exact.
+    ///
+    /// ```
+    /// # use hecs_wait::Scheduler;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// use glam::Quat;
+    ///
+    /// struct Facing(Quat);
+    ///
+    /// let turret = world.spawn((Facing(Quat::IDENTITY),));
+    /// scheduler.start(&mut world, async move |cx| {
+    ///     let aim = Quat::from_rotation_z(2.0);
+    ///     cx.tween_with(turret, 1.0, |it: &mut Facing| &mut it.0, aim, Quat::slerp).await
+    /// });
+    /// scheduler.tick(&mut world, 0.25);
+    /// assert!(world.get::<&Facing>(turret).unwrap().0.abs_diff_eq(Quat::from_rotation_z(0.5), 1e-4));
+    /// ```
+    #[doc(alias = "slerp")]
+    #[track_caller]
+    pub fn tween_with<C: Component, V: Clone + 'static>(
+        self,
+        entity: Entity,
+        span: impl Span,
+        field: impl Fn(&mut C) -> &mut V + 'static,
+        end: V,
+        between: impl Fn(V, V, f32) -> V + 'static,
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
+        let target = Field::new(entity, field, end, by_reference(between));
+        Tween::new(Maker::Sequence(self), span.length(), target)
     }
 }
 
@@ -175,7 +268,7 @@ impl<S: GameState> Commands<S> {
         &self,
         span: D,
         write: F,
-    ) -> Tween<S, impl TweenTarget<S, Output = ()> + use<S, D, F>> {
+    ) -> Tween<S, impl TweenTarget<S, Output = (), Value = Infallible> + use<S, D, F>> {
         Tween::new(Maker::Commands(self.clone()), span.length(), Closure(write))
     }
 
@@ -187,7 +280,10 @@ impl<S: GameState> Commands<S> {
         span: D,
         field: F,
         end: V,
-    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>> + use<S, C, V, Parts, D, F>>
+    ) -> Tween<
+        S,
+        impl TweenTarget<S, Output = Result<(), Stopped>, Value = V> + use<S, C, V, Parts, D, F>,
+    >
     where
         C: Component,
         V: Lerp<Parts>,
@@ -195,12 +291,56 @@ impl<S: GameState> Commands<S> {
         D: Span,
         F: Fn(&mut C) -> &mut V + 'static,
     {
-        Tween::new(Maker::Commands(self.clone()), span.length(), Field::new(entity, field, end))
+        let target = Field::new(entity, field, end, V::between);
+        Tween::new(Maker::Commands(self.clone()), span.length(), target)
+    }
+
+    /// Like [`Ctx::tween_with`], to be [started](Tween::start) from ordinary code.
+    #[track_caller]
+    pub fn tween_with<C, V, D, F, B>(
+        &self,
+        entity: Entity,
+        span: D,
+        field: F,
+        end: V,
+        between: B,
+    ) -> Tween<
+        S,
+        impl TweenTarget<S, Output = Result<(), Stopped>, Value = V> + use<S, C, V, D, F, B>,
+    >
+    where
+        C: Component,
+        V: Clone + 'static,
+        D: Span,
+        F: Fn(&mut C) -> &mut V + 'static,
+        B: Fn(V, V, f32) -> V + 'static,
+    {
+        let target = Field::new(entity, field, end, by_reference(between));
+        Tween::new(Maker::Commands(self.clone()), span.length(), target)
     }
 
     /// [Finishes](TweenHandle::finish) a started tween by its id, such as
     /// [`sequence_in`](Self::sequence_in) gives for a slot. Any other sequence is left alone.
     pub fn finish_tween(&self, id: SequenceId) {
-        self.core.synced().hurry(id.key_in(&self.core), start::LABEL);
+        Controls::of(&self.core).finish(&self.core, engine::key_of(&self.core, id));
+    }
+
+    /// [Sets the speed](TweenHandle::set_speed) of a started tween by its id. Any other sequence
+    /// is left alone.
+    #[track_caller]
+    pub fn set_tween_speed(&self, id: SequenceId, speed: f32) {
+        Controls::of(&self.core).set_speed(&self.core, engine::key_of(&self.core, id), speed);
+    }
+
+    /// [Seeks](TweenHandle::seek) in a started tween by its id. Any other sequence is left alone.
+    #[track_caller]
+    pub fn seek_tween(&self, id: SequenceId, fraction: f32) {
+        Controls::of(&self.core).seek(&self.core, engine::key_of(&self.core, id), fraction);
+    }
+
+    /// The [progress](TweenHandle::progress) of a started tween by its id. `None` if it has ended,
+    /// or the sequence is not a started tween.
+    pub fn tween_progress(&self, id: SequenceId) -> Option<f32> {
+        Controls::of(&self.core).progress(&self.core, engine::key_of(&self.core, id))
     }
 }

@@ -1,18 +1,29 @@
 //! Tweens that run by themselves, each as a sequence.
 
-use std::{any::TypeId, borrow::Cow, future::poll_fn, panic::Location};
+use std::{
+    any::TypeId,
+    borrow::Cow,
+    panic::Location,
+    pin::Pin,
+    rc::Rc,
+    task::{Context, Poll},
+};
 
 use hecs::Entity;
 
-use super::{Tween, TweenFuture, TweenHandle, TweenTarget};
+use super::{
+    Tween, TweenFuture, TweenHandle, TweenTarget,
+    control::{Control, Controls, Request},
+    engine,
+    playhead::Playhead,
+};
 use crate::{
-    Clock, Commands, Ctx, GameState, IfRunning,
-    api::launch,
+    Clock, Commands, Ctx, GameState, Stopped,
     base::site::{Label, Site},
-    engine::Ownership,
+    time::Nanos,
 };
 
-pub(super) const LABEL: &Label = &Label { id: TypeId::of::<TweenHandle>(), name: || "tween" };
+const LABEL: &Label = &Label { id: TypeId::of::<TweenHandle>(), name: || "tween" };
 
 /// What made a tween, and so how it is started.
 pub(super) enum Maker<S> {
@@ -56,29 +67,74 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
 
     #[track_caller]
     fn launch(self, owner: Option<Entity>, slot: Option<Cow<'static, str>>) -> TweenHandle {
-        let Self { maker, clock, timing, location, target, ease } = self;
-        let body = move |cx: Ctx<S>| {
-            let mut tween = TweenFuture::new(cx.on(clock), timing, location, target, ease);
-            poll_fn(move |context| tween.poll_outcome(context))
+        let core = match &self.maker {
+            Maker::Sequence(cx) => cx.core(),
+            Maker::Commands(commands) => Rc::clone(&commands.core),
         };
-        let (core, ownership) = match &maker {
-            Maker::Sequence(cx) => (&cx.core(), owner.map_or(Ownership::Inherited, Ownership::On)),
-            Maker::Commands(it) => {
-                (&it.core, owner.map_or(Ownership::Detached, Ownership::QueuedOn))
-            }
-        };
-        let key = launch::insert_as(
-            core,
-            Site { location: Location::caller(), label: LABEL },
-            ownership,
-            body,
-        );
-        if let Some(slot) = owner.zip(slot) {
-            core.synced().claim_slot(key, slot, IfRunning::Replace);
+        let (clock, location, delay) = (self.clock, self.location, self.timing.delay.as_wait());
+        let (maker, motion) = self.into_motion(&core);
+        let controls = Controls::of(&core);
+        let control = controls.add(clock, Playhead::new(motion.plays, delay));
+        let record = control.key();
+        let tween = TweenFuture::new(clock, location, motion);
+        let started = Started { tween, control, delay: Some(delay) };
+
+        let site = Site { location: Location::caller(), label: LABEL };
+        let is_from_sequence = matches!(maker, Maker::Sequence(_));
+        let inserted = engine::insert::<S>(&core, site, (owner, is_from_sequence), started);
+        let (Ok(sequence) | Err(sequence)) = inserted;
+        if inserted.is_ok() {
+            controls.bind(record, sequence);
         }
-        TweenHandle(match maker {
-            Maker::Sequence(cx) => cx.enqueue(key),
-            Maker::Commands(commands) => commands.enqueue(key),
-        })
+        if let Some(slot) = owner.zip(slot) {
+            engine::replace_in_slot(&core, sequence, slot);
+        }
+        let handle = match maker {
+            Maker::Sequence(cx) => engine::start(cx, sequence),
+            Maker::Commands(commands) => engine::queue(&commands, sequence),
+        };
+        TweenHandle::new(handle, core, controls)
+    }
+}
+
+/// The future of a started tween's sequence.
+struct Started<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> {
+    tween: TweenFuture<S, T, E>,
+    control: Control,
+    /// Taken at the first poll, from which it counts.
+    delay: Option<Nanos>,
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for Started<S, T, E> {
+    type Output = Result<(), Stopped>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let (Self { tween, control, delay }, core) = (self.get_mut(), Ctx::<S>::new().core());
+        if let Some(delay) = delay.take() {
+            control.start(&core);
+            tween.start(&core, delay);
+        }
+        match control.take_request() {
+            None => {}
+            Some(Request::Retime) => tween.retime(&core),
+            Some(Request::Finish) => tween.skip_to_end(),
+        }
+        tween.poll_outcome(&core, context)
+    }
+}
+
+/// A tween that is cancelled after it was asked to finish writes its end as its clean-up.
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Drop for Started<S, T, E> {
+    #[inline]
+    fn drop(&mut self) {
+        let cx = Ctx::<S>::new();
+        if self.control.take_request() == Some(Request::Finish)
+            && cx.try_with(|_| ()).is_some()
+            && !engine::is_running_orphaned(&cx.core())
+        {
+            // This stands if the write panics.
+            self.control.set_outcome(Err(Stopped::Panicked));
+            self.control.set_outcome(self.tween.finish(&cx.core()));
+        }
     }
 }

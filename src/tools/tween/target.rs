@@ -1,10 +1,9 @@
 //! What a tween writes to.
 
-use std::marker::PhantomData;
+use std::{convert::Infallible, marker::PhantomData};
 
-use hecs::{Component, Entity, PreparedQuery, PreparedView};
+use hecs::{Component, Entity, PreparedQuery, PreparedView, World};
 
-use super::Lerp;
 use crate::{GameState, Stopped};
 
 /// What a [`Tween`](crate::Tween) writes to: a closure, or a component's field. It is sealed.
@@ -12,21 +11,38 @@ pub trait TweenTarget<S>: sealed::Write<S> {
     /// What awaiting the tween yields. Only a field can be lost, so a closure's is `()`.
     type Output;
 
+    /// What [`starting_at`](crate::Tween::starting_at) takes: the type of the field. A closure has
+    /// no field, so its `Value` is a type without values.
+    type Value;
+
+    #[doc(hidden)]
+    fn set_start(&mut self, start: Self::Value);
+
     #[doc(hidden)]
     fn output(outcome: Result<(), Stopped>) -> Self::Output;
 }
 
-impl<S: 'static, F: FnMut(&mut S, f32) + 'static> TweenTarget<S> for Closure<F> {
+impl<S: GameState, F: FnMut(&mut S, f32) + 'static> TweenTarget<S> for Closure<F> {
     type Output = ();
+    type Value = Infallible;
+
+    fn set_start(&mut self, start: Infallible) {
+        match start {}
+    }
 
     fn output(_: Result<(), Stopped>) {}
 }
 
-impl<S, C, V, Parts, F> TweenTarget<S> for Field<C, V, Parts, F>
+impl<S, C, V, F, B> TweenTarget<S> for Field<C, V, F, B>
 where
     Self: sealed::Write<S>,
 {
     type Output = Result<(), Stopped>;
+    type Value = V;
+
+    fn set_start(&mut self, start: V) {
+        self.start = Some(start);
+    }
 
     fn output(outcome: Self::Output) -> Self::Output {
         outcome
@@ -34,12 +50,17 @@ where
 }
 
 mod sealed {
+    use hecs::Entity;
+
     pub trait Write<S>: 'static {
         type Cache: Default + 'static;
         type Access<'a>;
 
+        /// Whether `entity` gives one.
+        const HAS_ENTITY: bool;
+
         /// The entity that the tween cannot go on without.
-        fn entity(&self) -> Option<hecs::Entity>;
+        fn entity(&self) -> Option<Entity>;
 
         /// Returns whether there was still something to write to.
         fn write(&mut self, state: &mut S, progress: f32) -> bool;
@@ -47,15 +68,24 @@ mod sealed {
         /// Like `write`, as one of many writes that share the cost of reaching the state.
         fn write_through(&mut self, access: &mut Self::Access<'_>, progress: f32) -> bool;
 
-        fn access<'a>(cache: &'a mut Self::Cache, state: &'a mut S) -> Self::Access<'a>;
+        /// Whether the world has this entity.
+        fn contains(access: &mut Self::Access<'_>, entity: Entity) -> bool;
+
+        fn access<R>(
+            cache: &mut Self::Cache,
+            state: &mut S,
+            use_access: impl FnOnce(Self::Access<'_>) -> R,
+        ) -> R;
     }
 }
 
-pub(super) struct Closure<F>(pub F);
+pub(crate) struct Closure<F>(pub F);
 
-impl<S: 'static, F: FnMut(&mut S, f32) + 'static> sealed::Write<S> for Closure<F> {
+impl<S: GameState, F: FnMut(&mut S, f32) + 'static> sealed::Write<S> for Closure<F> {
     type Cache = ();
     type Access<'a> = &'a mut S;
+
+    const HAS_ENTITY: bool = false;
 
     fn entity(&self) -> Option<Entity> {
         None
@@ -72,23 +102,30 @@ impl<S: 'static, F: FnMut(&mut S, f32) + 'static> sealed::Write<S> for Closure<F
         self.write(*state, progress)
     }
 
-    fn access<'a>((): &mut (), state: &'a mut S) -> &'a mut S {
-        state
+    #[inline]
+    fn contains(state: &mut &mut S, entity: Entity) -> bool {
+        state.world().contains(entity)
+    }
+
+    fn access<R>((): &mut (), state: &mut S, use_access: impl FnOnce(&mut S) -> R) -> R {
+        use_access(state)
     }
 }
 
-pub(super) struct Field<C, V, Parts, F> {
+/// The `V` that `F` finds in an entity's component `C`, and the blend `B` that moves it.
+pub(crate) struct Field<C, V, F, B> {
     entity: Entity,
     field: F,
-    /// Read at the first write.
+    between: B,
+    /// Read at the first write, unless it was given.
     start: Option<V>,
     end: V,
-    types: PhantomData<fn(C, Parts)>,
+    component: PhantomData<fn(C)>,
 }
 
-impl<C, V: Lerp<Parts>, Parts, F: Fn(&mut C) -> &mut V> Field<C, V, Parts, F> {
-    pub fn new(entity: Entity, field: F, end: V) -> Self {
-        Self { entity, field, start: None, end, types: PhantomData }
+impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Fn(&V, &V, f32) -> V> Field<C, V, F, B> {
+    pub fn new(entity: Entity, field: F, end: V, between: B) -> Self {
+        Self { entity, field, between, start: None, end, component: PhantomData }
     }
 
     #[inline]
@@ -98,21 +135,30 @@ impl<C, V: Lerp<Parts>, Parts, F: Fn(&mut C) -> &mut V> Field<C, V, Parts, F> {
         *value = match progress {
             0.0 => start.clone(),
             1.0 => self.end.clone(),
-            _ => V::between(start, &self.end, progress),
+            _ => (self.between)(start, &self.end, progress),
         };
     }
 }
 
-impl<S, C, V, Parts, F> sealed::Write<S> for Field<C, V, Parts, F>
+/// Makes a blend that takes its ends by value into one for [`Field`].
+pub(crate) fn by_reference<V: Clone>(
+    between: impl Fn(V, V, f32) -> V,
+) -> impl Fn(&V, &V, f32) -> V {
+    move |start, end, progress| between(start.clone(), end.clone(), progress)
+}
+
+impl<S, C, V, F, B> sealed::Write<S> for Field<C, V, F, B>
 where
     S: GameState,
     C: Component,
-    V: Lerp<Parts>,
-    Parts: 'static,
+    V: Clone + 'static,
     F: Fn(&mut C) -> &mut V + 'static,
+    B: Fn(&V, &V, f32) -> V + 'static,
 {
     type Cache = PreparedQuery<&'static mut C>;
-    type Access<'a> = PreparedView<'a, &'static mut C>;
+    type Access<'a> = (PreparedView<'a, &'static mut C>, &'a World);
+
+    const HAS_ENTITY: bool = true;
 
     fn entity(&self) -> Option<Entity> {
         Some(self.entity)
@@ -124,11 +170,21 @@ where
     }
 
     #[inline]
-    fn write_through(&mut self, view: &mut Self::Access<'_>, progress: f32) -> bool {
+    fn write_through(&mut self, (view, _): &mut Self::Access<'_>, progress: f32) -> bool {
         view.get_mut(self.entity).map(|component| self.set(component, progress)).is_some()
     }
 
-    fn access<'a>(query: &'a mut Self::Cache, state: &'a mut S) -> Self::Access<'a> {
-        query.view_mut(state.world())
+    #[inline]
+    fn contains((_, world): &mut Self::Access<'_>, entity: Entity) -> bool {
+        world.contains(entity)
+    }
+
+    fn access<R>(
+        query: &mut Self::Cache,
+        state: &mut S,
+        use_access: impl FnOnce(Self::Access<'_>) -> R,
+    ) -> R {
+        let world = &*state.world();
+        use_access((query.query(world).view(), world))
     }
 }
