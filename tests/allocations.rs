@@ -242,6 +242,31 @@ fn memory_stays_flat_when_signals_beat_long_timeouts() {
 }
 
 #[test]
+fn controlling_tweens_does_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        let owner = cx.owner().unwrap();
+        cx.with(|world| world.insert_one(owner, 0_i32).unwrap());
+        let step = |from, to, t| from + ((to - from) as f32 * t) as i32;
+        let count = cx.tween_with(owner, 0.1, |value: &mut i32| value, 9, step).starting_at(1);
+        let count = count.repeat(2).repeat_delay(0.02).start();
+        count.seek(0.5);
+        cx.seconds(0.1).await;
+        count.set_speed(-2.0 - count.progress().unwrap());
+        count.await.unwrap();
+
+        let fade = cx.tween(0.1, |_, _| {}).start_in(owner, "fade");
+        fade.finish();
+        let cancel_own = move |_: &mut hecs::World, progress| {
+            if progress > 0.5 {
+                cx.commands().cancel(cx.id().unwrap());
+            }
+        };
+        let next = cx.tween(0.1, cancel_own).start_in(owner, "fade");
+        assert!(fade.await.is_ok() && next.await.is_err());
+    });
+}
+
+#[test]
 fn tweens_do_not_allocate() {
     assert_loop_does_not_allocate(async |cx, _| {
         let owner = cx.owner().unwrap();

@@ -250,3 +250,26 @@ mod time_guard_on_another_thread {}
 /// }
 /// ```
 mod oversized_future {}
+
+/// `starting_at` takes the type of the field.
+///
+/// ```
+/// fn pulse(commands: &hecs_wait::Commands, coin: hecs::Entity) {
+///     commands.tween_to(coin, 1.0, |it: &mut f32| it, 2.0).starting_at(1.0).start();
+/// }
+/// ```
+///
+/// ```compile_fail,E0308
+/// fn pulse(commands: &hecs_wait::Commands, coin: hecs::Entity) {
+///     commands.tween_to(coin, 1.0, |it: &mut f32| it, 2.0).starting_at(1.0_f64).start();
+/// }
+/// ```
+///
+/// A closure has no field.
+///
+/// ```compile_fail,E0308
+/// fn pulse(commands: &hecs_wait::Commands, coin: hecs::Entity) {
+///     commands.tween(1.0, |_, _| {}).starting_at(1.0).start();
+/// }
+/// ```
+mod starting_at_another_type {}
