@@ -9,6 +9,7 @@ use super::workload::Spans;
 pub const FRAME: Duration = Duration::from_nanos(16_666_667);
 
 /// A span in the unit of the hand-written baselines.
+#[inline]
 pub fn nanos(span: Duration) -> i64 {
     span.as_nanos() as i64
 }
@@ -19,8 +20,14 @@ thread_local! {
 }
 
 /// The whole of the game logic that follows a wait.
+#[inline]
 pub fn count_resume() {
-    RESUMES.set(RESUMES.get() + 1);
+    count_resumes(1);
+}
+
+#[inline]
+pub fn count_resumes(count: usize) {
+    RESUMES.set(RESUMES.get() + count as u64);
 }
 
 /// Runs `work` and returns the resumes that it counted on this thread.

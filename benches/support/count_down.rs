@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use hecs::{Entity, World};
 
-use super::contender::{Contender, Renewal, count_resume};
+use super::contender::{Contender, count_resume};
 use super::workload::Spans;
 
 // Time is counted in thirds of a millisecond. Spans and frames are then whole numbers, which an
@@ -12,51 +12,61 @@ use super::workload::Spans;
 const UNITS_PER_MILLISECOND: f32 = 3.0;
 const UNITS_PER_FRAME: f32 = 50.0;
 
+#[inline]
 fn units(span: Duration) -> f32 {
     span.as_millis() as u32 as f32 * UNITS_PER_MILLISECOND
 }
 
-struct Remaining(f32);
+pub struct Remaining(f32);
 
+impl Remaining {
+    #[inline]
+    pub fn new(span: Duration) -> Self {
+        Self(units(span))
+    }
+
+    /// Takes a frame off, and returns whether the time is up.
+    #[inline]
+    pub fn count_down(&mut self) -> bool {
+        self.0 -= UNITS_PER_FRAME;
+        self.0 <= 0.0
+    }
+
+    #[inline]
+    pub fn extend(&mut self, span: Duration) {
+        self.0 += units(span);
+    }
+}
+
+#[derive(Default)]
 pub struct CountDown {
     world: World,
-    renewal: Renewal,
     expired: Vec<Entity>,
 }
 
 impl CountDown {
-    pub fn new(renewal: Renewal) -> Self {
-        Self { world: World::new(), renewal, expired: Vec::new() }
-    }
-
     fn expire(&mut self, entity: Entity) {
         let looping = self.world.query_one_mut::<(&mut Remaining, &mut Spans)>(entity);
         let Ok((remaining, spans)) = looping else {
             self.world.despawn(entity).expect("it was just queried");
             return;
         };
-        remaining.0 += units(spans.draw());
-        if let Renewal::Respawn = self.renewal {
-            let successor = (Remaining(remaining.0), spans.clone());
-            self.world.despawn(entity).expect("it was just queried");
-            self.world.spawn(successor);
-        }
+        remaining.extend(spans.draw());
     }
 }
 
 impl Contender for CountDown {
     fn start_loop(&mut self, mut spans: Spans) {
-        self.world.spawn((Remaining(units(spans.draw())), spans));
+        self.world.spawn((Remaining::new(spans.draw()), spans));
     }
 
     fn start_once(&mut self, span: Duration) {
-        self.world.spawn((Remaining(units(span)),));
+        self.world.spawn((Remaining::new(span),));
     }
 
     fn tick(&mut self) {
         for (entity, remaining) in self.world.query_mut::<(Entity, &mut Remaining)>() {
-            remaining.0 -= UNITS_PER_FRAME;
-            if remaining.0 <= 0.0 {
+            if remaining.count_down() {
                 self.expired.push(entity);
             }
         }

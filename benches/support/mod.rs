@@ -12,6 +12,6 @@ pub mod naive;
 pub mod poll_all;
 pub mod sequences;
 pub mod signal_timeouts;
-mod tasks;
+pub mod tasks;
 pub mod timers;
 pub mod workload;

@@ -25,11 +25,26 @@ pub enum Owner {
     ScaledEntity,
 }
 
+/// A seeded series of scales from 0.5 to 1.5.
+pub struct Scales(Rng);
+
+impl Scales {
+    pub fn draw(&mut self) -> TimeScale {
+        TimeScale(0.5 + self.0.f32())
+    }
+}
+
+impl Default for Scales {
+    fn default() -> Self {
+        Self(Rng::with_seed(0))
+    }
+}
+
 pub struct Sequences {
     pub world: World,
     pub scheduler: Scheduler,
     owner: Owner,
-    scales: Rng,
+    scales: Scales,
 }
 
 impl Sequences {
@@ -38,7 +53,7 @@ impl Sequences {
             world: World::new(),
             scheduler: serial_scheduler(),
             owner,
-            scales: Rng::with_seed(0),
+            scales: Scales::default(),
         }
     }
 }
@@ -64,8 +79,7 @@ impl Executor for Sequences {
                 self.scheduler.spawn(&mut self.world, (), body);
             }
             Owner::ScaledEntity => {
-                let scale = TimeScale(0.5 + self.scales.f32());
-                self.scheduler.spawn(&mut self.world, (scale,), body);
+                self.scheduler.spawn(&mut self.world, (self.scales.draw(),), body);
             }
         }
     }

@@ -8,6 +8,7 @@ pub type Task = Pin<Box<dyn Future<Output = ()>>>;
 /// Polls `task` and says whether it is still waiting.
 ///
 /// These executors know by themselves what to resume, so they pay for no wakers.
+#[inline]
 pub fn resume(task: &mut Task) -> bool {
     let mut context = Context::from_waker(Waker::noop());
     task.as_mut().poll(&mut context).is_pending()
@@ -34,6 +35,7 @@ impl Tasks {
         self.resume(id);
     }
 
+    #[inline]
     pub fn resume(&mut self, id: TaskId) {
         let slot = &mut self.slots[id.0 as usize];
         if slot.as_mut().is_some_and(|task| !resume(task)) {

@@ -48,7 +48,7 @@ pub enum Pattern {
     /// Waits of an hour.
     Idle,
     /// Loops on waits of 1 to 60 s.
-    Lifetimes,
+    Long,
     /// One busy loop among every nine waits of an hour.
     Mixed,
     /// Loops on exactly 0.1 s, so that all fall due in every sixth frame.
@@ -66,7 +66,7 @@ impl Pattern {
             Self::Busy => "busy",
             Self::Burst => "burst",
             Self::Idle => "idle",
-            Self::Lifetimes => "lifetimes",
+            Self::Long => "long",
             Self::Mixed => "mixed",
             Self::AllAtOnce => "all at once",
         }
@@ -79,7 +79,7 @@ impl Pattern {
             Self::Busy => Some(BUSY_MS),
             Self::Mixed if index.is_multiple_of(10) => Some(BUSY_MS),
             Self::Idle | Self::Mixed => Some(HOUR_MS),
-            Self::Lifetimes => Some(1_000..=60_000),
+            Self::Long => Some(1_000..=60_000),
             Self::AllAtOnce => Some(100..=100),
         }
     }
@@ -89,7 +89,7 @@ impl Pattern {
         match self {
             Self::Busy | Self::Mixed => 180,
             Self::Burst => 90,
-            Self::Lifetimes => 5_400,
+            Self::Long => 5_400,
             Self::Idle | Self::AllAtOnce => 12,
         }
     }

@@ -60,7 +60,7 @@ impl Effect {
 }
 
 /// What happened in a run. Every run must end with the same.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Hash)]
 pub struct Tally {
     pub spawned: usize,
     pub despawned_early: usize,

@@ -7,6 +7,7 @@
 //! `with_scheduler.rs` is the part to read: it has the effects as you would write them.
 
 mod game;
+mod measure;
 mod stage;
 #[path = "../../benches/support/mod.rs"]
 mod support;
@@ -17,7 +18,7 @@ use std::process::ExitCode;
 
 use clap::{Arg, Command, value_parser};
 use hecs_wait::Sweep;
-use stage::{MEASURED_FRAMES, Outcome, play};
+use measure::{MEASURED_FRAMES, Outcome, Player};
 use support::workload::with_commas;
 use with_naive_timers::WithNaiveTimers;
 use with_scheduler::WithScheduler;
@@ -36,9 +37,10 @@ fn counts_from_command_line() -> Vec<u32> {
     matches.get_many("COUNT").expect("it has a default").copied().collect()
 }
 
-fn print_row(name: &str, outcome: &Outcome) {
+fn print_row(outcome: &Outcome) {
     println!(
-        "{name:<18}{:>11.1} µs{:>11.1} µs{:>12}{:>14}",
+        "{:<18}{:>11.1} µs{:>11.1} µs{:>12}{:>14}",
+        outcome.name,
         outcome.median_frame.as_secs_f64() * 1e6,
         outcome.worst_frame.as_secs_f64() * 1e6,
         with_commas(outcome.tally.resumes),
@@ -53,24 +55,23 @@ fn compare(count: u32) -> bool {
         "{title:<18}{:>14}{:>14}{:>12}{:>14}",
         "median frame", "worst frame", "resumes", "allocations"
     );
-    let mut tallies = Vec::new();
-    let mut report = |name, outcome: Outcome| {
-        print_row(name, &outcome);
-        tallies.push(outcome.tally);
-    };
-    report("serial sweep", play(WithScheduler::new(Sweep::Serial), count));
+    let mut players = vec![Player::new("serial sweep", WithScheduler::new(Sweep::Serial), count)];
     if cfg!(feature = "rayon") {
-        report("rayon sweep", play(WithScheduler::new(Sweep::Parallel), count));
+        players.push(Player::new("rayon sweep", WithScheduler::new(Sweep::Parallel), count));
     }
-    report("naive timers", play(WithNaiveTimers::default(), count));
+    players.push(Player::new("naive timers", WithNaiveTimers::default(), count));
+    let outcomes = measure::in_turns(players);
+    outcomes.iter().for_each(print_row);
 
-    let is_same = tallies.iter().all(|tally| *tally == tallies[0]);
-    if is_same {
-        println!("All did the same work: {}.\n", tallies[0]);
-    } else {
-        eprintln!("The runs did different work: {tallies:#?}");
+    let (serial, naive) = (&outcomes[0], &outcomes[outcomes.len() - 1]);
+    if outcomes.iter().any(|outcome| outcome.tally != serial.tally) {
+        eprintln!("The runs did different work: {outcomes:#?}");
+        return false;
     }
-    is_same
+    println!("All did the same work: {}.", serial.tally);
+    let ratio = naive.median_frame.div_duration_f64(serial.median_frame);
+    println!("Naive timers take {ratio:.1} times as long as hecs-wait on the serial sweep.\n");
+    true
 }
 
 fn main() -> ExitCode {
@@ -81,7 +82,9 @@ fn main() -> ExitCode {
     if !counts.into_iter().all(compare) {
         return ExitCode::FAILURE;
     }
-    println!("Each run is {MEASURED_FRAMES} frames at 60 Hz, after a warm-up.");
+    println!(
+        "Each run is {MEASURED_FRAMES} frames at 60 Hz, after a warm-up. The runs take turns."
+    );
     println!("A frame includes hecs's spawns and despawns. Allocations are the main thread's.");
     if cfg!(feature = "rayon") {
         println!("The rayon sweep is forced here. By default it is used only where it pays.");

@@ -1,15 +1,14 @@
-//! Plays the same seeded scene on any engine, and measures it.
+//! Plays the same seeded scene on any engine.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use hecs::Entity;
 
-use crate::game::{Effect, Game, Tally};
+use super::game::{Effect, Game};
 
-const WARM_UP_FRAMES: usize = 600;
-pub const MEASURED_FRAMES: usize = 600;
+/// Frames until effects end at a steady rate.
+pub const WARM_UP_FRAMES: usize = 600;
 
 /// One effect in this many is despawned early, at the age below, unless it has ended by then.
 const DOOMED_ONE_IN: u32 = 10;
@@ -24,41 +23,9 @@ pub trait Engine {
     fn with_game<R>(&mut self, action: impl FnOnce(&mut Game) -> R) -> R;
 }
 
-pub struct Outcome {
-    pub median_frame: Duration,
-    pub worst_frame: Duration,
-    pub allocations: usize,
-    pub tally: Tally,
-}
-
-/// Keeps `count` effects alive on `engine`.
-pub fn play(engine: impl Engine, count: u32) -> Outcome {
-    let mut stage =
-        Stage { engine, count, rng: Rng::with_seed(1), frame: 0, doomed: VecDeque::new() };
-    for _ in 0..WARM_UP_FRAMES {
-        stage.run_frame();
-    }
-    stage.engine.with_game(|game| game.tally = Tally::default());
-
-    let mut times = [Duration::ZERO; MEASURED_FRAMES];
-    let heap = allocation_counter::measure(|| {
-        for time in &mut times {
-            let start = Instant::now();
-            stage.run_frame();
-            *time = start.elapsed();
-        }
-    });
-    times.sort();
-    Outcome {
-        median_frame: times[MEASURED_FRAMES / 2],
-        worst_frame: times[MEASURED_FRAMES - 1],
-        allocations: heap.count_total as usize,
-        tally: stage.engine.with_game(|game| game.tally),
-    }
-}
-
-struct Stage<E> {
-    engine: E,
+/// Keeps `count` effects alive.
+pub struct Stage<E> {
+    pub engine: E,
     count: u32,
     rng: Rng,
     frame: usize,
@@ -67,7 +34,11 @@ struct Stage<E> {
 }
 
 impl<E: Engine> Stage<E> {
-    fn run_frame(&mut self) {
+    pub fn new(engine: E, count: u32) -> Self {
+        Self { engine, count, rng: Rng::with_seed(1), frame: 0, doomed: VecDeque::new() }
+    }
+
+    pub fn run_frame(&mut self) {
         self.despawn_doomed();
         self.replace_ended();
         self.engine.tick();

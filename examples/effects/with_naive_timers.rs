@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use hecs::Entity;
 
-use crate::game::{BOMB_DAMAGE, BURN_DAMAGE, BURN_PULSES, Effect, Game};
-use crate::stage::Engine;
+use super::game::{BOMB_DAMAGE, BURN_DAMAGE, BURN_PULSES, Effect, Game};
+use super::stage::Engine;
 use crate::support::contender::{Executor, Waiter};
 use crate::support::naive::Naive;
 

@@ -5,8 +5,8 @@ use std::time::Duration;
 use hecs::Entity;
 use hecs_wait::{Ctx, Scheduler, Sweep};
 
-use crate::game::{BOMB_DAMAGE, BURN_DAMAGE, BURN_PULSES, Effect, Game};
-use crate::stage::Engine;
+use super::game::{BOMB_DAMAGE, BURN_DAMAGE, BURN_PULSES, Effect, Game};
+use super::stage::Engine;
 use crate::support::contender::FRAME;
 
 async fn bomb(cx: Ctx<Game>, fuse: Duration) {

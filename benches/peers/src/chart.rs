@@ -1,14 +1,14 @@
 //! Draws frame times as an SVG of bar charts, two to a row.
 
-use crate::table::{figure, times};
+use hecs_wait_peers::table::{figure, times};
 
 const COLUMNS: usize = 2;
 const MARGIN: usize = 20;
 const HEADING_HEIGHT: usize = 52;
-const PANEL_WIDTH: usize = 420;
+const PANEL_WIDTH: usize = 470;
 const LINE_HEIGHT: usize = 22;
 const NAME_WIDTH: usize = 84;
-const LONGEST_BAR: f64 = 200.0;
+const LONGEST_BAR: f64 = 240.0;
 
 // The chart has a background of its own, so it is readable even where the page's theme and the
 // system's differ.

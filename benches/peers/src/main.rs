@@ -1,20 +1,10 @@
 //! Measures hecs-wait beside its peers, and rewrites the figures in `docs/performance.md`.
 
-#[path = "../../support/bare_list.rs"]
-mod bare_list;
 mod chart;
 mod document;
 mod hardware;
-#[cfg(feature = "heavy")]
-mod heavy;
-mod measure;
 mod options;
 mod scenarios;
-#[path = "../../support/mod.rs"]
-mod support;
-#[path = "../../support/swept_loops.rs"]
-mod swept_loops;
-mod table;
 
 use std::error::Error;
 use std::fs;
@@ -43,18 +33,20 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     if options.is_full_run() {
         let mut document = Document::open("docs/performance.md")?;
+        let mut readme = Document::open("README.md")?;
         document.replace("hardware", &format!("{hardware}\n"))?;
         for (name, report) in &reports {
             document.replace(name, &report.table.to_string())?;
-            if let Some(Headline { table, chart }) = &report.headline {
-                fs::write(in_checkout("docs/performance.svg"), chart)?;
-                let mut readme = Document::open("README.md")?;
-                readme.replace(name, &table.to_string())?;
-                readme.save()?;
+            if let Some(Headline { text, chart }) = &report.headline {
+                readme.replace(name, text)?;
+                if let Some(chart) = chart {
+                    fs::write(in_checkout("docs/performance.svg"), chart)?;
+                }
             }
         }
         document.save()?;
-        println!("Rewrote docs/performance.md, its chart and the ratios in README.md.");
+        readme.save()?;
+        println!("Rewrote docs/performance.md, its chart and the figures in README.md.");
     }
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, Command};
+use hecs_wait_peers::measure::{Entrant, Subject};
+use hecs_wait_peers::table::Table;
 
 use crate::scenarios;
 
@@ -9,7 +11,7 @@ pub struct Options {
     scenarios: Vec<String>,
     row: Option<String>,
     /// Whether to leave the peers out.
-    pub alone: bool,
+    alone: bool,
 }
 
 impl Options {
@@ -17,7 +19,7 @@ impl Options {
         let names = scenarios::ALL.iter().map(|scenario| scenario.name);
         let mut matches = Command::new("peers")
             .about(
-                "Measures hecs-wait beside its peers. With no arguments and default features it \
+                "Measures hecs-wait beside its peers. With no arguments and `--features heavy` it \
                  rewrites docs/performance.md; otherwise it only prints.",
             )
             .arg(
@@ -53,6 +55,23 @@ impl Options {
 
     pub fn wants_row(&self, label: &str) -> bool {
         self.row.as_ref().is_none_or(|text| label.contains(text))
+    }
+
+    /// Adds a row to `table`. `measure` runs only if the command line asks for this label.
+    pub fn add_row<Cells: IntoIterator<Item = String>>(
+        &self,
+        table: &mut Table,
+        label: impl ToString,
+        measure: impl FnOnce() -> Cells,
+    ) {
+        if self.wants_row(&label.to_string()) {
+            table.push(label, measure());
+        }
+    }
+
+    /// An entrant that `--alone` leaves out.
+    pub fn peer<S: Subject>(&self, build: impl FnOnce() -> S + Send + 'static) -> Entrant {
+        if self.alone { Entrant::absent() } else { Entrant::on_own_thread(build) }
     }
 
     pub fn is_full_run(&self) -> bool {

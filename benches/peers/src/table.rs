@@ -4,7 +4,6 @@
 
 use std::fmt;
 
-use crate::options::Options;
 use crate::support::workload::with_commas;
 
 const ABSENT: &str = "-";
@@ -19,19 +18,10 @@ impl Table {
         Self { rows: vec![header.map(String::from).into()] }
     }
 
-    /// Adds a row. `measure` runs only if the command line asks for this label.
-    pub fn row<Cells: IntoIterator<Item = String>>(
-        &mut self,
-        options: &Options,
-        label: impl ToString,
-        measure: impl FnOnce() -> Cells,
-    ) {
-        let label = label.to_string();
-        if options.wants_row(&label) {
-            let row: Vec<_> = [label].into_iter().chain(measure()).collect();
-            assert_eq!(row.len(), self.rows[0].len(), "a cell for each column");
-            self.rows.push(row);
-        }
+    pub fn push(&mut self, label: impl ToString, cells: impl IntoIterator<Item = String>) {
+        let row: Vec<_> = [label.to_string()].into_iter().chain(cells).collect();
+        assert_eq!(row.len(), self.rows[0].len(), "a cell for each column");
+        self.rows.push(row);
     }
 
     fn width(&self, column: usize) -> usize {
@@ -78,25 +68,4 @@ pub fn times(ratio: f64) -> String {
         return ABSENT.into();
     }
     format!("{}×", figure(ratio))
-}
-
-#[derive(Clone, Copy)]
-pub enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-}
-
-impl Target {
-    /// `value` as `show` writes it, and whether it meets this target: `4.20× (≥ 4 met)`.
-    pub fn judge(self, value: f64, show: fn(f64) -> String) -> String {
-        if value.is_nan() {
-            return ABSENT.into();
-        }
-        let (sign, limit, met) = match self {
-            Self::AtLeast(limit) => ('≥', limit, value >= limit),
-            Self::AtMost(limit) => ('≤', limit, value <= limit),
-        };
-        let verdict = if met { "met" } else { "**missed**" };
-        format!("{} ({sign} {limit} {verdict})", show(value))
-    }
 }

@@ -2,9 +2,9 @@
 
 mod peer_thread;
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Instant;
 
-use crate::options::Options;
 use crate::support::contender::{Contender, resumes_in};
 use crate::support::workload::Run;
 use peer_thread::PeerThread;
@@ -15,6 +15,34 @@ pub trait Subject: 'static {
     fn prepare(&mut self) {}
 
     fn frame(&mut self);
+
+    /// Sums up the game's state, where there is more to it than the count of resumes.
+    fn digest(&mut self) -> u64 {
+        0
+    }
+}
+
+/// A hash of `items` that does not depend on their order.
+pub fn digest(items: impl IntoIterator<Item: Hash>) -> u64 {
+    items.into_iter().fold(0, |sum, item| {
+        let mut hasher = DefaultHasher::new();
+        item.hash(&mut hasher);
+        sum.wrapping_add(hasher.finish())
+    })
+}
+
+impl Subject for Box<dyn Subject> {
+    fn prepare(&mut self) {
+        (**self).prepare();
+    }
+
+    fn frame(&mut self) {
+        (**self).frame();
+    }
+
+    fn digest(&mut self) -> u64 {
+        (**self).digest()
+    }
 }
 
 impl<C: Contender> Subject for Run<C> {
@@ -23,12 +51,16 @@ impl<C: Contender> Subject for Run<C> {
     }
 }
 
-/// Takes the samples of one round.
-type Turn = Box<dyn FnMut(Plan) -> Vec<Sample>>;
+/// What an entrant did in one round.
+#[derive(Default)]
+struct Turn {
+    samples: Vec<Sample>,
+    digest: u64,
+}
 
 /// A subject in a comparison.
 pub struct Entrant {
-    turn: Turn,
+    turn: Box<dyn FnMut(Plan) -> Turn>,
     does_the_same_work: bool,
 }
 
@@ -37,28 +69,23 @@ impl Entrant {
         Self::with_turn(move |plan| plan.take_turn(&mut subject))
     }
 
-    /// An entrant that `--alone` leaves out.
-    ///
-    /// It lives on a thread of its own, which gives it its own arena in the system allocator.
+    /// An entrant on a thread of its own, which gives it its own arena in the system allocator.
     /// Peers that shared one would scatter each other's allocations, and take up to twice as long.
-    pub fn peer<S: Subject>(options: &Options, build: impl FnOnce() -> S + Send + 'static) -> Self {
-        if options.alone {
-            return Self::absent();
-        }
+    pub fn on_own_thread<S: Subject>(build: impl FnOnce() -> S + Send + 'static) -> Self {
         let thread = PeerThread::start(build);
         Self::with_turn(move |plan| thread.take_turn(plan))
     }
 
     /// Takes no part, and all its figures are NaN.
     pub fn absent() -> Self {
-        Self::with_turn(|_| Vec::new()).with_other_work()
+        Self::with_turn(|_| Turn::default()).with_other_work()
     }
 
-    fn with_turn(turn: impl FnMut(Plan) -> Vec<Sample> + 'static) -> Self {
+    fn with_turn(turn: impl FnMut(Plan) -> Turn + 'static) -> Self {
         Self { turn: Box::new(turn), does_the_same_work: true }
     }
 
-    /// Excuses this entrant from resuming as often as the others.
+    /// Excuses this entrant from doing the same work as the others.
     pub fn with_other_work(mut self) -> Self {
         self.does_the_same_work = false;
         self
@@ -91,28 +118,29 @@ impl Plan {
         }
     }
 
-    /// Times every entrant, and panics if they did not all resume as often.
+    /// Times every entrant, and panics if they did not all do the same work.
     pub fn measure<const N: usize>(self, mut entrants: [Entrant; N]) -> [Timings; N] {
         let mut timings = [const { Timings(Vec::new()) }; N];
         for _ in 0..self.rounds {
-            for (entrant, Timings(samples)) in entrants.iter_mut().zip(&mut timings) {
-                samples.extend((entrant.turn)(self));
+            let mut work = Vec::new();
+            for (entrant, timings) in entrants.iter_mut().zip(&mut timings) {
+                let turn = (entrant.turn)(self);
+                timings.0.extend(turn.samples);
+                if entrant.does_the_same_work {
+                    work.push((timings.resumes(), turn.digest));
+                }
             }
+            assert!(
+                work.windows(2).all(|pair| pair[0] == pair[1]),
+                "the entrants did different work. Their resumes and digests: {work:?}"
+            );
         }
-        let resumes: Vec<_> = (entrants.iter().zip(&timings))
-            .filter(|(entrant, _)| entrant.does_the_same_work)
-            .map(|(_, timings)| timings.resumes())
-            .collect();
-        assert!(
-            resumes.windows(2).all(|pair| pair[0] == pair[1]),
-            "the entrants did different work: {resumes:?} resumes"
-        );
         timings
     }
 
-    fn take_turn(self, subject: &mut impl Subject) -> Vec<Sample> {
-        let samples = (0..self.samples_per_round).map(|_| self.sample(subject));
-        samples.collect()
+    fn take_turn(self, subject: &mut impl Subject) -> Turn {
+        let samples = (0..self.samples_per_round).map(|_| self.sample(subject)).collect();
+        Turn { samples, digest: subject.digest() }
     }
 
     fn sample(self, subject: &mut impl Subject) -> Sample {
@@ -164,6 +192,10 @@ impl Timings {
     pub fn nanos_per_resume(&self) -> f64 {
         let per_resume = |sample: &Sample| sample.micros * 1e3 / sample.resumes as f64;
         percentile(self.0.iter().map(per_resume), 50)
+    }
+
+    pub fn resumes_per_frame(&self) -> f64 {
+        self.resumes() as f64 / self.0.iter().map(|sample| sample.frames).sum::<usize>() as f64
     }
 
     fn resumes(&self) -> u64 {

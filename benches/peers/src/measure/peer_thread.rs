@@ -3,33 +3,33 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
 
-use super::{Plan, Sample, Subject};
+use super::{Plan, Subject, Turn};
 
 pub struct PeerThread {
     /// `None` ends the thread.
     plans: Sender<Option<Plan>>,
-    samples: Receiver<Vec<Sample>>,
+    turns: Receiver<Turn>,
 }
 
 impl PeerThread {
     pub fn start<S: Subject>(build: impl FnOnce() -> S + Send + 'static) -> Self {
-        let (plans, turns) = channel::<Option<Plan>>();
-        let (results, samples) = channel();
+        let (plans, requests) = channel::<Option<Plan>>();
+        let (results, turns) = channel();
         thread::spawn(move || {
             let mut subject = build();
-            while let Ok(Some(plan)) = turns.recv() {
+            while let Ok(Some(plan)) = requests.recv() {
                 let _ = results.send(plan.take_turn(&mut subject));
             }
         });
-        let peer = Self { plans, samples };
+        let peer = Self { plans, turns };
         // An empty turn ends when the subject is built.
         peer.take_turn(Plan::new(1, 0));
         peer
     }
 
-    pub fn take_turn(&self, plan: Plan) -> Vec<Sample> {
+    pub fn take_turn(&self, plan: Plan) -> Turn {
         let _ = self.plans.send(Some(plan));
-        self.samples.recv().expect("the peer panicked")
+        self.turns.recv().expect("the peer panicked")
     }
 }
 
@@ -37,6 +37,6 @@ impl Drop for PeerThread {
     /// Waits until the subject is dropped, so that freeing it cannot disturb the next measurement.
     fn drop(&mut self) {
         let _ = self.plans.send(None);
-        let _ = self.samples.recv();
+        let _ = self.turns.recv();
     }
 }

@@ -1,17 +1,17 @@
 //! Despawning every entity at once, and the tick that cleans up after them.
 
 use hecs::{Entity, World};
+use hecs_wait_peers::measure::{Entrant, Plan, Subject};
+use hecs_wait_peers::support::contender::Contender;
+use hecs_wait_peers::support::sequences::{Owner, Sequences};
+use hecs_wait_peers::support::timers::Timers;
+use hecs_wait_peers::support::workload::{Pattern, with_commas};
+use hecs_wait_peers::table::{Table, figure};
 
 use super::Report;
-use crate::measure::{Entrant, Plan, Subject};
 use crate::options::Options;
-use crate::support::contender::Contender;
-use crate::support::sequences::{Owner, Sequences};
-use crate::support::timers::Timers;
-use crate::support::workload::{Pattern, with_commas};
-use crate::table::{Table, figure};
 
-pub const PLAN: Plan = Plan::new(7, 1);
+const PLAN: Plan = Plan::new(7, 1);
 
 pub fn run(options: &Options) -> Report {
     let mut table = Table::new([
@@ -21,8 +21,8 @@ pub fn run(options: &Options) -> Report {
         "hecs alone",
     ]);
     for count in [5_000, 100_000] {
-        table.row(options, format!("{} entities", with_commas(count)), || {
-            let bare = Entrant::peer(options, move || Bare::new(count));
+        options.add_row(&mut table, format!("{} entities", with_commas(count)), || {
+            let bare = options.peer(move || Bare::new(count));
             PLAN.measure([sequences(count), timers(count), bare])
                 .map(|timings| figure(timings.median()))
         });
@@ -30,12 +30,12 @@ pub fn run(options: &Options) -> Report {
     table.into()
 }
 
-pub fn sequences(count: usize) -> Entrant {
+fn sequences(count: usize) -> Entrant {
     let contender = Sequences::new(Owner::Entity);
     MassDespawn::entrant(contender, |sequences| &mut sequences.world, count)
 }
 
-pub fn timers(count: usize) -> Entrant {
+fn timers(count: usize) -> Entrant {
     MassDespawn::entrant(Timers::default(), |timers| &mut timers.world, count)
 }
 
@@ -54,7 +54,7 @@ impl<C: Contender> MassDespawn<C> {
 
 impl<C: Contender> Subject for MassDespawn<C> {
     fn prepare(&mut self) {
-        let workload = Pattern::Lifetimes.of(self.count);
+        let workload = Pattern::Long.of(self.count);
         workload.start_loops(&mut self.contender);
         self.contender.tick();
         let world = (self.world)(&mut self.contender);

@@ -3,15 +3,15 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use hecs_wait_peers::measure::{Entrant, Plan};
+use hecs_wait_peers::support::contender::Contender;
+use hecs_wait_peers::support::sequences::Sequences;
+use hecs_wait_peers::support::timers::Timers;
+use hecs_wait_peers::support::workload::{Pattern, Run};
+use hecs_wait_peers::table::{Table, figure};
 
 use super::Report;
-use crate::measure::{Entrant, Plan};
 use crate::options::Options;
-use crate::support::contender::Contender;
-use crate::support::sequences::Sequences;
-use crate::support::timers::Timers;
-use crate::support::workload::{Pattern, Run, with_commas};
-use crate::table::{Table, Target, figure, times};
 
 const FEW: usize = 5_000;
 const MANY: usize = 1_000_000;
@@ -20,27 +20,16 @@ const MANY: usize = 1_000_000;
 const PLAN: Plan = Plan { frames_per_sample: 50, ..Plan::new(30, 20) };
 
 pub fn run(options: &Options) -> Report {
-    let mut table = Table::new(["Far-off waits", "ns a frame", "with 5,000", "Ratio"]);
-    add_rows::<Sequences>(&mut table, options, "sequences");
-    add_rows::<Timers>(&mut table, options, "timers");
+    let mut table = Table::new(["ns a frame", "5,000", "1,000,000", "5,000 after a peak"]);
+    options.add_row(&mut table, "sequences", measure::<Sequences>);
+    options.add_row(&mut table, "timers", measure::<Timers>);
     table.into()
 }
 
-fn add_rows<C: Contender + Default>(table: &mut Table, options: &Options, kind: &str) {
+fn measure<C: Contender + Default>() -> [String; 3] {
     let idle = |waits| Pattern::Idle.of(waits).warmed_up(C::default());
-    let compare = |run: Run<C>| {
-        let [nanos, few_nanos] = PLAN
-            .measure([Entrant::new(run), Entrant::new(idle(FEW))])
-            .map(|timings| timings.median() * 1e3);
-        let verdict = Target::AtMost(2.0).judge(nanos / few_nanos, times);
-        [figure(nanos), figure(few_nanos), verdict]
-    };
-    let label = |waits| format!("{} {kind}", with_commas(waits));
-    table.row(options, label(MANY), || compare(idle(MANY)));
-    for waits in [MANY, FEW] {
-        let label = format!("{}, after a peak", label(waits));
-        table.row(options, label, || compare(after_peak(waits)));
-    }
+    let runs = [idle(FEW), idle(MANY), after_peak(FEW)];
+    PLAN.measure(runs.map(Entrant::new)).map(|timings| figure(timings.median() * 1e3))
 }
 
 /// Leaves `waits` far-off waits scattered among the rows of a million that have ended.

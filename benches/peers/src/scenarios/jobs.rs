@@ -7,16 +7,14 @@ use std::rc::Rc;
 use std::thread;
 
 use hecs_wait::{Job, JobControl, Sweep};
+use hecs_wait_peers::measure::{Entrant, Plan, Subject};
+use hecs_wait_peers::support::contender::FRAME;
+use hecs_wait_peers::support::sequences::Sequences;
+use hecs_wait_peers::support::workload::{Pattern, Run};
+use hecs_wait_peers::table::{Table, figure};
 
 use super::Report;
-use crate::measure::{Entrant, Plan, Subject};
 use crate::options::Options;
-use crate::support::contender::FRAME;
-use crate::support::sequences::Sequences;
-use crate::support::workload::{Pattern, Run};
-use crate::table::{Table, figure, times};
-
-const SIZES: [usize; 3] = [5_000, 100_000, 1_000_000];
 
 /// The gap is also when the jobs begin, or notice that they were cancelled.
 const PLAN: Plan = Plan { between_samples: || thread::sleep(FRAME), ..Plan::new(10, 15) };
@@ -55,23 +53,20 @@ pub fn run(options: &Options) -> Report {
         "µs a tick",
         "Median, no jobs",
         "Median, pool full",
-        "Full / none",
         "Worst, no jobs",
         "Worst, pool full",
     ]);
-    for workload in SIZES.map(|waits| Pattern::Busy.of(waits)) {
-        for sweep in [Sweep::Serial, Sweep::Parallel] {
-            table.row(options, format!("{workload}, `{sweep:?}`"), || {
-                let run = workload.warmed_up(Sequences::default());
-                run.contender.scheduler.set_sweep(sweep);
-                compare(run)
-            });
-        }
+    for workload in [5_000, 100_000].map(|waits| Pattern::Busy.of(waits)) {
+        options.add_row(&mut table, workload, || {
+            let run = workload.warmed_up(Sequences::default());
+            run.contender.scheduler.set_sweep(Sweep::Auto);
+            compare(run)
+        });
     }
     table.into()
 }
 
-fn compare(run: Run<Sequences>) -> [String; 5] {
+fn compare(run: Run<Sequences>) -> [String; 4] {
     // One for each of the pool's threads, and as many again in its queue.
     let full = 2 * thread::available_parallelism().map_or(1, NonZero::get);
     let stage = Rc::new(RefCell::new(Stage { run, jobs: Vec::new() }));
@@ -81,7 +76,6 @@ fn compare(run: Run<Sequences>) -> [String; 5] {
     [
         figure(none.median()),
         figure(full.median()),
-        times(full.median() / none.median()),
         figure(none.percentile(100)),
         figure(full.percentile(100)),
     ]

@@ -3,35 +3,34 @@
 //! To add one, write its `run` function, list it in [`ALL`], and put `<!-- name -->` and
 //! `<!-- /name -->` on the page where its table belongs.
 
-mod cliffs;
 mod despawn;
+mod entities;
 mod every_frame;
+mod executors;
 mod idle;
 mod jobs;
+mod long_timers;
 mod memory;
-mod owners;
-mod ratios;
-mod scaling;
-mod sweeps;
-mod timers;
+mod rayon;
+mod slow_frames;
 mod tweens;
 
+use hecs_wait_peers::table::Table;
+
 use crate::options::Options;
-use crate::table::Table;
 
 pub const ALL: &[Scenario] = &[
-    Scenario::new("ratios", ratios::run),
-    Scenario::new("idle", idle::run),
+    Scenario::new("entities", entities::run),
+    Scenario::new("long-timers", long_timers::run),
+    Scenario::new("executors", executors::run),
     Scenario::new("every-frame", every_frame::run),
-    Scenario::new("owners", owners::run),
-    Scenario::new("timers", timers::run),
     Scenario::new("tweens", tweens::run),
-    Scenario::new("sweeps", sweeps::run),
+    Scenario::new("idle", idle::run),
+    Scenario::new("rayon", rayon::run),
     Scenario::new("jobs", jobs::run),
-    Scenario::new("memory", memory::run),
-    Scenario::new("cliffs", cliffs::run),
+    Scenario::new("slow-frames", slow_frames::run),
     Scenario::new("despawn", despawn::run),
-    Scenario::new("scaling", scaling::run),
+    Scenario::new("memory", memory::run),
 ];
 
 pub struct Scenario {
@@ -53,9 +52,10 @@ pub struct Report {
 
 /// What the README shows.
 pub struct Headline {
-    pub table: Table,
+    /// In Markdown.
+    pub text: String,
     /// In SVG.
-    pub chart: String,
+    pub chart: Option<String>,
 }
 
 impl From<Table> for Report {
