@@ -32,13 +32,23 @@ use crate::{
 
 const NO_ENTRY: u32 = u32::MAX;
 
+/// How to find where a tween is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pace {
+    /// From what the wait for its end has left.
+    Plain,
+    /// From its playhead, since its speed or position has been set.
+    Controlled,
+    /// Likewise, but its speed is zero, so one write is enough.
+    Paused,
+}
+
 pub(super) struct Entry<T, E> {
     neighbours: Neighbours,
     awaiter: Awaiter,
     /// What the wait for its end had left at the last write.
     left: Nanos,
-    /// Its speed or position has been set, so only its playhead knows where it is.
-    is_controlled: bool,
+    pace: Pace,
     /// The batch has written its last value, since its future was not polled in time.
     pub is_spent: bool,
     pub motion: Motion<T, E>,
@@ -125,18 +135,12 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         motion: Motion<T, E>,
         awaiter: Awaiter,
         left: Nanos,
-        is_controlled: bool,
+        pace: Pace,
     ) -> u32 {
         let neighbours = Neighbours::UNLINKED;
         let Entries { slab, oldest_first, .. } = &mut *self.entries.borrow_mut();
-        let key = slab.insert(Entry {
-            neighbours,
-            awaiter,
-            left,
-            is_controlled,
-            is_spent: false,
-            motion,
-        }) as u32;
+        let key =
+            slab.insert(Entry { neighbours, awaiter, left, pace, is_spent: false, motion }) as u32;
         oldest_first.push(slab, key);
         if slab.len() == 1 {
             self.await_next_frame(core);
@@ -263,10 +267,10 @@ impl<T, E: Fn(f32) -> f32> Entry<T, E> {
         {
             return false;
         }
-        let point = if self.is_controlled {
-            controlled_point(core, self.awaiter.sequence)
-        } else {
-            self.motion.plays.point_before_end(self.left).or_else(|| self.spend())
+        let point = match self.pace {
+            Pace::Plain => self.motion.plays.point_before_end(self.left).or_else(|| self.spend()),
+            Pace::Controlled => controlled_point(core, self.awaiter.sequence),
+            Pace::Paused => None,
         };
         let progress = point.and_then(|point| self.motion.progress_at(point));
         progress.is_none_or(|progress| self.motion.target.write_through(access, progress))

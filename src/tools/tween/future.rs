@@ -10,7 +10,7 @@ use std::{
 
 use super::{
     TweenTarget,
-    batch::{Batch, controlled_point},
+    batch::{Batch, Pace, controlled_point},
     control::Controls,
     engine::{self, Awaiter, Core},
     motion::Motion,
@@ -25,8 +25,7 @@ pub struct TweenFuture<S, T, E> {
     clock: Clock,
     state: State<T, E>,
     is_first_poll: bool,
-    /// Its speed or position has been set, so only its playhead knows where it is.
-    is_controlled: bool,
+    pace: Pace,
     last_point: Point,
     /// This and `end` are `None` once they are over.
     delay: Option<Wait>,
@@ -75,7 +74,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             last_point: motion.plays.last_point(),
             state: State::Waiting(motion),
             is_first_poll: true,
-            is_controlled: false,
+            pace: Pace::Plain,
             delay: None,
             end: None,
             despawn: None,
@@ -99,12 +98,12 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     pub(super) fn retime(&mut self, core: &Rc<Core>) {
         self.raise_panic();
         let Some((motion, _)) = self.take_motion() else { return };
-        (self.state, self.is_controlled) = (State::Waiting(motion), true);
-        (self.delay, self.end) = (None, None);
+        (self.state, self.delay, self.end) = (State::Waiting(motion), None, None);
         let sequence = engine::running(core);
         let (delay, ending) =
             Controls::of(core).read(core, sequence, |playhead, now, frame_end| {
                 self.last_point = playhead.last_point();
+                self.pace = if playhead.speed() == 0.0 { Pace::Paused } else { Pace::Controlled };
                 (playhead.delay_left(now), playhead.ending(now, frame_end))
             });
         if let Ending::After(end) = ending {
@@ -187,15 +186,15 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         let awaiter = self.awaiter(core);
         let left = engine::left_at_frame_end(core, awaiter.end);
         // Without a point, the last write comes later in this tick.
-        let point = match self.is_controlled {
-            true => controlled_point(core, awaiter.sequence),
-            false => motion.plays.point_before_end(left),
+        let point = match self.pace {
+            Pace::Plain => motion.plays.point_before_end(left),
+            Pace::Controlled | Pace::Paused => controlled_point(core, awaiter.sequence),
         };
         if point.is_some_and(|point| !Self::write(&mut motion, point)) {
             return Poll::Ready(false);
         }
         let batch = Batch::of(core);
-        let key = Some(batch.join(core, motion, awaiter, left, self.is_controlled));
+        let key = Some(batch.join(core, motion, awaiter, left, self.pace));
         self.state = State::Playing(Place { batch, key });
         Poll::Pending
     }

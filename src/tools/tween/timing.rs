@@ -51,7 +51,7 @@ pub(crate) enum Point {
 /// All of a tween's plays and the gaps between them, without its delay.
 #[derive(Clone, Copy)]
 pub(crate) struct Plays {
-    /// One way of one play.
+    /// One way of one play. It fits an `i64`.
     leg: Nanos,
     /// One over that, to spare each write a division.
     per_nano: f64,
@@ -66,7 +66,7 @@ impl Plays {
     #[inline]
     pub fn new(&Timing { span, gap, repeat, is_yoyo, .. }: &Timing) -> Self {
         let is_empty = matches!(repeat, Repeat::Times(0));
-        let leg = if is_empty { 0 } else { span.as_wait() };
+        let leg = if is_empty { 0 } else { span.as_wait().min(END_OF_TIME) };
         let play = if is_yoyo { leg.saturating_mul(2) } else { leg };
         let period = play.saturating_add(gap.as_wait());
         let length = match repeat {
