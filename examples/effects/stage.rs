@@ -46,7 +46,10 @@ impl<E: Engine> Stage<E> {
     }
 
     fn despawn_doomed(&mut self) {
-        while let Some((_, effect)) = self.doomed.pop_front_if(|(at, _)| *at <= self.frame) {
+        while let Some(&(at, effect)) = self.doomed.front()
+            && at <= self.frame
+        {
+            self.doomed.pop_front();
             self.engine.with_game(|game| {
                 if game.remove(effect) {
                     game.tally.despawned_early += 1;
