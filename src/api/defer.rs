@@ -1,8 +1,8 @@
 use std::{fmt, rc::Rc};
 
 use crate::{
-    engine::{Core, defers},
     raw::Pooled,
+    runtime::{Core, defers},
 };
 
 /// Runs a closure on the game state when it is dropped, however its sequence ends.

@@ -4,41 +4,15 @@ use std::{
     mem,
     pin::Pin,
     rc::Rc,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
 use crate::{
-    Stopped, Token,
-    engine::{Awaiting, Core, Key},
+    SequenceId, Stopped, Token,
     report::inspect::WaitKind,
+    runtime::{Awaiting, Core, lifecycle, waiting},
+    tables::{Key, Retried},
 };
-
-/// Names one sequence, and never another. Unlike a [`Handle`] it can live in a component.
-///
-/// An id whose sequence has ended, or that comes from another scheduler, is simply ignored.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct SequenceId {
-    scheduler: u32,
-    serial: u64,
-    index: u32,
-}
-
-impl SequenceId {
-    pub(crate) fn new(core: &Core, Key { serial, index }: Key) -> Self {
-        Self { scheduler: core.id, serial, index }
-    }
-
-    pub(crate) fn key_in(self, core: &Core) -> Key {
-        let Self { scheduler, serial, index } = self;
-        if scheduler == core.id { Key { serial, index } } else { Key::STILLBORN }
-    }
-}
-
-impl fmt::Debug for SequenceId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "SequenceId({})", self.serial)
-    }
-}
 
 /// A started sequence. Await it for the result; drop it and the sequence runs on.
 ///
@@ -71,7 +45,7 @@ impl<T> Handle<T> {
         Self {
             core: Rc::clone(core),
             key,
-            is_holding: key != Key::STILLBORN,
+            is_holding: key != Key::INVALID,
             awaiting: Awaiting::here(WaitKind::Sequence),
             output: PhantomData,
         }
@@ -80,19 +54,19 @@ impl<T> Handle<T> {
     /// Ends the sequence, if it has not ended. It never runs again, and its future is dropped
     /// before any other sequence runs.
     pub fn cancel(&self) {
-        self.core.synced().cancel(self.key);
+        lifecycle::cancel(&mut self.core.runtime(), self.key);
     }
 
     /// Whether the sequence has returned, panicked, been cancelled or lost its owner.
     ///
     /// One that is [queued](crate::Commands::queue_on) may notice the loss only at its first turn.
     pub fn is_finished(&self) -> bool {
-        !self.core.synced().is_live(self.key)
+        !lifecycle::is_live(&self.core.runtime(), self.key)
     }
 
     /// The sequence's id.
     pub fn id(&self) -> SequenceId {
-        SequenceId::new(&self.core, self.key)
+        self.core.id_of(self.key)
     }
 
     /// Takes the result without waiting, for code that is not async.
@@ -107,15 +81,25 @@ impl<T> Handle<T> {
             return None;
         }
         if !mem::take(&mut self.is_holding) {
-            let never_ran = self.key == Key::STILLBORN;
+            let never_ran = self.key == Key::INVALID;
             return Some(Err(if never_ran { Stopped::Cancelled } else { Stopped::Closed }));
         }
-        let released = self.core.engine().release_handle(self.key);
-        Some(released.result.and_then(|mut task| {
+        let (result, _waker) = lifecycle::release_handle(&mut self.core.runtime(), self.key);
+        Some(result.and_then(|mut task| {
             let mut output = None::<T>;
             task.get().take_output(&mut output);
             output.ok_or(Stopped::Closed)
         }))
+    }
+
+    /// Why awaiting it would fail at once, in a way that a loop could repeat for ever.
+    fn answer_without_waiting(&self) -> Option<Retried> {
+        let (rt, serial) = (self.core.runtime(), self.key.serial);
+        if !self.is_holding && self.key != Key::INVALID {
+            return Some(Retried::Spent { serial });
+        }
+        let never_ran = !lifecycle::is_live(&rt, self.key) && !lifecycle::has_run(&rt, self.key);
+        never_ran.then_some(Retried::NeverRan { serial })
     }
 
     /// Turns this into a guard that cancels the sequence when it is dropped.
@@ -125,7 +109,7 @@ impl<T> Handle<T> {
 
     /// Has the sequence end when `token` is cancelled. See [`Ctx::cancel_with`](crate::Ctx::cancel_with).
     pub fn cancel_with(self, token: &Token) -> Self {
-        self.core.synced().cancel_with(self.key, token);
+        lifecycle::cancel_with(&mut self.core.runtime(), self.key, token.group());
         self
     }
 }
@@ -134,11 +118,19 @@ impl<T: 'static> Future for Handle<T> {
     type Output = Result<T, Stopped>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        if let Some(about) = self.answer_without_waiting() {
+            ready!(waiting::limit_retries(
+                &self.core,
+                about,
+                self.awaiting.location(),
+                context.waker()
+            ));
+        }
         if let Some(result) = self.try_take() {
             return Poll::Ready(result);
         }
-        let _replaced_waker =
-            self.core.engine().await_end(self.key, self.core.foreign(context.waker()));
+        let waker = waiting::foreign(&self.core, context.waker());
+        let _replaced_waker = lifecycle::await_end(&mut self.core.runtime(), self.key, waker);
         self.awaiting.note();
         Poll::Pending
     }
@@ -147,14 +139,14 @@ impl<T: 'static> Future for Handle<T> {
 impl<T> Drop for Handle<T> {
     #[inline]
     fn drop(&mut self) {
-        if self.is_holding && !self.core.engine().try_detach(self.key) {
+        if self.is_holding && !lifecycle::try_detach(&mut self.core.runtime(), self.key) {
             release(&self.core, self.key);
         }
     }
 }
 
 fn release(core: &Core, key: Key) {
-    let _released = core.engine().release_handle(key);
+    let _released = lifecycle::release_handle(&mut core.runtime(), key);
 }
 
 impl<T> fmt::Debug for Handle<T> {

@@ -1,14 +1,18 @@
 //! What the scheduler's, the commands' and a `Ctx`'s ways to start a sequence have in common.
 
-use std::{borrow::Cow, panic::Location};
+use std::panic::Location;
 
 use hecs::Entity;
 
 use crate::{
     Ctx, GameState,
     base::site::{Label, Site},
-    engine::{Core, Key, Ownership, Start},
     raw::{Pooled, Stage, Task},
+    runtime::{
+        Core,
+        lifecycle::{self, Ownership},
+    },
+    tables::{Key, Slot},
 };
 
 /// What to do when a sequence is started in a named slot that another still runs in.
@@ -51,12 +55,14 @@ pub(crate) fn insert_as<S: GameState, F: Future<Output: 'static> + 'static>(
     ownership: Ownership,
     body: impl FnOnce(Ctx<S>) -> F + 'static,
 ) -> Key {
-    insert_task(core, core.pool.store(|| task_of(body)), Start { ownership, site })
+    insert_task(core, core.pool.store(|| task_of(body)), site, ownership)
 }
 
-fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
-    let inserted = core.synced().insert(task, start);
-    inserted.unwrap_or(Key::STILLBORN)
+fn insert_task(core: &Core, task: Pooled, site: Site, ownership: Ownership) -> Key {
+    // A task that is refused is dropped after this borrow has ended.
+    let rt = &mut *core.runtime();
+    let Some(site) = lifecycle::admit(rt, site) else { return Key::INVALID };
+    lifecycle::insert(rt, task, site, ownership)
 }
 
 /// Adds a sequence to a named slot, or cancels it if it loses to the one there.
@@ -64,11 +70,11 @@ fn insert_task(core: &Core, task: Pooled, start: Start) -> Key {
 pub(crate) fn insert_in_slot<S: GameState, F: Future<Output: 'static> + 'static>(
     core: &Core,
     ownership: fn(Entity) -> Ownership,
-    slot: (Entity, Cow<'static, str>),
+    slot: Slot,
     if_running: IfRunning,
     body: impl FnOnce(Ctx<S>) -> F + 'static,
 ) -> Key {
     let key = insert(core, ownership(slot.0), body);
-    core.synced().claim_slot(key, slot, if_running);
+    lifecycle::claim_slot(&mut core.runtime(), key, slot, if_running == IfRunning::Replace);
     key
 }

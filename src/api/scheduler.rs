@@ -5,8 +5,13 @@ use hecs::{DynamicBundle, Entity, NoSuchEntity, World};
 use crate::{
     Commands, Ctx, GameState, Handle, IfRunning, Panic, Span,
     api::launch,
-    engine::{Core, Key, Ownership, Phase, run},
-    raw::Scope,
+    runtime::{
+        Core, Scope,
+        lifecycle::Ownership,
+        poll, storage,
+        tick::{self, Phase},
+    },
+    tables::Key,
 };
 
 /// Runs the sequences and timers of one world. Call [`tick`](Self::tick) once a frame.
@@ -55,7 +60,7 @@ impl<S: GameState> Scheduler<S> {
 
     #[track_caller]
     fn run_phase(&mut self, state: &mut S, phase: Phase) {
-        run::lend(&self.core, state, |scope| run::tick(scope, phase));
+        poll::lend(&self.core, state, |scope| tick::tick(scope, phase));
     }
 
     /// Starts a sequence with no owner. It runs to its first wait before this returns, and so
@@ -82,7 +87,7 @@ impl<S: GameState> Scheduler<S> {
         owner: Entity,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Result<Handle<T>, NoSuchEntity> {
-        state.world().entity(owner)?;
+        require_entity(state.world(), owner)?;
         Ok(self.run_new(state, Ownership::On(owner), body))
     }
 
@@ -99,8 +104,8 @@ impl<S: GameState> Scheduler<S> {
         if_running: IfRunning,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Result<Handle<T>, NoSuchEntity> {
-        state.world().entity(owner)?;
-        run::refuse_nesting();
+        require_entity(state.world(), owner)?;
+        poll::refuse_nesting();
         let slot = (owner, slot.into());
         let key = launch::insert_in_slot(&self.core, Ownership::On, slot, if_running, body);
         Ok(self.run_inserted(state, key))
@@ -127,7 +132,7 @@ impl<S: GameState> Scheduler<S> {
         ownership: Ownership,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Handle<T> {
-        run::refuse_nesting();
+        poll::refuse_nesting();
         let key = launch::insert(&self.core, ownership, body);
         self.run_inserted(state, key)
     }
@@ -137,21 +142,21 @@ impl<S: GameState> Scheduler<S> {
     fn run_inserted<T>(&mut self, state: &mut S, key: Key) -> Handle<T> {
         self.run_from(state, key);
         // A handle made before this test would be copied after it, which stalls the CPU.
-        if self.core.has_panic_to_raise() {
+        if self.core.panics.has_any() {
             drop(Handle::<T>::new(&self.core, key));
-            self.core.raise_first_panic();
+            self.core.panics.raise_first();
         }
         Handle::new(&self.core, key)
     }
 
     #[inline(never)]
     fn run_from(&mut self, state: &mut S, key: Key) {
-        Scope::enter(&self.core, Some(state), |scope| run::start(scope, key));
+        Scope::enter(&self.core, Some(state), |scope| poll::start(scope, key));
     }
 
     /// Sends the panics of sequences to `hook` instead of re-raising them.
     pub fn set_panic_hook(&mut self, hook: impl FnMut(Panic) + 'static) {
-        self.core.panic_hook.replace(Some(Box::new(hook)));
+        self.core.panics.set_hook(Some(Box::new(hook)));
     }
 
     /// Makes room for `additional` more sequences of the same type as `body`, each with a wait.
@@ -165,7 +170,7 @@ impl<S: GameState> Scheduler<S> {
         F: Future<Output: 'static> + 'static,
     {
         let _only_its_type_matters = body;
-        self.core.reserve_sequences(additional, launch::task_of::<S, B, F>);
+        storage::reserve_sequences(&self.core, additional, launch::task_of::<S, B, F>);
     }
 
     /// Makes room for `additional` more timers.
@@ -174,15 +179,20 @@ impl<S: GameState> Scheduler<S> {
     /// If that would pass the limit of 2³⁰ waits and timers.
     #[track_caller]
     pub fn reserve_timers(&mut self, additional: usize) {
-        self.core.reserve_timers(additional);
+        storage::reserve_timers(&self.core, additional);
     }
 
     /// Gives back the memory that a peak left behind, in time proportional to that peak.
     ///
     /// Nothing is moved, so a table shrinks only as far as its last entry in use.
     pub fn shrink_to_fit(&mut self) {
-        self.core.shrink_to_fit();
+        storage::shrink_to_fit(&self.core);
     }
+}
+
+/// Unlike a look-up, `contains` knows every reserved entity.
+fn require_entity(world: &World, entity: Entity) -> Result<(), NoSuchEntity> {
+    world.contains(entity).then_some(()).ok_or(NoSuchEntity)
 }
 
 impl<S: GameState> Default for Scheduler<S> {
@@ -201,7 +211,7 @@ impl<S: GameState> Deref for Scheduler<S> {
 
 impl<S: GameState> Drop for Scheduler<S> {
     fn drop(&mut self) {
-        run::close::<S>(&self.core);
+        poll::close::<S>(&self.core);
     }
 }
 

@@ -4,8 +4,9 @@ use hecs::Entity;
 
 use crate::{
     Clock, Problem, ProblemKind, Span, Wait,
-    engine::{Core, TieBreak},
     futures::combine::map,
+    runtime::{Core, scales},
+    tables::TieBreak,
     time::{FactorId, Rate},
 };
 
@@ -36,16 +37,16 @@ enum Effect {
 impl TimeGuard {
     #[track_caller]
     pub(crate) fn scale(core: &Rc<Core>, entity: Option<Entity>, factor: f32) -> Self {
-        let mut engine = core.synced();
-        let factor = Rate::is_valid(factor).then(|| engine.add_guard(entity, factor));
+        let mut rt = core.runtime();
+        let factor = Rate::is_valid(factor).then(|| scales::add_guard(&mut rt, entity, factor));
         if factor.is_none() {
-            engine.problems.report(Problem::at(ProblemKind::InvalidScale, Location::caller()));
+            rt.problems.report(Problem::at(ProblemKind::InvalidScale, Location::caller()));
         }
         Self { core: Rc::clone(core), effect: Effect::Scale(entity, factor) }
     }
 
     pub(crate) fn pause(core: &Rc<Core>) -> Self {
-        core.engine().timeline.settings.pause_guards += 1;
+        core.runtime().timeline.settings.pause_guards += 1;
         Self { core: Rc::clone(core), effect: Effect::Pause }
     }
 
@@ -67,9 +68,11 @@ impl TimeGuard {
 impl Drop for TimeGuard {
     fn drop(&mut self) {
         match self.effect {
-            Effect::Scale(entity, Some(factor)) => self.core.engine().remove_guard(entity, factor),
+            Effect::Scale(entity, Some(factor)) => {
+                scales::remove_guard(&mut self.core.runtime(), entity, factor)
+            }
             Effect::Scale(_, None) => {}
-            Effect::Pause => self.core.engine().timeline.settings.pause_guards -= 1,
+            Effect::Pause => self.core.runtime().timeline.settings.pause_guards -= 1,
         }
     }
 }

@@ -1,6 +1,20 @@
-use std::{any::type_name, fmt, marker::PhantomData, ptr};
+use std::{
+    any::{TypeId, type_name},
+    fmt,
+    marker::PhantomData,
+};
 
-use crate::{engine::Core, inbox::Ending, list::RowId, raw::Ticket};
+use hecs::Entity;
+
+use crate::{
+    base::site::{Caller, Label, Site},
+    runtime::{
+        Core, TimerKey,
+        timers::{self, NewTimer},
+    },
+    tables::TimerKind,
+    time::Length,
+};
 
 /// A component that falls due once, or once a period, with no async code.
 ///
@@ -28,7 +42,7 @@ use crate::{engine::Core, inbox::Ending, list::RowId, raw::Ticket};
 /// ```
 #[must_use = "a timer stops when it is dropped: insert it as a component"]
 pub struct Timer<K> {
-    ticket: Ticket,
+    key: TimerKey,
     marker: PhantomData<fn() -> K>,
 }
 
@@ -40,24 +54,51 @@ pub struct Timer<K> {
 #[non_exhaustive]
 pub enum Lifetime {}
 
-impl<K> Timer<K> {
-    pub(crate) fn new(core: &Core, row: RowId) -> Self {
-        Self { ticket: core.tickets.issue(row), marker: PhantomData }
+impl<K: 'static> Timer<K> {
+    #[inline]
+    pub(crate) fn new(
+        core: &Core,
+        entity: Entity,
+        span: Length,
+        is_endless: bool,
+        at: Caller,
+    ) -> Self {
+        let timer = NewTimer { span, is_endless, site: Self::site(at), kind: Self::kind };
+        Self::from_key(timers::create(core, entity, &timer))
     }
 
-    #[track_caller]
-    pub(crate) fn row_in(&self, core: &Core) -> RowId {
-        self.try_row_in(core).expect("this Timer was made by another scheduler: ask that one")
+    pub(crate) fn site(location: Caller) -> Site {
+        Site { location, label: Label::of::<K>() }
     }
 
-    pub(crate) fn try_row_in(&self, core: &Core) -> Option<RowId> {
-        ptr::eq(self.ticket.inbox(), &*core.inbox).then(|| self.ticket.number())
+    pub(crate) fn kind() -> TimerKind {
+        TimerKind {
+            label: Label::of::<K>(),
+            despawns: TypeId::of::<K>() == TypeId::of::<Lifetime>(),
+            visit: |world, entity, visit| match entity {
+                Some(entity) => {
+                    world.get::<&Self>(entity).iter().for_each(|it| visit(entity, &it.key))
+                }
+                None => {
+                    world.query::<(Entity, &Self)>().iter().for_each(|(at, it)| visit(at, &it.key))
+                }
+            },
+        }
     }
 }
 
-impl<K> Drop for Timer<K> {
-    fn drop(&mut self) {
-        self.ticket.inbox().end(Ending::Timer { row: self.ticket.number() });
+impl<K> Timer<K> {
+    pub(crate) fn from_key(key: TimerKey) -> Self {
+        Self { key, marker: PhantomData }
+    }
+
+    #[track_caller]
+    pub(crate) fn key_in(&self, core: &Core) -> &TimerKey {
+        self.try_key_in(core).expect("this Timer was made by another scheduler: ask that one")
+    }
+
+    pub(crate) fn try_key_in(&self, core: &Core) -> Option<&TimerKey> {
+        self.key.is_of(core).then_some(&self.key)
     }
 }
 

@@ -1,16 +1,19 @@
 use std::{
     fmt,
+    future::poll_fn,
     pin::Pin,
     rc::Rc,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
+use hecs::Entity;
+
 use crate::{
-    Clock,
+    Clock, Stopped,
     base::site::Caller,
-    engine::{Core, Counter, Request, TieBreak},
-    list::{NONE, RowId, Status},
-    time::Length,
+    runtime::{Core, waiting, watches},
+    tables::{Retried, TieBreak, WaitId},
+    time::{Counter, Length},
 };
 
 /// A timed or frame wait, made by a [`Ctx`](crate::Ctx).
@@ -20,12 +23,12 @@ use crate::{
 pub struct Wait {
     core: Rc<Core>,
     /// `NONE` once it has ended.
-    row: RowId,
+    row: WaitId,
 }
 
 impl Wait {
     #[inline]
-    pub(crate) fn for_row(core: &Rc<Core>, row: RowId) -> Self {
+    pub(crate) fn for_row(core: &Rc<Core>, row: WaitId) -> Self {
         Self { core: Rc::clone(core), row }
     }
 
@@ -37,11 +40,7 @@ impl Wait {
         tie: TieBreak,
         at: Caller,
     ) -> Self {
-        // An ending in the inbox may be that of the owner whose clock this would go on.
-        let is_plain = tie == TieBreak::CreationOrder && !core.inbox.has_endings();
-        let request = Request::timed(clock, span, at).filter(|_| is_plain);
-        let relayed = request.and_then(|request| core.relay.make(request));
-        Self::for_row(core, relayed.unwrap_or_else(|| timed_row(core, clock, span, tie, at)))
+        Self::for_row(core, waiting::timed(core, clock, span, tie, at))
     }
 
     #[inline]
@@ -52,57 +51,44 @@ impl Wait {
         n: u32,
         at: Caller,
     ) -> Self {
-        let request = Request::counted(counter, follows, n, at);
-        let row = if n == 0 { Some(NONE) } else { request.and_then(|it| core.relay.make(it)) };
-        Self::for_row(core, row.unwrap_or_else(|| counted_row(core, counter, follows, n, at)))
+        let row =
+            if n == 0 { WaitId::NONE } else { waiting::counted(core, counter, follows, n, at) };
+        Self::for_row(core, row)
     }
 
     /// Yields whether what it waited for came.
     #[inline(always)]
     pub(crate) fn poll_outcome(&mut self, context: &mut Context<'_>) -> Poll<bool> {
-        let Some(polled) = self.core.relay.poll(self.row, context.waker()) else {
-            return self.poll_row(context);
-        };
-        polled.map(|()| {
-            self.row = NONE;
-            true
-        })
+        let came = ready!(waiting::poll(&self.core, self.row, context));
+        self.row = WaitId::NONE;
+        Poll::Ready(came)
     }
 
-    #[inline(never)]
-    fn poll_row(&mut self, context: &mut Context<'_>) -> Poll<bool> {
-        if self.row == NONE {
-            return Poll::Ready(true);
-        }
-        let (polled, _replaced_waker) =
-            self.core.engine_for_wait().poll_wait(self.row, self.core.foreign(context.waker()));
-        polled.map(|status| {
-            self.row = NONE;
-            status == Status::DONE
-        })
-    }
-
-    pub(crate) fn row(&self) -> RowId {
+    pub(crate) fn row(&self) -> WaitId {
         self.row
     }
 
-    fn abandon(&mut self) {
-        let _waker = self.core.engine_for_wait().drop_wait(self.row);
+    /// Awaits a row that watches `entity` or its timer. If the outcome
+    /// was settled before the wait began, a loop on it is limited.
+    pub(crate) fn watch(
+        mut self,
+        entity: Entity,
+        at: Caller,
+    ) -> impl Future<Output = Result<(), Stopped>> {
+        let mut is_settled = !watches::is_watching(&self.core.runtime(), self.row);
+        poll_fn(move |context| {
+            if is_settled {
+                ready!(waiting::limit_retries(
+                    &self.core,
+                    Retried::Entity(entity),
+                    at,
+                    context.waker()
+                ));
+                is_settled = false;
+            }
+            self.poll_outcome(context).map(|came| came.then_some(()).ok_or(Stopped::Cancelled))
+        })
     }
-}
-
-// Not generic and not inlined, so each call site costs one call and the engine is compiled once.
-
-#[inline(never)]
-fn timed_row(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> RowId {
-    let mut engine = core.engine_for_wait();
-    engine.catch_up();
-    engine.timed_wait(clock, span, tie, at)
-}
-
-#[inline(never)]
-fn counted_row(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> RowId {
-    core.engine_for_wait().counted_wait(counter, follows, n, at)
 }
 
 impl Future for Wait {
@@ -117,8 +103,8 @@ impl Future for Wait {
 impl Drop for Wait {
     #[inline]
     fn drop(&mut self) {
-        if self.row != NONE {
-            self.abandon();
+        if self.row != WaitId::NONE {
+            waiting::abandon(&self.core, self.row);
         }
     }
 }

@@ -1,45 +1,59 @@
-//! A table with a place for every entity id, allocated a page at a time.
+//! A table with a place for every id, allocated a page at a time.
+
+use std::marker::PhantomData;
+
+use hecs::Entity;
+
+use super::id::Id;
 
 const PAGE: usize = 4096;
 
-pub(crate) struct ById<T> {
+#[derive(Clone)]
+pub(crate) struct ById<T, K = Entity> {
     pages: Vec<Option<Box<[T; PAGE]>>>,
+    key: PhantomData<Id<K>>,
 }
 
-impl<T> Default for ById<T> {
+impl<T, K> Default for ById<T, K> {
     fn default() -> Self {
-        Self { pages: Vec::new() }
+        Self { pages: Vec::new(), key: PhantomData }
     }
 }
 
-impl<T: Copy + Default + PartialEq> ById<T> {
-    #[inline]
-    pub fn get(&self, id: u32) -> T {
-        match self.pages.get(id as usize / PAGE) {
-            Some(Some(page)) => page[id as usize % PAGE],
+impl<T: Copy + Default + PartialEq, K> ById<T, K> {
+    /// The default, where nothing has been written.
+    pub fn get(&self, id: Id<K>) -> T {
+        match self.pages.get(id.index() / PAGE) {
+            Some(Some(page)) => page[id.index() % PAGE],
             _ => T::default(),
         }
     }
 
     #[inline]
-    pub fn get_mut(&mut self, id: u32) -> &mut T {
-        let page = id as usize / PAGE;
-        if page >= self.pages.len() {
-            self.pages.resize(page + 1, None);
+    pub fn get_mut(&mut self, id: Id<K>) -> &mut T {
+        let page = id.index() / PAGE;
+        if !matches!(self.pages.get(page), Some(Some(_))) {
+            self.add_page(page);
         }
-        &mut self.pages[page].get_or_insert_with(Self::blank_page)[id as usize % PAGE]
+        &mut self.pages[page].as_mut().expect("the page was just added")[id.index() % PAGE]
     }
 
     #[cold]
-    fn blank_page() -> Box<[T; PAGE]> {
-        Box::new([T::default(); PAGE])
+    fn add_page(&mut self, page: usize) {
+        self.pages.resize(self.pages.len().max(page + 1), None);
+        self.pages[page].get_or_insert_with(|| Box::new([T::default(); PAGE]));
+    }
+
+    /// The ids of every page that has been written to.
+    #[cfg(feature = "serde")]
+    pub fn ids(&self) -> impl Iterator<Item = Id<K>> {
+        let pages = self.pages.iter().enumerate().filter(|(_, page)| page.is_some());
+        pages.flat_map(|(page, _)| page * PAGE..(page + 1) * PAGE).map(|id| Id::new(id as u32))
     }
 
     /// Allocates the pages for the ids below `count`.
     pub fn reserve(&mut self, count: usize) {
-        for id in (0..count).step_by(PAGE) {
-            self.get_mut(id as u32);
-        }
+        (0..count.div_ceil(PAGE)).for_each(|page| self.add_page(page));
     }
 
     pub fn shrink_to_fit(&mut self) {

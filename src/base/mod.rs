@@ -1,7 +1,10 @@
 //! Small containers and types that every layer may use.
 
 pub(crate) mod by_id;
+pub(crate) mod cancel;
 pub(crate) mod channel;
+pub(crate) mod entity;
+pub(crate) mod id;
 pub(crate) mod ring;
 pub(crate) mod site;
 pub(crate) mod state;

@@ -16,6 +16,15 @@ pub(crate) struct Neighbours {
 
 impl Neighbours {
     pub const UNLINKED: Self = Self { previous: EMPTY, next: EMPTY };
+
+    /// A node that is in no ring can use its place to link a free list.
+    pub fn free(next_free: u32) -> Self {
+        Self { previous: EMPTY, next: next_free }
+    }
+
+    pub fn next_free(self) -> u32 {
+        self.next
+    }
 }
 
 pub(crate) trait Node {
@@ -35,20 +44,22 @@ impl Default for Ring {
 }
 
 impl Ring {
+    #[inline]
     pub fn first(self) -> Option<u32> {
         (self.first != EMPTY).then_some(self.first)
     }
 
     #[inline]
     pub fn push(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
-        let (previous, next) = match self.first() {
-            Some(first) => (nodes[first as usize].neighbours().previous, first),
-            None => (index, index),
+        let Some(next) = self.first() else {
+            *nodes[index as usize].neighbours_mut() = Neighbours { previous: index, next: index };
+            self.first = index;
+            return;
         };
+        let previous = nodes[next as usize].neighbours().previous;
         *nodes[index as usize].neighbours_mut() = Neighbours { previous, next };
         nodes[previous as usize].neighbours_mut().next = index;
         nodes[next as usize].neighbours_mut().previous = index;
-        self.first = next;
     }
 
     pub fn push_front(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
@@ -59,11 +70,28 @@ impl Ring {
     #[inline]
     pub fn remove(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {
         let Neighbours { previous, next } = nodes[index as usize].neighbours();
+        if next == index {
+            self.first = EMPTY;
+            return;
+        }
         nodes[previous as usize].neighbours_mut().next = next;
         nodes[next as usize].neighbours_mut().previous = previous;
         if self.first == index {
-            self.first = if next == index { EMPTY } else { next };
+            self.first = next;
         }
+    }
+
+    /// Whether the node's neighbours both point back at it, and are of its `group`.
+    pub fn is_linked<N: Node, G: PartialEq>(
+        nodes: &[N],
+        index: u32,
+        group: impl Fn(&N) -> G,
+    ) -> bool {
+        let node = &nodes[index as usize];
+        let Neighbours { previous, next } = node.neighbours();
+        let (previous, next) = (&nodes[previous as usize], &nodes[next as usize]);
+        (previous.neighbours().next, next.neighbours().previous) == (index, index)
+            && group(next) == group(node)
     }
 
     pub fn walk(self, nodes: &impl Index<usize, Output: Node>) -> Walk {

@@ -2,6 +2,7 @@
 
 use std::{
     any::{TypeId, type_name},
+    cell::Cell,
     ops::Index,
     panic::Location,
     ptr,
@@ -10,9 +11,18 @@ use std::{
 use foldhash::HashMap;
 
 pub(crate) type Caller = &'static Location<'static>;
-pub(crate) type SiteId = u16;
 
-const CACHE_LINES: usize = 128;
+const CACHE_ENTRIES: usize = 128;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct SiteId(u16);
+
+impl SiteId {
+    #[inline]
+    pub fn index(self) -> usize {
+        self.0.into()
+    }
+}
 
 /// The type that a call site deals in: a sequence's body or a timer's marker.
 pub(crate) struct Label {
@@ -32,72 +42,65 @@ pub(crate) struct Site {
     pub label: &'static Label,
 }
 
-/// Addresses stand in for values: equal sites at two addresses merely get two numbers.
-type Key = (usize, usize);
-
-#[inline]
 fn address<T>(value: &T) -> usize {
     ptr::from_ref(value).addr()
 }
 
-#[inline]
-fn cache_line(location: Caller) -> usize {
-    address(location) / align_of::<Location>() % CACHE_LINES
+/// Remembers one value for each of the call sites that were used last.
+pub(crate) struct SiteCache<T>([Cell<(usize, T)>; CACHE_ENTRIES]);
+
+impl<T: Default> Default for SiteCache<T> {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| Cell::default()))
+    }
 }
 
+impl<T: Copy> SiteCache<T> {
+    fn entry(&self, location: Caller) -> &Cell<(usize, T)> {
+        &self.0[address(location) / align_of::<Location>() % CACHE_ENTRIES]
+    }
+
+    pub fn get(&self, location: Caller) -> Option<T> {
+        let (key, value) = self.entry(location).get();
+        (key == address(location)).then_some(value)
+    }
+
+    pub fn set(&self, location: Caller, value: T) {
+        self.entry(location).set((address(location), value));
+    }
+}
+
+/// Addresses stand in for values, so equal sites at two addresses merely get two numbers.
+#[derive(Default)]
 pub(crate) struct Sites {
-    /// Waits have no label, so their cache needs only the location.
-    waits: [(usize, SiteId); CACHE_LINES],
-    labelled: [(Key, SiteId); CACHE_LINES],
-    ids: HashMap<Key, SiteId>,
+    cache: SiteCache<(usize, SiteId)>,
+    ids: HashMap<(usize, usize), SiteId>,
     sites: Vec<Site>,
 }
 
-impl Default for Sites {
-    fn default() -> Self {
-        Self {
-            waits: [(0, 0); CACHE_LINES],
-            labelled: [((0, 0), 0); CACHE_LINES],
-            ids: HashMap::default(),
-            sites: Vec::new(),
-        }
-    }
-}
-
 impl Sites {
+    /// # Panics
+    /// If there is no number left. Call it before changing anything, and from the game's own call,
+    /// so that only that call fails.
     #[inline]
     pub fn id(&mut self, site: Site) -> SiteId {
-        let (key, line) =
-            ((address(site.location), address(site.label)), cache_line(site.location));
-        if self.labelled[line].0 != key {
-            self.labelled[line] = (key, self.look_up(site));
+        match self.cache.get(site.location) {
+            Some((label, id)) if label == address(site.label) => id,
+            _ => self.look_up(site),
         }
-        self.labelled[line].1
-    }
-
-    #[inline]
-    pub fn wait_id(&mut self, location: Caller) -> SiteId {
-        self.cached_wait(location).unwrap_or_else(|| {
-            let id = self.look_up(Site { location, label: Label::of::<()>() });
-            self.waits[cache_line(location)] = (address(location), id);
-            id
-        })
-    }
-
-    #[inline]
-    pub fn cached_wait(&self, location: Caller) -> Option<SiteId> {
-        let (key, id) = self.waits[cache_line(location)];
-        (key == address(location)).then_some(id)
     }
 
     #[cold]
     fn look_up(&mut self, site: Site) -> SiteId {
-        *self.ids.entry((address(site.location), address(site.label))).or_insert_with(|| {
-            let id = SiteId::try_from(self.sites.len())
+        let key = (address(site.location), address(site.label));
+        let id = *self.ids.entry(key).or_insert_with(|| {
+            let id = u16::try_from(self.sites.len())
                 .expect("a scheduler tells at most 65,536 call sites apart");
             self.sites.push(site);
-            id
-        })
+            SiteId(id)
+        });
+        self.cache.set(site.location, (address(site.label), id));
+        id
     }
 }
 
@@ -105,6 +108,6 @@ impl Index<SiteId> for Sites {
     type Output = Site;
 
     fn index(&self, id: SiteId) -> &Site {
-        &self.sites[usize::from(id)]
+        &self.sites[id.index()]
     }
 }

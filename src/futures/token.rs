@@ -1,15 +1,9 @@
-use std::{
-    fmt,
-    sync::Arc,
-    task::{Wake, Waker},
-};
+use std::fmt;
 
 use crate::{
     Either, Receive, Stopped,
-    base::channel::{Receiver, Sender},
-    engine::Key,
+    base::cancel::{CancelFlag, CancelGroup},
     futures::combine::map,
-    inbox::{Ending, Inbox},
     race,
     report::inspect::WaitKind,
 };
@@ -20,22 +14,22 @@ use crate::{
 /// [`Ctx::cancel_with`](crate::Ctx::cancel_with) ends a whole group of sequences, such as a
 /// scene's. Clones are the same token, and dropping one cancels nothing.
 #[derive(Clone)]
-pub struct Token(Sender<()>);
+pub struct Token(CancelFlag);
 
 impl Token {
     /// A token that is not cancelled.
     pub fn new() -> Self {
-        Self(Sender::new())
+        Self(CancelFlag::new())
     }
 
     /// Cancels the token for good. No sequence runs inside this call.
     pub fn cancel(&self) {
-        let _already_cancelled = self.0.keep(());
+        self.0.raise();
     }
 
     /// Whether the token has been cancelled.
     pub fn is_cancelled(&self) -> bool {
-        self.0.has_kept()
+        self.0.is_raised()
     }
 
     /// Awaits `future` unless the token is cancelled first, and then drops it at once. The result
@@ -48,7 +42,7 @@ impl Token {
         &self,
         future: F,
     ) -> impl Future<Output = Result<F::Output, Stopped>> + use<F> {
-        let cancelled = Receive::new(self.0.receive_one(), WaitKind::Token);
+        let cancelled = Receive::new(self.0.receiver(), WaitKind::Token);
         let kept_open = self.clone();
         map(race(cancelled, future), move |winner| {
             drop(kept_open);
@@ -59,33 +53,8 @@ impl Token {
         })
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        self.0.is(&other.0)
-    }
-
-    /// Has this token's cancellation end a sequence, for as long as the result is kept.
-    pub(crate) fn enrol(&self, inbox: Arc<Inbox>, key: Key) -> Membership {
-        let (receiver, waker) =
-            (self.0.receive_one(), Waker::from(Arc::new(Canceller(inbox, key))));
-        if receiver.poll(Some(&waker)).is_ready() {
-            waker.wake();
-        }
-        Membership { _receiver: receiver, token: self.clone() }
-    }
-}
-
-pub(crate) struct Membership {
-    // Dropped first, so that it never sees the token close.
-    _receiver: Receiver<()>,
-    pub token: Token,
-}
-
-struct Canceller(Arc<Inbox>, Key);
-
-impl Wake for Canceller {
-    fn wake(self: Arc<Self>) {
-        let Self(inbox, Key { index, serial }) = &*self;
-        inbox.end(Ending::Sequence { index: *index, serial: *serial });
+    pub(crate) fn group(&self) -> CancelGroup {
+        self.0.group()
     }
 }
 

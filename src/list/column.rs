@@ -1,12 +1,14 @@
-//! One lane's coarse deadlines: 32 bits a row, with the minimum of every 64 rows beside them.
+//! Each lane's coarse deadlines: 32 bits a row, with the minimum of every 64 rows beside them.
 //!
 //! A cell is never later than its row's deadline, and a minimum never later than its cells. Both
 //! may be earlier, which costs a look and nothing else.
 
+use std::mem;
+
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use prefetch_index::prefetch_index;
 
-use super::row::RowId;
+use super::{LANES, Lane};
 
 /// A cell counts in units of 2^17, about 131 µs, so its 31 bits span 78 hours.
 pub(crate) const GRAIN_BITS: u32 = 17;
@@ -22,10 +24,60 @@ const REBASE_AT: u32 = 1 << 30;
 #[repr(C, align(64))]
 pub(super) struct Block(pub [u32; BLOCK]);
 
+/// A column for each lane.
+#[derive(Clone, Default)]
+pub(crate) struct Columns(pub(super) [Column; LANES]);
+
+impl Columns {
+    /// Has the sweep look at the row once its lane reaches `deadline`.
+    #[inline(always)]
+    pub fn arm(&mut self, lane: Lane, row: u32, deadline: u64) {
+        self.0[lane.index()].arm(row, deadline);
+    }
+
+    /// Returns whether the row was armed. A sweep disarms the rows that it finds due.
+    pub fn disarm(&mut self, lane: Lane, row: u32) -> bool {
+        let cell = cast_slice_mut(&mut self.0[lane.index()].cells).get_mut(row as usize);
+        cell.is_some_and(|cell| mem::replace(cell, EMPTY) != EMPTY)
+    }
+
+    pub fn is_armed(&self, lane: Lane, row: u32) -> bool {
+        self.0[lane.index()].cells().get(row as usize).is_some_and(|&cell| cell != EMPTY)
+    }
+
+    /// Whether the sweep that reaches `deadline` is sure to hit the row.
+    pub fn will_hit(&self, lane: Lane, row: u32, deadline: u64) -> bool {
+        let (column, row) = (&self.0[lane.index()], row as usize);
+        let block_minimum = column.minimums[row / PAGE].0[row / BLOCK % BLOCK];
+        [column.minimum, block_minimum, column.cells()[row], cell(column.epoch, deadline)]
+            .is_sorted()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, lane: Lane, row: u32) {
+        prefetch_index(self.0[lane.index()].cells(), row as usize);
+    }
+
+    /// Lets a lane's clock go back. Cells that are armed become too early, which is allowed.
+    #[cfg(feature = "serde")]
+    pub fn rewind(&mut self, lane: Lane) {
+        self.0[lane.index()].epoch = 0;
+    }
+
+    pub fn reserve(&mut self, lane: Lane, rows: usize) {
+        self.0[lane.index()].reserve(rows);
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.0.iter_mut().for_each(Column::shrink_to_fit);
+    }
+}
+
+#[derive(Clone)]
 pub(super) struct Column {
     cells: Vec<Block>,
     minimums: Vec<Block>,
-    pub minimum: u32,
+    minimum: u32,
     /// The deadline that a cell of zero stands for.
     epoch: u64,
 }
@@ -56,7 +108,7 @@ fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) -> 
 
 impl Column {
     #[inline(always)]
-    pub fn arm(&mut self, row: RowId, deadline: u64) {
+    fn arm(&mut self, row: u32, deadline: u64) {
         let (row, cell) = (row as usize, cell(self.epoch, deadline));
         self.minimum = cell.min(self.minimum);
         if !write(&mut self.cells, &mut self.minimums, row, cell) {
@@ -71,15 +123,8 @@ impl Column {
     }
 
     #[inline]
-    pub fn disarm(&mut self, row: RowId) {
-        if let Some(cell) = cast_slice_mut(&mut self.cells).get_mut(row as usize) {
-            *cell = EMPTY;
-        }
-    }
-
-    #[inline]
-    pub fn prefetch(&self, row: RowId) {
-        prefetch_index(cast_slice::<_, u32>(&self.cells), row as usize);
+    fn cells(&self) -> &[u32] {
+        cast_slice(&self.cells)
     }
 
     fn resize(&mut self, rows: usize) {
@@ -88,14 +133,14 @@ impl Column {
         self.minimums.resize(pages, Block([EMPTY; BLOCK]));
     }
 
-    pub fn reserve(&mut self, rows: usize) {
+    fn reserve(&mut self, rows: usize) {
         let pages = rows.div_ceil(PAGE).saturating_sub(self.minimums.len());
         self.cells.reserve_exact(pages * BLOCK);
         self.minimums.reserve_exact(pages);
     }
 
     /// Gives back the pages after the last armed row.
-    pub fn shrink_to_fit(&mut self) {
+    fn shrink_to_fit(&mut self) {
         let last = self.cells.iter().rposition(|block| block.0 != [EMPTY; BLOCK]);
         self.resize(last.map_or(0, |block| (block + 1) * BLOCK));
         self.cells.shrink_to_fit();
@@ -115,12 +160,6 @@ impl Column {
         }
     }
 
-    /// Before its epoch every cell would be hit in every sweep.
-    #[cfg(feature = "serde")]
-    pub fn rewind(&mut self) {
-        self.epoch = 0;
-    }
-
     #[cold]
     fn rebase(&mut self, horizon: u64) {
         let grains = (horizon - self.epoch) >> GRAIN_BITS;
@@ -133,6 +172,11 @@ impl Column {
         }
     }
 
+    #[cfg(feature = "rayon")]
+    pub fn blocks(&self) -> usize {
+        self.cells.len()
+    }
+
     /// For each page, how many blocks a sweep up to `horizon` would have to read.
     #[cfg(feature = "rayon")]
     pub fn hot_blocks(&self, horizon: u64) -> impl Iterator<Item = usize> {
@@ -142,14 +186,21 @@ impl Column {
         self.minimums.iter().map(move |page| count(page) as usize)
     }
 
-    /// Splits the column into runs of `pages` pages that can be swept apart.
+    /// Takes note of the least cell that a sweep left in some of the chunks.
+    pub fn lower_minimum(&mut self, least: u32) {
+        self.minimum = self.minimum.min(least);
+    }
+
+    /// Splits the column into runs of `pages` pages that can be swept apart. The caller must give
+    /// the least cell of each to `lower_minimum`.
     pub fn chunks(&mut self, pages: usize, horizon: u64) -> impl Iterator<Item = Chunk<'_>> {
+        self.minimum = EMPTY;
         let (epoch, limit) = (self.epoch, cell(self.epoch, horizon));
         let pairs = self.cells.chunks_mut(pages * BLOCK).zip(self.minimums.chunks_mut(pages));
         pairs.enumerate().map(move |(index, (cells, minimums))| Chunk {
             cells,
             minimums,
-            first_row: (index * pages * PAGE) as RowId,
+            first_row: (index * pages * PAGE) as u32,
             epoch,
             limit,
         })
@@ -159,7 +210,7 @@ impl Column {
 pub(super) struct Chunk<'a> {
     pub cells: &'a mut [Block],
     pub minimums: &'a mut [Block],
-    pub first_row: RowId,
+    pub first_row: u32,
     /// Cells up to this one may be due.
     pub limit: u32,
     epoch: u64,
@@ -167,12 +218,12 @@ pub(super) struct Chunk<'a> {
 
 impl Chunk<'_> {
     #[inline]
-    pub fn disarm(&mut self, row: RowId) {
+    pub fn disarm(&mut self, row: u32) {
         cast_slice_mut(self.cells)[(row - self.first_row) as usize] = EMPTY;
     }
 
     /// Puts back a row that was hit but is not due, and returns its cell.
-    pub fn rearm(&mut self, row: RowId, deadline: u64) -> u32 {
+    pub fn rearm(&mut self, row: u32, deadline: u64) -> u32 {
         let cell = cell(self.epoch, deadline);
         write(self.cells, self.minimums, (row - self.first_row) as usize, cell);
         cell

@@ -4,10 +4,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 use prefetch_index::prefetch_index;
 
-use super::{
-    column::{BLOCK, Block, Chunk, EMPTY, PAGE},
-    row::RowId,
-};
+use super::column::{BLOCK, Block, Chunk, EMPTY, PAGE};
 
 const WIDTH: usize = 16;
 const CELLS_A_LINE: usize = 16;
@@ -21,10 +18,10 @@ const BLIND_WRITES: usize = 4;
 
 /// How cells are compared.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Kernel {
+pub(super) enum Kernel {
     Simd(Level),
-    /// One cell at a time: what the SIMD kernels are tested and measured against.
-    #[allow(dead_code, reason = "made by the tests and benchmarks that include this module")]
+    /// One cell at a time: what the SIMD kernels are tested against.
+    #[cfg(test)]
     Scalar,
 }
 
@@ -81,6 +78,7 @@ impl Kernel {
     pub(super) fn mark(self, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 {
         match self {
             Self::Simd(level) => dispatch!(level, simd => mark(Vectors(simd), chunk, marks)),
+            #[cfg(test)]
             Self::Scalar => mark(Scalars, chunk, marks),
         }
     }
@@ -112,7 +110,7 @@ fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 
         let (mask, minimum) = compare.split(&chunk.cells[block as usize], limit);
         minimums[block as usize] = minimum;
         least = least.min(minimum);
-        rows.push(first_row + block * BLOCK as RowId, mask);
+        rows.push(first_row + block * BLOCK as u32, mask);
     }
     least
 }
@@ -144,9 +142,11 @@ impl<S: Simd> Compare for Vectors<S> {
     }
 }
 
+#[cfg(test)]
 #[derive(Clone, Copy)]
 struct Scalars;
 
+#[cfg(test)]
 impl Compare for Scalars {
     fn split(self, block: &Block, limit: u32) -> (u64, u32) {
         let (mut mask, mut least) = (0, EMPTY);

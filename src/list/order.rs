@@ -1,80 +1,94 @@
 //! Puts due rows in order: by offset into the frame, then by stamp.
+//!
+//! A counting pass spreads the rows over about as many buckets, by the top bits of their keys. That
+//! leaves each row near its place, and one insertion pass finishes the job.
 
-use super::row::{Due, LATE};
+use super::Due;
 
-/// Sorts one word for each row, which needs no branches, and then moves each row once.
+/// The most rows of one bucket that are left to the insertion pass.
+const CROWD: usize = 16;
+
 #[derive(Default)]
 pub(super) struct Sorter {
-    unsorted: Vec<Due>,
-    words: Vec<u64>,
+    counts: Vec<u32>,
 }
 
 impl Sorter {
-    pub fn sort(&mut self, rows: &mut [Due]) {
+    /// Appends `rows` to `sorted`, in order. `rows` is used as scratch space.
+    pub fn sort(&mut self, rows: &mut [Due], sorted: &mut Vec<Due>) {
+        let start = sorted.len();
+        sorted.extend_from_slice(rows);
+        if self.spread(&mut sorted[start..], rows) {
+            insertion_sort(&mut sorted[start..]);
+        }
+    }
+
+    /// Moves each row near its place, given a `copy` of them. Returns false if all are in place.
+    fn spread(&mut self, rows: &mut [Due], copy: &mut [Due]) -> bool {
+        if rows.len() <= CROWD {
+            return true;
+        }
         // Waits that were made together come out of the columns in order, or in reverse.
         if rows.is_sorted_by_key(Due::key) {
-            return;
+            return false;
         }
         if rows.iter().rev().is_sorted_by_key(Due::key) {
-            return rows.reverse();
+            rows.reverse();
+            return false;
         }
-        let Some(packing) = Packing::for_rows(rows) else {
-            return rows.sort_unstable_by_key(Due::key);
-        };
-        self.unsorted.clear();
-        self.unsorted.extend_from_slice(rows);
-        self.words.clear();
-        self.words.extend(rows.iter().zip(0..).map(|(due, index)| packing.word(due, index)));
-        self.words.sort_unstable();
-        for (row, word) in rows.iter_mut().zip(&self.words) {
-            *row = self.unsorted[packing.index(*word)];
+        if rows.iter().any(|due| due.offset != rows[0].offset) {
+            self.spread_by(rows, copy, |due| due.offset);
+        } else {
+            self.spread_by(rows, copy, |due| due.stamp);
         }
-        if packing.lost_stamp_bits > 0 {
-            let alike = rows.chunk_by_mut(|a, b| packing.word(a, 0) == packing.word(b, 0));
-            alike.for_each(|rows| rows.sort_unstable_by_key(Due::key));
-        }
+        true
     }
-}
 
-/// How a row's key and its index fit into one word.
-struct Packing {
-    first_offset: u64,
-    first_stamp: u64,
-    /// The low bits of the stamps that there is no room for.
-    lost_stamp_bits: u32,
-    offset_shift: u32,
-    index_bits: u32,
-}
-
-impl Packing {
-    fn for_rows(rows: &[Due]) -> Option<Self> {
+    /// Each level of recursion uses up at least four bits of the keys.
+    fn spread_by(&mut self, rows: &mut [Due], copy: &mut [Due], key: impl Fn(&Due) -> u64) {
         let widen = |(low, high): (u64, u64), key: u64| (low.min(key), high.max(key));
-        let (mut offsets, mut stamps) = ((u64::MAX, 0), (u64::MAX, 0));
-        for due in rows {
-            (offsets, stamps) = (widen(offsets, due.offset), widen(stamps, due.stamp & !LATE));
+        let (low, high) = copy.iter().map(&key).fold((u64::MAX, 0), widen);
+        let shift = (high - low).max(1).ilog2().saturating_sub(rows.len().ilog2());
+        let bucket = |due: &Due| ((key(due) - low) >> shift) as usize;
+
+        self.counts.clear();
+        self.counts.resize(((high - low) >> shift) as usize + 1, 0);
+        let counts = &mut self.counts[..];
+        copy.iter().for_each(|due| counts[bucket(due)] += 1);
+        let (mut total, mut largest) = (0, 0);
+        for count in &mut *counts {
+            largest |= *count;
+            (*count, total) = (total, total + *count);
         }
-        let bits = |(low, high): (u64, u64)| u64::BITS - (high - low).leading_zeros();
-        let index_bits = bits((0, rows.len() as u64));
-        let room = u64::BITS.checked_sub(bits(offsets) + LATE.count_ones() + index_bits)?;
-        Some(Self {
-            first_offset: offsets.0,
-            first_stamp: stamps.0,
-            lost_stamp_bits: bits(stamps).saturating_sub(room),
-            offset_shift: index_bits + room,
-            index_bits,
-        })
-    }
+        for due in &*copy {
+            let place = &mut counts[bucket(due)];
+            rows[*place as usize] = *due;
+            *place += 1;
+        }
 
-    #[inline]
-    fn word(&self, due: &Due, index: u64) -> u64 {
-        let offset = (due.offset - self.first_offset) << 1 | u64::from(due.stamp & LATE != 0);
-        let stamp = ((due.stamp & !LATE) - self.first_stamp) >> self.lost_stamp_bits;
-        offset << self.offset_shift | stamp << self.index_bits | index
+        if largest as usize >= CROWD {
+            for crowd in rows.chunk_by_mut(|a, b| bucket(a) == bucket(b)) {
+                if crowd.len() > CROWD {
+                    let copy = &mut copy[..crowd.len()];
+                    copy.copy_from_slice(crowd);
+                    self.spread(crowd, copy);
+                }
+            }
+        }
     }
+}
 
-    #[inline]
-    fn index(&self, word: u64) -> usize {
-        (word & ((1 << self.index_bits) - 1)) as usize
+fn insertion_sort(rows: &mut [Due]) {
+    for next in 1..rows.len() {
+        let (row, mut place) = (rows[next], next);
+        if row.key() >= rows[next - 1].key() {
+            continue;
+        }
+        while place > 0 && row.key() < rows[place - 1].key() {
+            rows[place] = rows[place - 1];
+            place -= 1;
+        }
+        rows[place] = row;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Spreads a sweep over threads. The caller sweeps too, so it is not idle while they wake.
 
 use std::{
-    iter, mem,
+    mem,
     num::NonZero,
     sync::{LazyLock, Mutex, PoisonError},
     thread,
@@ -10,13 +10,13 @@ use std::{
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{
-    List,
-    column::BLOCK,
+    Due, Timing,
+    column::EMPTY,
+    handshake::Handshake,
     mark::Kernel,
-    muster::Muster,
     order::merge,
-    row::Due,
-    sweep::{Horizons, Sweep, Timing, Worker, parts},
+    sweep::{HotColumn, Sweep},
+    worker::Worker,
 };
 
 /// `Auto` goes parallel from this much work, counted in blocks to read: the measured crossover.
@@ -42,31 +42,30 @@ static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, NonZero::get));
 
 #[derive(Default)]
-pub(crate) struct Crew {
+pub(super) struct ParallelSweeper {
     /// Used in place of the shared pool, to test other thread counts.
     pub pool: Option<&'static ThreadPool>,
-    members: Vec<Member>,
+    /// The caller's first.
+    shares: Vec<Share>,
 }
 
+/// What one thread found.
 #[derive(Default)]
-struct Member {
+struct Share {
     worker: Worker,
+    /// For each hot column, the least cell left in the parts that this thread swept.
+    least: Vec<u32>,
     sorted: Vec<Due>,
     merged: Vec<Due>,
 }
 
-impl Crew {
-    pub(super) fn pool_for(
-        &self,
-        mode: Sweep,
-        list: &List,
-        horizons: &Horizons,
-    ) -> Option<&'static ThreadPool> {
+impl ParallelSweeper {
+    pub fn pool_for(&self, mode: Sweep, hot: &[HotColumn<'_>]) -> Option<&'static ThreadPool> {
+        let is_large = || hot.iter().map(|it| it.column.blocks()).sum::<usize>() >= CROSSOVER;
         let is_heavy = || {
-            let lanes = list.columns.iter().zip(horizons);
-            let pages = lanes.filter_map(|(column, horizon)| Some(column.hot_blocks((*horizon)?)));
             let mut work = 0;
-            pages.flatten().filter(|&blocks| blocks > 0).any(|blocks| {
+            let pages = hot.iter().flat_map(|it| it.column.hot_blocks(it.horizon));
+            pages.filter(|&blocks| blocks > 0).any(|blocks| {
                 work += blocks + PAGE_WORK;
                 work >= CROSSOVER
             })
@@ -74,71 +73,73 @@ impl Crew {
         let pays = match mode {
             Sweep::Serial => false,
             Sweep::Parallel => true,
-            Sweep::Auto => list.rows.len() >= CROSSOVER * BLOCK && *CORES > 1 && is_heavy(),
+            Sweep::Auto => is_large() && *CORES > 1 && is_heavy(),
         };
         if pays { self.pool.or_else(|| POOL.as_ref()) } else { None }
     }
 
-    pub(super) fn sweep(
+    pub fn sweep(
         &mut self,
         pool: &ThreadPool,
         kernel: Kernel,
-        list: &mut List,
-        horizons: &Horizons,
-        timing: &impl Timing,
+        hot: &mut [HotColumn<'_>],
+        timing: &dyn Timing,
         due: &mut Vec<Due>,
     ) {
-        self.members.resize_with(pool.current_num_threads() + 1, Member::default);
-        let muster = Muster::call(pool);
+        self.shares.resize_with(pool.current_num_threads() + 1, Share::default);
+        let (handshake, columns) = (Handshake::begin(pool), hot.len());
         {
             // Parts are handed out one by one, so a thread that wakes late just takes fewer.
-            let parts = Mutex::new(parts(&mut list.columns, horizons));
-            let work = |member: &mut Member, between_parts: &mut dyn FnMut()| {
-                let next = || {
+            let parts = hot.iter_mut().enumerate();
+            let parts = Mutex::new(parts.flat_map(|(n, it)| it.parts().map(move |part| (n, part))));
+            let work = |share: &mut Share, between_parts: &mut dyn FnMut()| {
+                let mut next = || {
                     between_parts();
                     parts.lock().unwrap_or_else(PoisonError::into_inner).next()
                 };
-                member.sorted.clear();
-                member.worker.sweep(
-                    kernel,
-                    &list.rows,
-                    iter::from_fn(next),
-                    timing,
-                    &mut member.sorted,
-                );
+                share.least.clear();
+                share.least.resize(columns, EMPTY);
+                while let Some((column, part)) = next() {
+                    let least = &mut share.least[column];
+                    *least = share.worker.sweep(kernel, part, timing).min(*least);
+                }
+                share.sorted.clear();
+                share.worker.finish(&mut share.sorted);
             };
-            let (caller, helpers) = self.members.split_at_mut(1);
+            let (caller, helpers) = self.shares.split_at_mut(1);
             let mut helpers = helpers.iter_mut();
             pool.in_place_scope(|scope| {
                 work(&mut caller[0], &mut || {
-                    while muster.has_volunteer()
+                    while handshake.has_ready_worker()
                         && let Some(helper) = helpers.next()
                     {
                         scope.spawn(|_| work(helper, &mut || {}));
-                        muster.enlist();
+                        handshake.assign();
                     }
                 });
             });
         }
-        let members = &mut self.members[..=muster.dismiss()];
-        for member in &*members {
-            member.worker.lower_minimums(&mut list.columns);
+        let shares = &mut self.shares[..=handshake.end()];
+        for share in &*shares {
+            hot.iter_mut()
+                .zip(&share.least)
+                .for_each(|(it, &least)| it.column.lower_minimum(least));
         }
-        match members {
+        match shares {
             [alone] => due.extend_from_slice(&alone.sorted),
-            _ => merge_members(members, due),
+            _ => merge_shares(shares, due),
         }
     }
 }
 
-/// Merges the sorted lists of two or more members.
-fn merge_members(members: &mut [Member], merged: &mut Vec<Due>) {
-    let (left, right) = members.split_at_mut(members.len() / 2);
+/// Merges the sorted lists of two or more shares.
+fn merge_shares(shares: &mut [Share], merged: &mut Vec<Due>) {
+    let (left, right) = shares.split_at_mut(shares.len() / 2);
     for half in [&mut *left, &mut *right] {
         if half.len() > 1 {
             let mut spare = mem::take(&mut half[0].merged);
             spare.clear();
-            merge_members(half, &mut spare);
+            merge_shares(half, &mut spare);
             half[0].merged = mem::replace(&mut half[0].sorted, spare);
         }
     }

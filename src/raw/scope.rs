@@ -1,27 +1,43 @@
-//! Lends the scheduler and the game state to whatever runs further down the stack, which is how
-//! a `Ctx` can be `Copy` and hold nothing.
+//! Lends a host and the game state to whatever runs further down the stack, which is how a `Ctx`
+//! can be `Copy` and hold nothing.
 
 use std::{
     any::TypeId,
     cell::{Cell, RefCell, RefMut},
+    marker::PhantomData,
     ptr,
     rc::Rc,
     task::Waker,
+    thread::LocalKey,
 };
 
 use hecs::World;
 
-use super::ticket::Lender;
-use crate::{GameState, engine::Core};
+use super::ticket::{Lender, Tickets, Wakeable};
+use crate::base::state::GameState;
 
-thread_local! {
-    /// Null, or the innermost `Scope` on this thread's stack.
-    static CURRENT: Cell<*const ()> = const { Cell::new(ptr::null()) };
+/// What a scope lends besides the game state.
+pub(crate) trait Host: Sized + 'static {
+    type Shared: Wakeable;
+
+    /// A thread-local cannot be generic, so each host declares its own.
+    fn current() -> &'static LocalKey<Current<Self>>;
+
+    fn wakers(&self) -> &Tickets<Self::Shared>;
 }
 
-pub(crate) struct Scope<'a> {
-    core: &'a Rc<Core>,
-    wakers: Lender<'a>,
+/// Null, or the innermost `Scope<H>` on this thread's stack.
+pub(crate) struct Current<H>(Cell<*const ()>, PhantomData<fn(H) -> H>);
+
+impl<H> Current<H> {
+    pub const fn new() -> Self {
+        Self(Cell::new(ptr::null()), PhantomData)
+    }
+}
+
+pub(crate) struct Scope<'a, H: Host> {
+    core: &'a Rc<H>,
+    wakers: Lender<'a, H::Shared>,
     state_type: TypeId,
     /// If present, a value of `state_type`.
     state: Option<RefCell<&'a mut dyn GameState>>,
@@ -34,38 +50,41 @@ pub(crate) enum Unavailable {
     NotLent,
 }
 
-impl Scope<'_> {
+impl<H: Host> Scope<'_, H> {
     #[inline]
     pub fn enter<S: GameState, R>(
-        core: &Rc<Core>,
+        core: &Rc<H>,
         state: Option<&mut S>,
-        run: impl FnOnce(&Scope<'_>) -> R,
+        run: impl FnOnce(&Scope<'_, H>) -> R,
     ) -> R {
-        struct Restore(*const ());
+        struct Restore<'a>(&'a Cell<*const ()>, *const ());
 
-        impl Drop for Restore {
+        impl Drop for Restore<'_> {
             #[inline]
             fn drop(&mut self) {
-                CURRENT.set(self.0);
+                self.0.set(self.1);
             }
         }
 
         let state = state.map(|state| RefCell::new(state as &mut dyn GameState));
         let scope =
-            Scope { core, wakers: core.tickets.lend(), state_type: TypeId::of::<S>(), state };
-        let _restore = Restore(CURRENT.replace(ptr::from_ref(&scope).cast()));
-        run(&scope)
+            Scope { core, wakers: core.wakers().lend(), state_type: TypeId::of::<S>(), state };
+        H::current().with(|Current(current, _)| {
+            let _restore = Restore(current, current.replace(ptr::from_ref(&scope).cast()));
+            run(&scope)
+        })
     }
 
     #[inline]
-    pub fn with_current<R>(run: impl FnOnce(Option<&Scope<'_>>) -> R) -> R {
+    pub fn with_current<R>(run: impl FnOnce(Option<&Scope<'_, H>>) -> R) -> R {
+        let current = H::current().with(|current| current.0.get());
         // SAFETY: `enter` unpublishes a scope before it ends, by return or by panic, so this one
         // is further up our own stack. `run` must accept any lifetime, so it can keep nothing.
-        run(unsafe { CURRENT.get().cast::<Scope<'_>>().as_ref() })
+        run(unsafe { current.cast::<Scope<'_, H>>().as_ref() })
     }
 
     #[inline]
-    pub fn core(&self) -> &Rc<Core> {
+    pub fn core(&self) -> &Rc<H> {
         self.core
     }
 
@@ -75,8 +94,8 @@ impl Scope<'_> {
     }
 
     #[inline]
-    pub fn waker(&self, sequence: u32) -> impl std::ops::Deref<Target = Waker> {
-        self.wakers.waker(sequence)
+    pub fn waker(&self, number: u32) -> impl std::ops::Deref<Target = Waker> {
+        self.wakers.waker(number)
     }
 
     #[inline]

@@ -1,10 +1,11 @@
-//! An inbox and a number in one thread-safe word: a sequence's waker, or a timer's key.
+//! A shared value and a number in one thread-safe word, which can also serve as a waker.
 //!
 //! 256 numbers share one `Arc`, aligned so that the low byte of its address is free to tell them
 //! apart. Making a ticket therefore allocates nothing, and it fits a waker on 32-bit targets.
 
 use std::{
     cell::{Ref, RefCell},
+    marker::PhantomData,
     mem::ManuallyDrop,
     ops::Deref,
     ptr::NonNull,
@@ -12,39 +13,48 @@ use std::{
     task::{RawWaker, RawWakerVTable, Waker},
 };
 
-use crate::{engine, inbox::Inbox};
+const GROUP: usize = align_of::<Group<()>>();
 
-const GROUP: usize = align_of::<Group>();
+/// What a ticket does when it is woken.
+pub(crate) trait Wakeable: Send + Sync + 'static {
+    fn wake(&self, number: u32);
+}
 
 #[repr(align(256))]
-struct Group {
-    inbox: Arc<Inbox>,
+struct Group<T> {
+    shared: Arc<T>,
     first: u32,
+    generation: u32,
 }
 
 /// Points into a group that it holds one count of.
-pub(crate) struct Ticket(NonNull<()>);
+pub(crate) struct Ticket<T>(NonNull<()>, PhantomData<Arc<T>>);
 
-// SAFETY: it is an `Arc<Group>`, and `Group` is `Send + Sync`.
-unsafe impl Send for Ticket where Group: Send + Sync {}
+// SAFETY: it is an `Arc<Group<T>>`, and these are the bounds under which that is.
+unsafe impl<T: Send + Sync> Send for Ticket<T> {}
 // SAFETY: as above.
-unsafe impl Sync for Ticket where Group: Send + Sync {}
+unsafe impl<T: Send + Sync> Sync for Ticket<T> {}
 
-impl Ticket {
+impl<T> Ticket<T> {
     #[inline]
-    fn group_pointer(&self) -> *const Group {
+    fn group_pointer(&self) -> *const Group<T> {
         self.0.as_ptr().map_addr(|address| address & !(GROUP - 1)).cast()
     }
 
     #[inline]
-    fn group(&self) -> &Group {
+    fn group(&self) -> &Group<T> {
         // SAFETY: our count keeps the group alive.
         unsafe { &*self.group_pointer() }
     }
 
     #[inline]
-    pub fn inbox(&self) -> &Inbox {
-        &self.group().inbox
+    pub fn shared(&self) -> &T {
+        &self.group().shared
+    }
+
+    /// That of the [`Tickets`] that issued it.
+    pub fn generation(&self) -> u32 {
+        self.group().generation
     }
 
     #[inline]
@@ -57,68 +67,65 @@ impl Ticket {
     #[inline]
     unsafe fn borrowed(data: *const ()) -> ManuallyDrop<Self> {
         // SAFETY: it points into an allocation.
-        ManuallyDrop::new(Self(unsafe { NonNull::new_unchecked(data.cast_mut()) }))
+        ManuallyDrop::new(Self(unsafe { NonNull::new_unchecked(data.cast_mut()) }, PhantomData))
     }
 
     fn add_count(&self) {
         // SAFETY: the pointer is that of a live `Arc`.
         unsafe { Arc::increment_strong_count(self.group_pointer()) };
     }
-
-    /// Tells our wakers apart without following their pointers. It is never zero.
-    #[inline]
-    pub fn identity(waker: &Waker) -> Option<usize> {
-        std::ptr::eq(waker.vtable(), &VTABLE).then(|| waker.data().addr())
-    }
 }
 
-impl Drop for Ticket {
+impl<T> Drop for Ticket<T> {
     fn drop(&mut self) {
         // SAFETY: this gives up the count that we hold.
         unsafe { Arc::decrement_strong_count(self.group_pointer()) };
     }
 }
 
-static VTABLE: RawWakerVTable = RawWakerVTable::new(clone, wake, wake_by_ref, release);
+fn vtable<T: Wakeable>() -> &'static RawWakerVTable {
+    const { &RawWakerVTable::new(clone::<T>, wake::<T>, wake_by_ref::<T>, release::<T>) }
+}
 
 // A waker with this table owns a count of its group, or is lent out and never dropped.
 
-unsafe fn clone(data: *const ()) -> RawWaker {
+unsafe fn clone<T: Wakeable>(data: *const ()) -> RawWaker {
     // SAFETY: the waker being cloned keeps the group alive.
-    unsafe { Ticket::borrowed(data) }.add_count();
-    RawWaker::new(data, &VTABLE)
+    unsafe { Ticket::<T>::borrowed(data) }.add_count();
+    RawWaker::new(data, vtable::<T>())
 }
 
-unsafe fn wake_by_ref(data: *const ()) {
+unsafe fn wake_by_ref<T: Wakeable>(data: *const ()) {
     // SAFETY: the waker being woken keeps the group alive.
-    let ticket = unsafe { Ticket::borrowed(data) };
-    engine::wake(ticket.inbox(), ticket.number());
+    let ticket = unsafe { Ticket::<T>::borrowed(data) };
+    ticket.shared().wake(ticket.number());
 }
 
-unsafe fn wake(data: *const ()) {
+unsafe fn wake<T: Wakeable>(data: *const ()) {
     // SAFETY: the waker is passed by value, so it is alive until we release it.
     unsafe {
-        wake_by_ref(data);
-        release(data);
+        wake_by_ref::<T>(data);
+        release::<T>(data);
     }
 }
 
-unsafe fn release(data: *const ()) {
+unsafe fn release<T>(data: *const ()) {
     // SAFETY: the waker is gone, so its count is ours to give up.
-    drop(ManuallyDrop::into_inner(unsafe { Ticket::borrowed(data) }));
+    drop(ManuallyDrop::into_inner(unsafe { Ticket::<T>::borrowed(data) }));
 }
 
-/// Issues the tickets of one inbox.
-pub(crate) struct Tickets {
-    inbox: Arc<Inbox>,
-    groups: RefCell<Vec<Arc<Group>>>,
+/// Issues the tickets of one shared value.
+pub(crate) struct Tickets<T> {
+    shared: Arc<T>,
+    generation: u32,
+    groups: RefCell<Vec<Arc<Group<T>>>>,
     /// Borrowed while wakers may be lent out; no group is removed then.
     lending: RefCell<()>,
 }
 
-impl Tickets {
-    pub fn new(inbox: Arc<Inbox>) -> Self {
-        Self { inbox, groups: RefCell::default(), lending: RefCell::default() }
+impl<T> Tickets<T> {
+    pub fn new(shared: Arc<T>, generation: u32) -> Self {
+        Self { shared, generation, groups: RefCell::default(), lending: RefCell::default() }
     }
 
     #[inline]
@@ -131,7 +138,7 @@ impl Tickets {
     }
 
     #[cold]
-    fn add_group(&self, group: usize) -> *const Group {
+    fn add_group(&self, group: usize) -> *const Group<T> {
         self.reserve((group + 1) * GROUP);
         Arc::as_ptr(&self.groups.borrow()[group])
     }
@@ -140,12 +147,13 @@ impl Tickets {
     pub fn reserve(&self, count: usize) {
         let mut groups = self.groups.borrow_mut();
         for first in (groups.len() * GROUP..count).step_by(GROUP) {
-            groups.push(Arc::new(Group { inbox: Arc::clone(&self.inbox), first: first as u32 }));
+            let (shared, first) = (Arc::clone(&self.shared), first as u32);
+            groups.push(Arc::new(Group { shared, first, generation: self.generation }));
         }
     }
 
     #[inline]
-    pub fn issue(&self, number: u32) -> Ticket {
+    pub fn issue(&self, number: u32) -> Ticket<T> {
         // SAFETY: `groups` holds the group until the new ticket has a count of its own.
         let ticket = unsafe { Ticket::borrowed(self.pointer(number)) };
         ticket.add_count();
@@ -153,7 +161,7 @@ impl Tickets {
     }
 
     #[inline]
-    pub(super) fn lend(&self) -> Lender<'_> {
+    pub(super) fn lend(&self) -> Lender<'_, T> {
         Lender { tickets: self, _lending: self.lending.borrow() }
     }
 
@@ -168,16 +176,16 @@ impl Tickets {
 }
 
 /// Lends wakers without touching their counts, which keeps atomics off the resume path.
-pub(super) struct Lender<'a> {
-    tickets: &'a Tickets,
+pub(super) struct Lender<'a, T> {
+    tickets: &'a Tickets<T>,
     _lending: Ref<'a, ()>,
 }
 
-impl Lender<'_> {
+impl<T: Wakeable> Lender<'_, T> {
     #[inline]
     pub fn waker(&self, number: u32) -> impl Deref<Target = Waker> {
         // SAFETY: the result borrows `self`, which keeps the group in `groups`. It gives out only
         // `&Waker` and never drops it, so it needs no count.
-        ManuallyDrop::new(unsafe { Waker::new(self.tickets.pointer(number), &VTABLE) })
+        ManuallyDrop::new(unsafe { Waker::new(self.tickets.pointer(number), vtable::<T>()) })
     }
 }

@@ -3,4 +3,5 @@
 pub mod inspect;
 pub(crate) mod panic;
 pub(crate) mod problem;
+pub(crate) mod sequence_id;
 pub(crate) mod stats;

@@ -1,11 +1,8 @@
-//! Reports of bad input and stuck waits: logged once, counted every time.
+//! Reports of bad input and stuck waits.
 
-use std::{borrow::Cow, fmt, mem, panic::Location};
+use std::{borrow::Cow, fmt, panic::Location};
 
 use hecs::Entity;
-
-/// How many different unread problems are kept, so that a game that never reads them stays flat.
-const MAX_DISTINCT: usize = 256;
 
 /// What a [`Problem`] is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +30,19 @@ pub enum ProblemKind {
     TooMany,
     /// A tween's speed, or the fraction to seek to, was NaN or infinite, and was refused.
     InvalidTweenControl,
+    /// A chain of waits, wakes or retries grew longer than
+    /// [`set_max_depth`](crate::Commands::set_max_depth) allows in one tick. The rest was put off to
+    /// the next, and lost the time in between.
+    TooDeep,
+    /// A [`Timer`](crate::Timer) fell due as a component of an entity that it was not made for. The
+    /// problem names the entity that holds it. Only debug builds look for this.
+    MisplacedTimer,
+    /// Components that were moved out of one entity with `take` were inserted on another. They
+    /// replaced the one that reports its despawn, so its sequences ended as if it had been despawned.
+    MovedComponents,
+    /// A sequence had been woken but had not run when the game was saved, so the loaded game will
+    /// not see that event.
+    UnsavedWake,
 }
 
 impl fmt::Display for ProblemKind {
@@ -48,6 +58,20 @@ impl fmt::Display for ProblemKind {
             Self::LateTickNeverRuns => "end_of_frame cannot end until late_tick is called",
             Self::TimedOut => "a timeout ran out",
             Self::Stuck => "a wait is older than the watchdog's limit",
+            Self::TooDeep => {
+                "a chain of waits or wakes passed the depth limit and lost the rest of its tick: \
+                 end the loop, shorten the tick or call set_max_depth"
+            }
+            Self::MisplacedTimer => {
+                "a Timer is on one entity but acts on another: make it for its holder"
+            }
+            Self::MovedComponents => {
+                "inserting a taken entity's components ended the sequences of the entity that got \
+                 them: move only your own components, with `remove`"
+            }
+            Self::UnsavedWake => {
+                "a woken sequence had not run when the game was saved: call late_tick before save"
+            }
             Self::TooMany => "further problems are only counted until take_problems is called",
         })
     }
@@ -80,11 +104,6 @@ impl Problem {
     pub(crate) fn at(kind: ProblemKind, location: &'static Location<'static>) -> Self {
         Self { location: Some(location), ..Self::new(kind) }
     }
-
-    fn repeats(&self, other: &Self) -> bool {
-        (self.kind, self.entity, self.location) == (other.kind, other.entity, other.location)
-            && self.name == other.name
-    }
 }
 
 impl fmt::Display for Problem {
@@ -103,37 +122,5 @@ impl fmt::Display for Problem {
             write!(f, " ({} times)", self.count)?;
         }
         Ok(())
-    }
-}
-
-/// Taken problems stay here with a count of zero, so that reading them does not log them again.
-#[derive(Default)]
-pub(crate) struct Problems {
-    seen: Vec<Problem>,
-}
-
-impl Problems {
-    #[cold]
-    pub fn report(&mut self, problem: Problem) {
-        if let Some(seen) = self.seen.iter_mut().find(|seen| seen.repeats(&problem)) {
-            seen.count += 1;
-            return;
-        }
-        if self.seen.len() >= MAX_DISTINCT && problem.kind != ProblemKind::TooMany {
-            let is_read = |seen: &Problem| seen.count == 0 && seen.kind != ProblemKind::TooMany;
-            match self.seen.iter().position(is_read) {
-                Some(read) => drop(self.seen.remove(read)),
-                None => return self.report(Problem::new(ProblemKind::TooMany)),
-            }
-        } else {
-            // Only while the list grows: a full one could otherwise log anew every frame.
-            log::warn!("{problem}");
-        }
-        self.seen.push(problem);
-    }
-
-    pub fn take(&mut self) -> Vec<Problem> {
-        let unread = self.seen.iter_mut().filter(|seen| seen.count > 0);
-        unread.map(|seen| Problem { count: mem::take(&mut seen.count), ..seen.clone() }).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! The clocks, and how a reading on one maps to an offset into the frame and back.
 
 use super::{END_OF_TIME, Factors, NEVER, Nanos, Position, Rate, SLACK};
+use crate::list::Lane;
 
 /// Which time a wait counts. Choose one with [`Ctx::on`](crate::Ctx::on).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,6 +40,32 @@ pub(crate) enum Base {
 
 impl Base {
     pub const ALL: [Self; 3] = [Self::Real, Self::Unscaled, Self::Game];
+
+    #[inline]
+    pub const fn lane(self) -> Lane {
+        Lane(self as u8)
+    }
+
+    /// The clock that a lane measures, unless it counts frames.
+    #[inline]
+    pub fn of(lane: Lane) -> Option<Self> {
+        match lane.0 {
+            0 => Some(Self::Real),
+            1 => Some(Self::Unscaled),
+            2 => Some(Self::Game),
+            _ => None,
+        }
+    }
+
+    /// The clock of a wait on this base, which may follow its owner.
+    pub fn clock(self, follows_owner: bool) -> Clock {
+        match self {
+            _ if follows_owner => Clock::Owner,
+            Self::Game => Clock::Game,
+            Self::Unscaled => Clock::Unscaled,
+            Self::Real => Clock::Real,
+        }
+    }
 }
 
 /// What the game has asked for. A frame reads it once, as it begins.
@@ -67,6 +94,7 @@ impl Settings {
         self.paused || self.pause_guards > 0
     }
 
+    #[inline]
     pub fn rate(&self, base: Base) -> Rate {
         match base {
             Base::Real => Rate::ONE,

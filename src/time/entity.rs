@@ -1,14 +1,14 @@
 use hecs::Entity;
 
-use super::{Position, Rate};
-use crate::time::{NEVER, Nanos, OVERDUE};
+use super::{NEVER, Nanos, OVERDUE, Position, Rate};
+use crate::base::id::Id;
 
 /// A component that makes an entity's time run at this multiple of game time.
 ///
 /// It scales the entity's [`Timer`](crate::Timer)s, and the waits that its sequences make on
 /// [`Clock::Owner`](crate::Clock::Owner). Insert, change or remove it like any component; the
 /// change counts from the next tick and moves only this entity's waits. hecs reports no changes, so
-/// each tick reads all of these components, at a few nanoseconds each. A NaN, negative or infinite
+/// each tick compares all of these components with a copy. A NaN, negative or infinite
 /// value counts as 1 and is reported.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -19,6 +19,8 @@ impl Default for TimeScale {
         Self(1.0)
     }
 }
+
+pub(crate) type ClockId = Id<EntityClock>;
 
 /// The clock of a scaled entity, as a function of game time. It needs no work per frame.
 #[derive(Clone, Copy)]

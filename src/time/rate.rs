@@ -31,11 +31,13 @@ impl Rate {
     }
 }
 
-/// A clock's reading with its fraction.
+/// A clock's reading with its fraction. Packed, to keep an entity's clock at 40 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(Rust, packed(8))]
 pub(crate) struct Position(u128);
 
 impl Position {
+    #[inline]
     pub fn at(reading: Nanos) -> Self {
         Self(u128::from(reading) << FRACTION_BITS)
     }
@@ -61,6 +63,7 @@ impl Position {
     }
 
     /// The least that the driver must move for the clock to read `deadline`.
+    #[inline]
     pub fn span_until(self, deadline: Nanos, rate: Rate) -> Nanos {
         if rate.is_zero() || deadline > END_OF_TIME {
             return NEVER;

@@ -4,6 +4,7 @@ use hecs::Entity;
 
 use crate::{
     Clock, Commands, GameState, Problem, ProblemKind, Span, Sweep, TimeGuard,
+    runtime::{scales, schedule},
     time::{Nanos, Rate, duration, seconds},
 };
 
@@ -15,7 +16,7 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_time_scale(&self, scale: f32) {
         if Rate::is_valid(scale) {
-            self.core.engine().timeline.settings.scale = scale;
+            self.core.runtime().timeline.settings.scale = scale;
         } else {
             self.report(ProblemKind::InvalidScale);
         }
@@ -23,12 +24,12 @@ impl<S: GameState> Commands<S> {
 
     /// The scale that was last set, without the [guards](TimeGuard) that multiply it.
     pub fn time_scale(&self) -> f32 {
-        self.core.engine().timeline.settings.scale
+        self.core.runtime().timeline.settings.scale
     }
 
     /// Stops or restarts every clock but [`Clock::Real`].
     pub fn set_paused(&self, paused: bool) {
-        self.core.engine().timeline.settings.paused = paused;
+        self.core.runtime().timeline.settings.paused = paused;
     }
 
     /// Pauses the game while the guard lives, whatever [`set_paused`](Self::set_paused) says. Two
@@ -39,7 +40,7 @@ impl<S: GameState> Commands<S> {
 
     /// Whether the game is paused, by [`set_paused`](Self::set_paused) or by a guard.
     pub fn is_paused(&self) -> bool {
-        self.core.engine().timeline.settings.is_paused()
+        self.core.runtime().timeline.settings.is_paused()
     }
 
     /// Limits how far one tick moves every clock but [`Clock::Real`], so that a hitch does not
@@ -48,19 +49,19 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_max_delta(&self, limit: impl Span) {
         if let Some(limit) = self.checked_limit(limit) {
-            self.core.engine().timeline.settings.max_delta = limit;
+            self.core.runtime().timeline.settings.max_delta = limit;
         }
     }
 
     /// Sets how long a chain of waits, wakes and starts may grow within one tick before the rest
-    /// is put off to the next. The default is 256.
+    /// is put off to the next, and reported as [`ProblemKind::TooDeep`]. The default is 256.
     pub fn set_max_depth(&self, depth: u32) {
-        self.core.engine().ready.max_depth = depth;
+        schedule::set_max_depth(&mut self.core.runtime(), depth);
     }
 
     /// Chooses how the list of waits is swept.
     pub fn set_sweep(&self, sweep: Sweep) {
-        self.core.engine().sweeper.mode = sweep;
+        self.core.runtime().sweeper.mode = sweep;
     }
 
     /// Multiplies the speed of game time by `factor` while the guard lives.
@@ -79,18 +80,18 @@ impl<S: GameState> Commands<S> {
 
     /// How far a clock has moved in all. With no owner to go by, [`Clock::Owner`] is game time.
     pub fn elapsed(&self, clock: Clock) -> Duration {
-        duration(self.core.engine().timeline.reading(clock, None))
+        duration(scales::reading(&self.core.runtime(), clock, None))
     }
 
     /// [`Ctx::dt`](crate::Ctx::dt), for a system that should follow the pause and the time scale.
     /// [`Clock::Owner`] is game time here too.
     pub fn dt(&self, clock: Clock) -> f32 {
-        seconds(self.core.engine().timeline.last_step(clock, None))
+        seconds(scales::last_step(&self.core.runtime(), clock, None))
     }
 
     /// Like [`dt`](Self::dt), for an entity's own clock: game time's step, at the entity's rate now.
     pub fn dt_on(&self, entity: Entity) -> f32 {
-        seconds(self.core.engine().timeline.last_step(Clock::Owner, Some(entity)))
+        seconds(scales::last_step(&self.core.runtime(), Clock::Owner, Some(entity)))
     }
 
     #[track_caller]
@@ -104,6 +105,6 @@ impl<S: GameState> Commands<S> {
 
     #[track_caller]
     fn report(&self, kind: ProblemKind) {
-        self.core.engine().problems.report(Problem::at(kind, Location::caller()));
+        self.core.runtime().problems.report(Problem::at(kind, Location::caller()));
     }
 }

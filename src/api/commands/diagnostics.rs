@@ -1,28 +1,29 @@
 use crate::{
-    Commands, GameState, Problem, SequenceId, Span, Stats, engine::Checksum,
+    Commands, GameState, Problem, Span, Stats,
     report::inspect::Snapshot,
+    runtime::{Checksum, diagnostics},
 };
 
 /// # Diagnostics
 impl<S: GameState> Commands<S> {
     /// How much the scheduler holds and did. It takes constant time.
     pub fn stats(&self) -> Stats {
-        self.core.synced().stats()
+        diagnostics::stats(&self.core.runtime())
     }
 
     /// Describes every live sequence and timer. Print it to see why something is stuck.
     pub fn inspect(&self) -> Snapshot {
-        self.core.synced().snapshot(|key| SequenceId::new(&self.core, key))
+        diagnostics::snapshot(&self.core.runtime(), |key| self.core.id_of(key))
     }
 
     /// The problems that occurred since this was last called, each with its count.
     pub fn take_problems(&self) -> Vec<Problem> {
-        self.core.engine().problems.take()
+        self.core.runtime().problems.take()
     }
 
     /// Sets whether a timeout that runs out is reported as a [`Problem`], with its call site.
     pub fn set_report_timeouts(&self, report: bool) {
-        self.core.engine().watchdog.reports_timeouts = report;
+        self.core.runtime().watchdog.reports_timeouts = report;
     }
 
     /// Reports, once each, the waits that grow older than `limit` of real time. An infinite
@@ -32,19 +33,19 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_watchdog(&self, limit: impl Span) {
         if let Some(limit) = self.checked_limit(limit) {
-            self.core.engine().watchdog.set_limit(limit);
+            self.core.runtime().watchdog.set_limit(limit);
         }
     }
 
     /// Starts a new [`checksum`](Self::checksum), or stops keeping one.
     pub fn set_checksum(&self, enabled: bool) {
-        self.core.engine().checksum = enabled.then(Checksum::default);
+        self.core.runtime().checksum = enabled.then(Checksum::default);
     }
 
     /// A hash of every tick, resume and expiry since [`set_checksum`](Self::set_checksum), with
     /// their order and moments. Peers in lockstep that run the same release can compare it each
     /// frame. `None` while it is off.
     pub fn checksum(&self) -> Option<u64> {
-        self.core.engine().checksum.map(|checksum| checksum.0)
+        self.core.runtime().checksum.map(|checksum| checksum.0)
     }
 }

@@ -7,7 +7,7 @@ use std::{fmt, marker::PhantomData, rc::Rc};
 
 use hecs::World;
 
-use crate::engine::Core;
+use crate::runtime::Core;
 
 /// Controls a [`Scheduler`](crate::Scheduler) without needing the world.
 ///

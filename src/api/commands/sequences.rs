@@ -5,7 +5,11 @@ use hecs::Entity;
 use crate::{
     Commands, Ctx, GameState, Handle, IfRunning, SequenceId,
     api::launch,
-    engine::{Engine, Key, Ownership},
+    runtime::{
+        lifecycle::{self, Ownership},
+        schedule,
+    },
+    tables::Key,
 };
 
 /// # Sequences
@@ -52,7 +56,7 @@ impl<S: GameState> Commands<S> {
 
     #[track_caller]
     pub(crate) fn enqueue<T>(&self, key: Key) -> Handle<T> {
-        self.core.engine().queue(key);
+        schedule::wake(&mut self.core.runtime(), key.index);
         Handle::new(&self.core, key)
     }
 
@@ -63,22 +67,22 @@ impl<S: GameState> Commands<S> {
         slot: impl Into<Cow<'static, str>>,
     ) -> Option<SequenceId> {
         let slot = (owner, slot.into());
-        Some(SequenceId::new(&self.core, self.core.synced().occupant(&slot)?))
+        Some(self.core.id_of(lifecycle::occupant(&self.core.runtime(), &slot)?))
     }
 
     /// Whether the sequence has yet to end. A queued or suspended one counts as running.
     pub fn is_running(&self, id: SequenceId) -> bool {
-        self.core.synced().is_live(id.key_in(&self.core))
+        lifecycle::is_live(&self.core.runtime(), self.core.key_of(id))
     }
 
     /// Ends a sequence, as [`Handle::cancel`] does.
     pub fn cancel(&self, id: SequenceId) {
-        self.core.synced().cancel(id.key_in(&self.core));
+        lifecycle::cancel(&mut self.core.runtime(), self.core.key_of(id));
     }
 
     /// Ends all of an entity's sequences. Its timers run on.
     pub fn cancel_on(&self, owner: Entity) {
-        self.core.synced().for_each_owned(owner, Engine::cancel);
+        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::cancel);
     }
 
     /// Ends every sequence, the one that calls this included. Timers run on.
@@ -86,7 +90,7 @@ impl<S: GameState> Commands<S> {
     /// Their clean-up runs at the next tick or start. After `World::clear`, which has hecs reuse
     /// handles, [`queue`](Self::queue) the new scene, or an old defer may act on its entities.
     pub fn cancel_all(&self) {
-        self.core.synced().cancel_all();
+        lifecycle::cancel_all(&mut self.core.runtime());
     }
 
     /// Keeps a sequence from running until [`resume`](Self::resume). It can still be cancelled.
@@ -94,26 +98,26 @@ impl<S: GameState> Commands<S> {
     /// Its clocks run on, and whatever falls due or is sent to it meanwhile is there when it
     /// resumes. To stop an entity's time instead, use [`scale_time_on`](Self::scale_time_on).
     pub fn suspend(&self, id: SequenceId) {
-        self.core.synced().suspend(id.key_in(&self.core));
+        lifecycle::suspend(&mut self.core.runtime(), self.core.key_of(id));
     }
 
     /// [Suspends](Self::suspend) the sequences that an entity has now. Later ones run as usual.
     pub fn suspend_on(&self, owner: Entity) {
-        self.core.synced().for_each_owned(owner, Engine::suspend);
+        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::suspend);
     }
 
     /// Lets a suspended sequence run again. If it missed a turn, it is woken now.
     pub fn resume(&self, id: SequenceId) {
-        self.core.synced().unsuspend(id.key_in(&self.core));
+        lifecycle::unsuspend(&mut self.core.runtime(), self.core.key_of(id));
     }
 
     /// [Resumes](Self::resume) all of an entity's sequences.
     pub fn resume_on(&self, owner: Entity) {
-        self.core.synced().for_each_owned(owner, Engine::unsuspend);
+        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::unsuspend);
     }
 
     /// Whether the sequence is running and suspended.
     pub fn is_suspended(&self, id: SequenceId) -> bool {
-        self.core.synced().is_suspended(id.key_in(&self.core))
+        lifecycle::is_suspended(&self.core.runtime(), self.core.key_of(id))
     }
 }

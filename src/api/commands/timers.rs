@@ -1,10 +1,12 @@
-use std::{any::TypeId, iter, panic::Location, rc::Rc, time::Duration};
+use std::{iter, panic::Location, rc::Rc, time::Duration};
 
 use hecs::{DynamicBundle, Entity, World};
 
 use crate::{
     Commands, GameState, Lifetime, Span, TimeScale, Timer,
-    base::site::{Caller, Label, Site},
+    base::site::Caller,
+    runtime::{scales, timers},
+    tables::TimerState,
     time::duration,
 };
 
@@ -15,13 +17,13 @@ impl<S: GameState> Commands<S> {
     /// A timer that falls due once, after `span` on `entity`'s clock. Insert it on that entity.
     #[track_caller]
     pub fn timer<K: 'static>(&self, entity: Entity, span: impl Span) -> Timer<K> {
-        self.new_timer(entity, span, false, Location::caller())
+        Timer::new(&self.core, entity, span.length(), false, Location::caller())
     }
 
     /// A timer that falls due every `period`. It counts from each deadline, so it never drifts.
     #[track_caller]
     pub fn repeating<K: 'static>(&self, entity: Entity, period: impl Span) -> Timer<K> {
-        self.new_timer(entity, period, true, Location::caller())
+        Timer::new(&self.core, entity, period.length(), true, Location::caller())
     }
 
     /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime). A
@@ -46,22 +48,11 @@ impl<S: GameState> Commands<S> {
         let is_scaled = bundle.has::<TimeScale>();
         let entity = world.spawn(bundle);
         if is_scaled {
-            self.core.synced().read_scale_early(world, entity);
+            scales::read_early(&mut self.core.runtime(), world, entity);
         }
-        world.insert_one(entity, self.new_timer::<Lifetime>(entity, span, false, at)).ok();
+        let timer = Timer::<Lifetime>::new(&self.core, entity, span.length(), false, at);
+        world.insert_one(entity, timer).ok();
         entity
-    }
-
-    fn new_timer<K: 'static>(
-        &self,
-        entity: Entity,
-        span: impl Span,
-        repeats: bool,
-        location: Caller,
-    ) -> Timer<K> {
-        let site = Site { location, label: Label::of::<K>() };
-        let row = self.core.synced().new_timer(entity, span.length(), repeats, site);
-        Timer::new(&self.core, row)
     }
 
     /// The entities whose `Timer<K>` fell due in the last tick, in the order that they did.
@@ -71,11 +62,11 @@ impl<S: GameState> Commands<S> {
     /// that it drops is left out. The iterator ends at the next tick.
     pub fn expired<K: 'static>(&self) -> impl Iterator<Item = Entity> + use<S, K> {
         let core = Rc::clone(&self.core);
-        let (tick, mut position) = (core.engine().ticks(), 0);
+        let kind = timers::register_kind(&mut core.runtime(), Timer::<K>::kind());
+        let (tick, mut position) = (core.runtime().timeline.ticks(), 0);
         iter::from_fn(move || {
-            let engine = core.synced();
-            (engine.ticks() == tick)
-                .then(|| engine.next_expired(TypeId::of::<K>(), &mut position))?
+            let rt = core.runtime();
+            (rt.timeline.ticks() == tick).then(|| timers::next_expired(&rt, kind, &mut position))?
         })
     }
 
@@ -83,34 +74,46 @@ impl<S: GameState> Commands<S> {
     /// and [`Duration::MAX`] if it never will.
     #[track_caller]
     pub fn remaining<K>(&self, timer: &Timer<K>) -> Duration {
-        duration(self.core.engine().timer_progress(timer.row_in(&self.core)).0)
+        duration(self.read_timer(timer).map_or(0, |timer| timer.remaining()))
     }
 
     /// How much of the timer's span or period has passed, from 0 to 1.
     #[track_caller]
     pub fn fraction<K>(&self, timer: &Timer<K>) -> f32 {
-        match self.core.engine().timer_progress(timer.row_in(&self.core)) {
-            (0, _) => 1.0,
-            (left, span) => ((span - left) as f64 / span as f64) as f32,
+        match self.read_timer(timer).map(|timer| (timer.remaining(), timer.span)) {
+            None | Some((0, _)) => 1.0,
+            Some((left, span)) if left >= span => 0.0,
+            Some((left, span)) => ((span - left) as f64 / span as f64) as f32,
         }
     }
 
     /// Whether the timer has fallen due for the last time, which a repeating one never has.
     #[track_caller]
     pub fn is_finished<K>(&self, timer: &Timer<K>) -> bool {
-        !self.core.engine().is_timer_pending(timer.row_in(&self.core))
+        self.read_timer(timer).is_none_or(|timer| !timer.state.is_waiting())
     }
 
     /// Starts the timer's span again from now, finished or not.
     #[track_caller]
     pub fn restart<K>(&self, timer: &Timer<K>) {
-        self.core.synced().restart_timer(timer.row_in(&self.core), None, Location::caller());
+        timers::restart(
+            &mut self.core.runtime(),
+            timer.key_in(&self.core),
+            None,
+            Location::caller(),
+        );
     }
 
     /// [Restarts](Self::restart) the timer with a new span or period.
     #[track_caller]
     pub fn restart_with<K>(&self, timer: &Timer<K>, span: impl Span) {
-        let row = timer.row_in(&self.core);
-        self.core.synced().restart_timer(row, Some(span.length()), Location::caller());
+        let key = timer.key_in(&self.core);
+        timers::restart(&mut self.core.runtime(), key, Some(span.length()), Location::caller());
+    }
+
+    /// `None` if a load has stopped it for good.
+    #[track_caller]
+    fn read_timer<K>(&self, timer: &Timer<K>) -> Option<TimerState> {
+        timers::read(&self.core.runtime(), timer.key_in(&self.core))
     }
 }

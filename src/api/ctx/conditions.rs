@@ -2,7 +2,7 @@ use std::panic::Location;
 
 use hecs::Component;
 
-use crate::{Ctx, GameState, Span, Wait, engine::TieBreak};
+use crate::{Ctx, GameState, Span, Wait, tables::TieBreak};
 
 /// # Waiting for a condition
 ///

@@ -10,8 +10,7 @@ pub use state::OwnerFn;
 
 use crate::{
     Clock, Commands, GameState, SequenceId, TimeGuard, Token,
-    engine::Core,
-    raw::Scope,
+    runtime::{Core, Scope, lifecycle, scales},
     time::{duration, seconds},
 };
 
@@ -83,8 +82,8 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn dt(self) -> f32 {
         seconds(self.scope(|scope| {
-            let engine = scope.core().synced();
-            engine.timeline.last_step(self.clock, engine.running_owner())
+            let rt = scope.core().runtime();
+            scales::last_step(&rt, self.clock, lifecycle::running_owner(&rt))
         }))
     }
 
@@ -94,21 +93,21 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn elapsed(self) -> Duration {
         duration(self.scope(|scope| {
-            let engine = scope.core().synced();
-            engine.timeline.reading(self.clock, engine.running_owner())
+            let rt = scope.core().runtime();
+            scales::reading(&rt, self.clock, lifecycle::running_owner(&rt))
         }))
     }
 
     /// The entity that owns this sequence, unless there is none or it is gone.
     #[track_caller]
     pub fn owner(self) -> Option<Entity> {
-        self.scope(|scope| scope.core().synced().running_owner())
+        self.scope(|scope| lifecycle::running_owner(&scope.core().runtime()))
     }
 
     /// The running sequence's id. `None` only in a destructor or defer that runs outside any.
     #[track_caller]
     pub fn id(self) -> Option<SequenceId> {
-        self.scope(|scope| Some(SequenceId::new(scope.core(), scope.core().engine().running()?)))
+        self.scope(|scope| Some(scope.core().id_of(lifecycle::running(&scope.core().runtime())?)))
     }
 
     /// The scheduler's commands.
@@ -122,9 +121,9 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn set_name(self, name: impl Into<Cow<'static, str>>) {
         let (core, name) = (self.core(), name.into());
-        let mut engine = core.engine();
-        if let Some(running) = engine.running() {
-            engine.set_name(running, name);
+        let rt = &mut *core.runtime();
+        if let Some(running) = lifecycle::running(rt) {
+            lifecycle::set_name(rt, running, name);
         }
     }
 
@@ -134,9 +133,9 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn cancel_with(self, token: &Token) {
         let core = self.core();
-        let mut engine = core.engine();
-        if let Some(running) = engine.running() {
-            engine.cancel_with(running, token);
+        let rt = &mut *core.runtime();
+        if let Some(running) = lifecycle::running(rt) {
+            lifecycle::cancel_with(rt, running, token.group());
         }
     }
 

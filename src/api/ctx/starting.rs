@@ -5,7 +5,8 @@ use hecs::{DynamicBundle, Entity};
 use crate::{
     Ctx, GameState, Handle, IfRunning, Span,
     api::launch,
-    engine::{Key, Ownership},
+    runtime::{lifecycle::Ownership, owners, schedule},
+    tables::Key,
 };
 
 /// # Starting sequences
@@ -73,7 +74,7 @@ impl<S: GameState> Ctx<S> {
         bundle: impl DynamicBundle,
         body: impl FnOnce(Self) -> F + 'static,
     ) -> Entity {
-        if self.core().engine().closed {
+        if self.core().runtime().is_closed {
             return Entity::DANGLING;
         }
         let owner = self.with(|state| state.world().spawn(bundle));
@@ -88,7 +89,7 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn spawn_for(self, bundle: impl DynamicBundle, span: impl Span) -> Entity {
         let (commands, at) = (self.commands(), Location::caller());
-        if commands.core.engine().closed {
+        if commands.core.runtime().is_closed {
             return Entity::DANGLING;
         }
         self.with(|state| commands.spawn_for_at(state.world(), bundle, span, at))
@@ -108,12 +109,12 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub(crate) fn enqueue<T>(self, key: Key) -> Handle<T> {
         self.scope(|scope| {
-            let mut engine = scope.core().engine();
+            let rt = &mut *scope.core().runtime();
             // Inside `with` this has to wait until the sequence first runs.
             if let Ok(mut world) = scope.world() {
-                engine.attach(&mut world, key);
+                owners::attach(rt, &mut world, key);
             }
-            engine.queue(key);
+            schedule::wake(rt, key.index);
         });
         Handle::new(&self.core(), key)
     }

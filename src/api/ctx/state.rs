@@ -1,13 +1,13 @@
 use std::{any::type_name, future};
 
-use hecs::Query;
+use hecs::{Entity, Query};
 
 use super::Misuse;
 use crate::{
     Ctx, Defer, GameState,
     api::launch,
-    engine::defers,
-    raw::{Scope, Unavailable},
+    raw::Unavailable,
+    runtime::{Scope, defers},
 };
 
 /// A closure that takes the items of a hecs query, such as `|health: &mut Health| ...` or
@@ -103,7 +103,7 @@ impl<S: GameState> Ctx<S> {
                 "`with_owner` needs a live owner: start the sequence on an entity, or use `try_with_owner`"
             );
         };
-        match self.try_with_owner(use_components) {
+        match self.with_components(owner, use_components) {
             Some(result) => result,
             None => panic!(
                 "the owner {owner:?} has no `{}`: add it, or use `try_with_owner`",
@@ -116,7 +116,15 @@ impl<S: GameState> Ctx<S> {
     /// a component.
     #[track_caller]
     pub fn try_with_owner<Q: Query, R>(self, use_components: impl OwnerFn<Q, R>) -> Option<R> {
-        let owner = self.owner()?;
+        self.with_components(self.owner()?, use_components)
+    }
+
+    #[track_caller]
+    fn with_components<Q: Query, R>(
+        self,
+        owner: Entity,
+        use_components: impl OwnerFn<Q, R>,
+    ) -> Option<R> {
         self.with(|state| {
             Some(use_components.call_with(state.world().query_one_mut::<Q>(owner).ok()?))
         })

@@ -1,6 +1,5 @@
 use std::{
     any::TypeId,
-    future::poll_fn,
     panic::Location,
     pin::pin,
     task::{Context, Poll, Waker},
@@ -11,10 +10,11 @@ use hecs::Entity;
 use crate::{
     Clock, Ctx, Either, GameState, Span, Stopped, Wait,
     base::site::Caller,
-    engine::{Counter, TieBreak},
     futures::combine::map,
     race,
-    time::Length,
+    runtime::{diagnostics, watches},
+    tables::TieBreak,
+    time::{Counter, Length},
 };
 
 /// # Waiting
@@ -106,7 +106,9 @@ impl<S: GameState> Ctx<S> {
         map(race(future, limit), move |winner| match winner {
             Either::Left(output) => Ok(output),
             Either::Right(()) => {
-                let _ = Self::try_scope(|scope| scope.core().engine().note_timeout(location));
+                let _ = Self::try_scope(|scope| {
+                    diagnostics::report_timeout(&mut scope.core().runtime(), location)
+                });
                 Err(Stopped::TimedOut)
             }
         })
@@ -115,31 +117,35 @@ impl<S: GameState> Ctx<S> {
     /// Waits until `entity`'s [`Timer<K>`](crate::Timer) next falls due, and resumes at that
     /// moment. It ends at once if the timer has finished, and waits on through a restart.
     ///
+    /// If several timers of that kind have been made for the entity, it watches only the newest. To
+    /// stack effects, give each an entity of its own with its own timer, and await that.
+    ///
     /// # Errors
     /// [`Stopped::Cancelled`] if the entity has no such timer, or the timer is dropped or replaced.
     #[track_caller]
     pub fn expiry<K: 'static>(self, entity: Entity) -> impl Future<Output = Result<(), Stopped>> {
-        let core = self.core();
-        let row = core.synced().watch_timer(entity, TypeId::of::<K>(), Location::caller());
-        let mut wait = Wait::for_row(&core, row);
-        poll_fn(move |context| {
-            wait.poll_outcome(context).map(|came| came.then_some(()).ok_or(Stopped::Cancelled))
-        })
+        let (core, at) = (self.core(), Location::caller());
+        let row = watches::watch_timer(&mut core.runtime(), entity, TypeId::of::<K>(), at);
+        Wait::for_row(&core, row).watch(entity, at)
     }
 
     /// Waits until `entity` is despawned. It ends at once if the entity does not exist.
+    ///
+    /// An entity that is moved out with `World::take` drops nothing, and is noticed within 64 ticks.
     #[track_caller]
     pub fn despawned(self, entity: Entity) -> impl Future<Output = ()> {
         let (_in_a_sequence, location) = (self.core(), Location::caller());
-        let watch = move |state: &mut S| self.watch_despawn(state, entity, location);
+        let watch = move |state: &mut S| {
+            self.watch_despawn(state, entity, location).watch(entity, location)
+        };
         // Inside `with` the world cannot be had until this is polled.
         let early = self.try_with(watch);
-        async move { early.unwrap_or_else(|| self.with(watch)).await }
+        async move { early.unwrap_or_else(|| self.with(watch)).await.unwrap_or_default() }
     }
 
     pub(crate) fn watch_despawn(self, state: &mut S, entity: Entity, at: Caller) -> Wait {
         let core = self.core();
-        let row = core.synced().watch_despawn(state.world(), entity, at);
+        let row = watches::watch_despawn(&mut core.runtime(), state.world(), entity, at);
         Wait::for_row(&core, row)
     }
 

@@ -6,13 +6,18 @@
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
 
-use crate::time::{END_OF_TIME, EntityClock, NEVER, Nanos, OVERDUE, Position, Rate, SLACK};
+use crate::{
+    Clock,
+    runtime::saving::Clocks,
+    tables::{self, Left, RowState},
+    time::{END_OF_TIME, EntityClock, NEVER, Nanos, OVERDUE, Position, Rate, SLACK},
+};
 
 pub(super) const VERSION: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Time", deny_unknown_fields)]
-pub(crate) struct SavedTime {
+pub(super) struct SavedTime {
     pub real: Nanos,
     pub unscaled: Nanos,
     pub game: Reading,
@@ -24,14 +29,14 @@ pub(crate) struct SavedTime {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(crate) struct Reading {
+pub(super) struct Reading {
     nanos: Nanos,
     fraction: u32,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename = "EntityClock", deny_unknown_fields)]
-pub(crate) struct SavedClock {
+pub(super) struct SavedClock {
     entity: Entity,
     rate: u64,
     since: Nanos,
@@ -40,7 +45,7 @@ pub(crate) struct SavedClock {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename = "Timer", deny_unknown_fields)]
-pub(crate) struct SavedTimer {
+pub(super) struct SavedTimer {
     pub entity: Entity,
     pub span: Option<Nanos>,
     pub repeats: bool,
@@ -50,7 +55,7 @@ pub(crate) struct SavedTimer {
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum TimerState {
+pub(super) enum TimerState {
     Remaining(Nanos),
     /// A deadline that is not within one span of its clock's reading. A timer that was armed at a
     /// moment in the allowance after the frame's end has a little more than its span left.
@@ -62,7 +67,7 @@ pub(crate) enum TimerState {
     Stopped,
 }
 
-pub(crate) fn finite(span: Nanos) -> Option<Nanos> {
+pub(super) fn finite(span: Nanos) -> Option<Nanos> {
     (span != NEVER).then_some(span)
 }
 
@@ -135,25 +140,82 @@ impl SavedTimer {
     }
 }
 
-impl TimerState {
-    /// The state of a pending timer whose clock reads `now`.
-    pub fn pending(deadline: Nanos, span: Nanos, now: Nanos) -> Self {
-        match deadline.checked_sub(now) {
-            _ if span == NEVER => Self::Never,
-            _ if deadline == OVERDUE => Self::Overdue,
-            Some(left) if left <= span => Self::Remaining(left),
-            _ => Self::DueAt(deadline),
+impl SavedTimer {
+    /// `pending` has a pending timer's deadline, and its clock's reading.
+    pub(super) fn new(
+        timer: &tables::TimerState,
+        pending: Option<(Nanos, Nanos)>,
+        order: u32,
+    ) -> Self {
+        let state = match pending {
+            None if timer.state == RowState::Done => TimerState::Finished,
+            None => TimerState::Stopped,
+            Some(_) if timer.span == NEVER => TimerState::Never,
+            Some((OVERDUE, _)) => TimerState::Overdue,
+            Some((deadline, now)) => match deadline.checked_sub(now) {
+                Some(left) if left <= timer.span => TimerState::Remaining(left),
+                _ => TimerState::DueAt(deadline),
+            },
+        };
+        Self {
+            entity: timer.entity,
+            span: finite(timer.span),
+            repeats: timer.is_endless,
+            order,
+            state,
         }
     }
 
-    /// The inverse of `pending`. `None` for a timer that has ended.
-    pub fn deadline(self, now: Nanos) -> Option<Nanos> {
-        match self {
-            Self::Remaining(left) => Some(now.saturating_add(left)),
-            Self::DueAt(deadline) => Some(deadline),
-            Self::Overdue => Some(OVERDUE),
-            Self::Never => Some(NEVER),
-            Self::Finished | Self::Stopped => None,
+    /// Also returns a deadline, if that is to replace what the timer has left.
+    pub(super) fn to_state(self) -> (tables::TimerState, Option<Nanos>) {
+        let (state, left, deadline) = match self.state {
+            TimerState::Remaining(left) => (RowState::Pending, Left::Span(left), None),
+            TimerState::DueAt(deadline) => (RowState::Pending, Left::Overdue, Some(deadline)),
+            TimerState::Overdue => (RowState::Pending, Left::Overdue, None),
+            TimerState::Never => (RowState::Pending, Left::Span(NEVER), None),
+            TimerState::Finished => (RowState::Done, Left::Span(0), None),
+            TimerState::Stopped => (RowState::Stopped, Left::Span(0), None),
+        };
+        let timer = tables::TimerState {
+            entity: self.entity,
+            site: Default::default(),
+            stamp: Default::default(),
+            span: self.span.unwrap_or(NEVER),
+            clock: Clock::Owner,
+            state,
+            left,
+            is_extended: false,
+            is_endless: self.repeats,
+            repeats: None,
+        };
+        (timer, deadline)
+    }
+}
+
+impl From<Clocks> for SavedTime {
+    fn from(
+        Clocks { positions: [real, unscaled, game], scale, is_paused, max_delta, entities }: Clocks,
+    ) -> Self {
+        Self {
+            real: real.reading(),
+            unscaled: unscaled.reading(),
+            game: game.into(),
+            scale,
+            paused: is_paused,
+            max_delta: finite(max_delta),
+            entities: entities.into_iter().map(Into::into).collect(),
+        }
+    }
+}
+
+impl From<SavedTime> for Clocks {
+    fn from(time: SavedTime) -> Self {
+        Self {
+            positions: [Position::at(time.real), Position::at(time.unscaled), time.game.into()],
+            scale: time.scale,
+            is_paused: time.paused,
+            max_delta: time.max_delta.unwrap_or(NEVER),
+            entities: time.entities.into_iter().map(Into::into).collect(),
         }
     }
 }

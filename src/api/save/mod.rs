@@ -2,7 +2,7 @@
 
 mod envelope;
 mod error;
-pub(crate) mod format;
+mod format;
 mod timer;
 
 use std::{fmt, marker::PhantomData, panic::Location, rc::Rc};
@@ -14,11 +14,10 @@ use serde::{
     de::{DeserializeSeed, Error},
 };
 use timer::Loading;
-pub(crate) use timer::Staged;
 
 use crate::{
     GameState, Scheduler,
-    engine::{Core, run},
+    runtime::{Core, poll, saving},
 };
 
 /// A scheduler's clocks together with the game's data, ready for any serde format.
@@ -32,7 +31,8 @@ pub struct Save<'a, T: ?Sized> {
 
 impl<T: Serialize + ?Sized> Serialize for Save<'_, T> {
     fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
-        let time = self.core.synced().save_time();
+        saving::report_unsaved_wakes(&mut self.core.runtime());
+        let time = saving::clocks(&self.core.runtime()).into();
         let envelope = Envelope { format_version: format::VERSION, time, game: self.game };
         timer::while_saving(self.core, || envelope.serialize(serializer))
     }
@@ -167,7 +167,7 @@ impl<S: GameState> Scheduler<S> {
         read: impl FnOnce(&Loading) -> Result<Envelope<T>, E>,
     ) -> Result<T, LoadError<E>> {
         let (read, loading) = timer::while_loading(&self.core, Location::caller(), read);
-        let timers = loading.staged.take();
+        let (keys, timers) = loading.finish();
         let Envelope { time, game, .. } = read.map_err(|error| match loading.version.get() {
             format::VERSION => LoadError::Unreadable(error),
             0 => LoadError::Invalid("there is no format version 0".into()),
@@ -176,7 +176,10 @@ impl<S: GameState> Scheduler<S> {
         time.check().map_err(LoadError::Invalid)?;
         timers.iter().try_for_each(|timer| timer.saved.check(&time)).map_err(LoadError::Invalid)?;
 
-        run::lend(&self.core, outgoing, |scope| Core::commit_load(scope, &time, timers));
+        let timers: Vec<_> = timers.into_iter().map(Into::into).collect();
+        poll::lend(&self.core, outgoing, |scope| {
+            saving::commit_load(scope, time.into(), keys, &timers)
+        });
         Ok(game)
     }
 }

@@ -14,36 +14,50 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use super::format::{SavedTimer, VERSION};
 use crate::{
     Timer,
-    base::site::{Caller, Label, Site},
-    engine::Core,
-    list::RowId,
+    base::site::{Caller, Site},
+    runtime::{
+        Core,
+        saving::{self, LoadedTimer, NextGeneration},
+        timers,
+    },
+    tables::{Stamp, TimerKind},
 };
 
-/// A timer that has been read, and whose row is inert until the whole save has been.
-pub(crate) struct Staged {
-    pub row: RowId,
-    /// Tells whether the row is still this timer's: the game may drop one that it has read.
-    pub stamp: u64,
+/// A timer that has been read. It names nothing until the whole save has been.
+pub(super) struct ReadTimer {
     pub saved: SavedTimer,
+    site: Site,
+    kind: fn() -> TimerKind,
+}
+
+impl From<ReadTimer> for LoadedTimer {
+    fn from(ReadTimer { saved, site, kind }: ReadTimer) -> Self {
+        let (state, deadline) = saved.to_state();
+        Self { state, deadline, order: saved.order, site, kind }
+    }
 }
 
 struct Saving {
     core: Rc<Core>,
     /// Of all timers, ascending. A timer's place here is its saved order.
-    stamps: Vec<u64>,
+    stamps: Vec<Stamp>,
 }
 
 /// A load that is reading, and what it has found that serde cannot return.
 pub(super) struct Loading {
-    core: Rc<Core>,
     location: Caller,
     pub version: Cell<u32>,
-    pub staged: RefCell<Vec<Staged>>,
+    /// Absent once the reading is over.
+    timers: RefCell<Option<(NextGeneration, Vec<ReadTimer>)>>,
 }
 
 impl Loading {
     pub fn current() -> Option<Rc<Self>> {
         LOADING.with(|current| current.borrow().clone())
+    }
+
+    pub fn finish(&self) -> (NextGeneration, Vec<ReadTimer>) {
+        self.timers.take().expect("a load is finished once")
     }
 }
 
@@ -71,7 +85,7 @@ fn within<T, R>(key: &'static LocalKey<Current<T>>, value: Rc<T>, run: impl FnOn
 }
 
 pub(super) fn while_saving<R>(core: &Rc<Core>, write: impl FnOnce() -> R) -> R {
-    let stamps = core.engine().timer_stamps();
+    let stamps = saving::timer_stamps(&core.runtime());
     within(&SAVING, Rc::new(Saving { core: Rc::clone(core), stamps }), write)
 }
 
@@ -80,8 +94,8 @@ pub(super) fn while_loading<R>(
     location: Caller,
     read: impl FnOnce(&Loading) -> R,
 ) -> (R, Rc<Loading>) {
-    let (core, version) = (Rc::clone(core), Cell::new(VERSION));
-    let loading = Rc::new(Loading { core, location, version, staged: RefCell::default() });
+    let timers = Some((NextGeneration::new(&mut core.runtime()), Vec::new())).into();
+    let loading = Rc::new(Loading { location, version: VERSION.into(), timers });
     (within(&LOADING, Rc::clone(&loading), || read(&loading)), loading)
 }
 
@@ -89,9 +103,12 @@ impl<K> Timer<K> {
     fn saved(&self) -> Result<SavedTimer, &'static str> {
         let saving = SAVING.with(|current| current.borrow().clone());
         let saving = saving.ok_or("can only be serialized inside `Scheduler::save`")?;
-        let row = self.try_row_in(&saving.core).ok_or("was made by another scheduler")?;
-        let saved = saving.core.engine().save_timer(row, &saving.stamps);
-        saved.ok_or("was stopped for good by a load: drop or replace it")
+        let key = self.try_key_in(&saving.core).ok_or("was made by another scheduler")?;
+        let rt = saving.core.runtime();
+        let timer =
+            timers::read(&rt, key).ok_or("was stopped for good by a load: drop or replace it")?;
+        let order = saving.stamps.partition_point(|&stamp| stamp < timer.stamp) as u32;
+        Ok(SavedTimer::new(&timer, saving::deadline_and_now(&rt, key), order))
     }
 }
 
@@ -116,10 +133,9 @@ impl<'de, K: 'static> Deserialize<'de> for Timer<K> {
             )));
         };
         let saved = SavedTimer::deserialize(deserializer)?;
-        let site = Site { location: loading.location, label: Label::of::<K>() };
-        let staged = loading.core.synced().stage_timer(saved, site);
-        let timer = Self::new(&loading.core, staged.row);
-        loading.staged.borrow_mut().push(staged);
-        Ok(timer)
+        let mut read = loading.timers.borrow_mut();
+        let (keys, timers) = read.as_mut().expect("the current load is still reading");
+        timers.push(ReadTimer { saved, site: Self::site(loading.location), kind: Self::kind });
+        Ok(Self::from_key(keys.key(timers.len() - 1)))
     }
 }

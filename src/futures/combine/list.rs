@@ -9,7 +9,7 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use crate::{base::lock, engine::Awaiting, report::inspect::WaitKind};
+use crate::{base::lock, report::inspect::WaitKind, runtime::Awaiting};
 
 /// Waits for the first of a list of futures, and yields its index and output. The others are
 /// dropped at once. An empty list yields `None` without waiting.

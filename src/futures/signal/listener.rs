@@ -5,7 +5,7 @@ use std::{
 };
 
 use super::receive::poll_noting;
-use crate::{Stopped, base::channel::Receiver, engine::Awaiting, report::inspect::WaitKind};
+use crate::{Stopped, base::channel::Receiver, report::inspect::WaitKind, runtime::Awaiting};
 
 /// Receives every value that a [`Signal`](crate::Signal) emits after the listener was made, in
 /// order. Values queue up until they are taken, so drop a listener that is no longer read.

@@ -4,7 +4,7 @@ use std::{
     task::{Context, Poll},
 };
 
-use crate::{Stopped, base::channel::Receiver, engine::Awaiting, report::inspect::WaitKind};
+use crate::{Stopped, base::channel::Receiver, report::inspect::WaitKind, runtime::Awaiting};
 
 /// A wait for one value of a [`Signal`](crate::Signal) or [`Promise`](crate::Promise).
 ///

@@ -21,7 +21,8 @@ use std::{borrow::Cow, fmt, panic::Location, time::Duration};
 pub use group::Group;
 use hecs::Entity;
 
-use crate::{Clock, SequenceId, Stats};
+use super::{sequence_id::SequenceId, stats::Stats};
+use crate::time::Clock;
 
 /// Everything that a scheduler is waiting for. It prints as a table of its [groups](Self::groups).
 #[derive(Clone, Debug, PartialEq, Eq)]

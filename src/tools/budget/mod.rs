@@ -14,8 +14,8 @@ use std::{
 use crate::{
     Ctx, GameState, Problem, ProblemKind, Span,
     base::site::Caller,
-    engine::Awaiting,
     report::inspect::WaitKind,
+    runtime::Awaiting,
     time::{Length, duration},
 };
 
@@ -98,7 +98,8 @@ impl FrameBudget {
 impl Account {
     /// What this frame has used so far.
     fn spent<S: GameState>(&self, cx: Ctx<S>) -> Spent {
-        let (tick, spent) = (cx.scope(|scope| scope.core().engine().ticks()), self.spent.get());
+        let (tick, spent) =
+            (cx.scope(|scope| scope.core().runtime().timeline.ticks()), self.spent.get());
         if spent.tick == tick { spent } else { Spent { tick, ..Spent::default() } }
     }
 
@@ -113,7 +114,7 @@ impl Account {
     fn admit<S: GameState>(&self, cx: Ctx<S>) -> bool {
         if let Some(location) = self.unreported_nan.take() {
             let problem = Problem::at(ProblemKind::NanSpan, location);
-            cx.scope(|scope| scope.core().engine().problems.report(problem));
+            cx.scope(|scope| scope.core().runtime().problems.report(problem));
         }
         self.update(cx, |spent| {
             let has_room = spent.items == 0

@@ -11,7 +11,7 @@ use super::{
     Account, Spent,
     backlog::{Backlog, Group},
 };
-use crate::{Ctx, GameState, SequenceId, base::site::Caller, engine::Awaiting};
+use crate::{Ctx, GameState, SequenceId, base::site::Caller, runtime::Awaiting};
 
 /// How many more try again in the next frame than were served in this one.
 const SPARE_RETRIES: usize = 64;

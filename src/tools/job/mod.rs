@@ -19,7 +19,7 @@ use control::Status;
 pub use limit::JobLimit;
 use threads::{Venue, launch};
 
-use crate::{Stopped, engine::Awaiting, report::inspect::WaitKind};
+use crate::{Stopped, report::inspect::WaitKind, runtime::Awaiting};
 
 /// A closure that runs on another thread. Await it for the result; drop it to
 /// [cancel](JobControl::cancel) it.

@@ -19,8 +19,9 @@ use crate::{
         channel::{Receiver, Sender},
         ring::{Neighbours, Node, Ring},
     },
-    engine::{Awaiting, Key},
     report::inspect::WaitKind,
+    runtime::Awaiting,
+    tables::Key,
 };
 
 #[derive(Clone, Copy)]
@@ -100,7 +101,7 @@ impl Line {
             let index = places.entries.insert(Entry {
                 neighbours: Neighbours::UNLINKED,
                 is_waiting: true,
-                sequence: Key::STILLBORN,
+                sequence: Key::INVALID,
                 waker: None,
             }) as u32;
             places.link(index, end);

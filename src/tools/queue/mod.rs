@@ -12,8 +12,11 @@ use crate::{
     Commands, Ctx, GameState, Handle,
     api::launch,
     base::site::{Label, Site},
-    engine::{Awaiting, Ownership},
     report::inspect::WaitKind,
+    runtime::{
+        Awaiting,
+        lifecycle::{self, Ownership},
+    },
 };
 
 /// Runs async actions strictly one at a time. Made by [`Commands::action_queue`].
@@ -108,7 +111,7 @@ impl<S: GameState> ActionQueue<S> {
     /// its own queue; end that one through its handle.
     pub fn clear(&self) {
         while let Some(key) = self.line.dismiss_first() {
-            self.commands.core.synced().cancel(key);
+            lifecycle::cancel(&mut self.commands.core.runtime(), key);
         }
     }
 

@@ -20,8 +20,8 @@ use slab::Slab;
 
 use super::{
     control::Controls,
-    engine::{self, Act, Awaiter, Core, Extension, Key},
     motion::Motion,
+    runtime::{self, Act, Awaiter, Core, Extension, Key},
     timing::Point,
 };
 use crate::{
@@ -114,7 +114,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     where
         T: TweenTarget<S>,
     {
-        engine::extension(core, || Self {
+        runtime::extension(core, || Self {
             entries: RefCell::new(Entries {
                 slab: Slab::new(),
                 oldest_first: Ring::default(),
@@ -151,7 +151,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     fn await_next_frame(&self, core: &Rc<Core>) {
         // Frees the last wait first, so that its row is reused and cannot pin a peak's memory.
         self.next_frame.set(None);
-        self.next_frame.set(Some(engine::wake_next_tick(core, self.driver.clone())));
+        self.next_frame.set(Some(runtime::wake_next_tick(core, self.driver.clone())));
     }
 
     /// Writes every entry. Whatever one write leaves to clean up is cleaned up before the next.
@@ -160,7 +160,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         T: TweenTarget<S>,
     {
         self.await_next_frame(core);
-        let cache = engine::extension(core, || Cache(RefCell::default()));
+        let cache = runtime::extension(core, || Cache(RefCell::default()));
         let mut walk = {
             let entries = self.entries.borrow();
             entries.oldest_first.walk(&entries.slab)
@@ -183,7 +183,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
             if let Err(panic) = pass {
                 self.keep_panic(core, turn, panic);
             }
-            engine::end_act(cx);
+            runtime::end_act(cx);
         }
     }
 
@@ -204,7 +204,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         while let Some(key) = pass.walk.next(slab).or_else(|| next_present(unwritten, slab)) {
             let entry = &mut slab[key as usize];
             let awaiter = &entry.awaiter;
-            let left = match engine::act_for(core, awaiter, T::HAS_ENTITY) {
+            let left = match runtime::act_for(core, awaiter, T::HAS_ENTITY) {
                 Act::Begun(left) if left != entry.left => left,
                 Act::Begun(_) | Act::Refused => continue,
                 Act::DropsFirst => {
@@ -215,9 +215,9 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
             };
             (entry.left, *turn) = (left, key);
             if !entry.write(core, &mut access) {
-                engine::stop_wait(core, entry.awaiter.end);
+                runtime::stop_wait(core, entry.awaiter.end);
             }
-            if engine::has_deferred(core) || self.has_abandoned.get() {
+            if runtime::has_deferred(core) || self.has_abandoned.get() {
                 return ControlFlow::Break(());
             }
         }
@@ -304,7 +304,7 @@ impl<T, E> Batch<T, E> {
             resume_unwind(panic);
         };
         self.panics.borrow_mut().insert(key, panic);
-        engine::stop_wait(core, entry.awaiter.end);
+        runtime::stop_wait(core, entry.awaiter.end);
     }
 
     #[inline]

@@ -8,8 +8,8 @@ use std::{cell::RefCell, panic::Location, rc::Rc};
 use slab::Slab;
 
 use super::{
-    engine::{self, Core, Extension, Key},
     playhead::Playhead,
+    runtime::{self, Core, Extension, Key},
 };
 use crate::{Clock, ProblemKind, Stopped, base::by_id::ById, time::Nanos};
 
@@ -44,12 +44,12 @@ enum Status {
 #[derive(Default)]
 struct Table {
     records: Slab<Record>,
-    statuses: ById<Status>,
+    statuses: ById<Status, runtime::Sequence>,
 }
 
 impl Table {
     fn find(&mut self, sequence: Key) -> Option<&mut Record> {
-        let Status::Running(key) = self.statuses.get(engine::index_of(sequence)) else {
+        let Status::Running(key) = self.statuses.get(runtime::index_of(sequence)) else {
             return None;
         };
         Some(&mut self.records[key as usize]).filter(|it| it.sequence == Some(sequence))
@@ -71,7 +71,7 @@ impl Extension for Controls {
 impl Controls {
     #[inline]
     pub fn of(core: &Core) -> Rc<Self> {
-        engine::extension(core, Self::default)
+        runtime::extension(core, Self::default)
     }
 
     /// Adds a record, which lasts as long as the result.
@@ -87,12 +87,12 @@ impl Controls {
     pub fn bind(&self, key: u32, sequence: Key) {
         let table = &mut *self.0.borrow_mut();
         table.records[key as usize].sequence = Some(sequence);
-        *table.statuses.get_mut(engine::index_of(sequence)) = Status::Running(key);
+        *table.statuses.get_mut(runtime::index_of(sequence)) = Status::Running(key);
     }
 
     pub fn finish(&self, core: &Core, sequence: Key) {
         self.request(core, sequence, |_, _| {
-            engine::offer_slot(core, sequence);
+            runtime::offer_slot(core, sequence);
             Some(Request::Finish)
         });
     }
@@ -138,8 +138,8 @@ impl Controls {
     ) -> R {
         let mut table = self.0.borrow_mut();
         let record = table.find(sequence).expect("only a started tween has controls");
-        let now = engine::reading(core, sequence, record.clock);
-        read(&record.playhead, now, engine::reading_at_frame_end(core, sequence, record.clock))
+        let now = runtime::reading(core, sequence, record.clock);
+        read(&record.playhead, now, runtime::reading_at_frame_end(core, sequence, record.clock))
     }
 
     /// Whether the tween was asked to finish, and its future is still there to do it.
@@ -149,7 +149,7 @@ impl Controls {
 
     /// How a request to finish went. Only for a sequence that a handle has held until now.
     pub fn outcome_of_finish(&self, sequence: Key) -> Option<Result<(), Stopped>> {
-        match self.0.borrow().statuses.get(engine::index_of(sequence)) {
+        match self.0.borrow().statuses.get(runtime::index_of(sequence)) {
             Status::Finished(outcome) => Some(outcome),
             _ => None,
         }
@@ -166,7 +166,7 @@ impl Controls {
                 && let Some(request) = change(&mut record.playhead, now)
             {
                 record.request = Some(request);
-                engine::wake(core, sequence);
+                runtime::wake(core, sequence);
             }
         });
     }
@@ -177,9 +177,9 @@ impl Controls {
         sequence: Key,
         use_record: impl FnOnce(&mut Record, Nanos) -> R,
     ) -> Option<R> {
-        let mut table = engine::is_live(core, sequence).then(|| self.0.borrow_mut())?;
+        let mut table = runtime::is_live(core, sequence).then(|| self.0.borrow_mut())?;
         let record = table.find(sequence)?;
-        let now = engine::reading(core, sequence, record.clock);
+        let now = runtime::reading(core, sequence, record.clock);
         Some(use_record(record, now))
     }
 }
@@ -187,7 +187,7 @@ impl Controls {
 #[track_caller]
 fn is_accepted(core: &Core, input: f32) -> bool {
     if !input.is_finite() {
-        engine::report(core, ProblemKind::InvalidTweenControl, Location::caller());
+        runtime::report(core, ProblemKind::InvalidTweenControl, Location::caller());
     }
     input.is_finite()
 }
@@ -210,7 +210,7 @@ impl Control {
     pub fn start(&self, core: &Core) {
         let record = &mut self.controls.0.borrow_mut().records[self.key as usize];
         let sequence = record.sequence.expect("a tween is bound before it runs");
-        record.playhead.start(engine::reading(core, sequence, record.clock));
+        record.playhead.start(runtime::reading(core, sequence, record.clock));
     }
 
     #[inline]
@@ -231,7 +231,7 @@ impl Drop for Control {
         let table = &mut *self.controls.0.borrow_mut();
         if let Some(sequence) = table.records.remove(self.key as usize).sequence {
             let status = self.outcome.map_or(Status::NoTween, Status::Finished);
-            *table.statuses.get_mut(engine::index_of(sequence)) = status;
+            *table.statuses.get_mut(runtime::index_of(sequence)) = status;
         }
     }
 }

@@ -12,9 +12,9 @@ use super::{
     TweenTarget,
     batch::{Batch, Pace, controlled_point},
     control::Controls,
-    engine::{self, Awaiter, Core},
     motion::Motion,
     playhead::Ending,
+    runtime::{self, Awaiter, Core},
     timing::Point,
 };
 use crate::{Clock, Ctx, GameState, Stopped, Wait, base::site::Caller, time::Nanos};
@@ -99,7 +99,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         self.raise_panic();
         let Some((motion, _)) = self.take_motion() else { return };
         (self.state, self.delay, self.end) = (State::Waiting(motion), None, None);
-        let sequence = engine::running(core);
+        let sequence = runtime::running(core);
         let (delay, ending) =
             Controls::of(core).read(core, sequence, |playhead, now, frame_end| {
                 self.last_point = playhead.last_point();
@@ -135,15 +135,15 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
 
     #[inline]
     fn wait(&self, core: &Rc<Core>, span: Nanos) -> Wait {
-        engine::wait(core, self.clock, span, self.location)
+        runtime::wait(core, self.clock, span, self.location)
     }
 
     fn watch_target(&mut self, core: &Core) {
         if let State::Waiting(motion) = &self.state
             && let Some(entity) = motion.target.entity()
-            && Some(entity) != engine::running_owner(core)
+            && Some(entity) != runtime::running_owner(core)
         {
-            self.despawn = Some(engine::wait_for_despawn(Ctx::<S>::new(), entity, self.location));
+            self.despawn = Some(runtime::wait_for_despawn(Ctx::<S>::new(), entity, self.location));
         }
     }
 
@@ -184,7 +184,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     fn begin(&mut self, core: &Rc<Core>) -> Poll<bool> {
         let Some((mut motion, _)) = self.take_motion() else { return Poll::Ready(false) };
         let awaiter = self.awaiter(core);
-        let left = engine::left_at_frame_end(core, awaiter.end);
+        let left = runtime::left_at_frame_end(core, awaiter.end);
         // Without a point, the last write comes later in this tick.
         let point = match self.pace {
             Pace::Plain => motion.plays.point_before_end(left),
@@ -251,7 +251,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
                 return Poll::Pending;
             } else if is_first_poll {
                 // One that fails at once lasts a tick, so that a loop of retries cannot spin.
-                self.end = Some(engine::wait_a_tick(core, self.location));
+                self.end = Some(runtime::wait_a_tick(core, self.location));
             }
         }
     }

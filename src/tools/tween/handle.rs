@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     control::Controls,
-    engine::{self, Core, Key},
+    runtime::{self, Core, Key},
 };
 use crate::{Handle, SequenceId, Stopped};
 
@@ -133,7 +133,7 @@ impl TweenHandle {
     }
 
     fn key(&self) -> Key {
-        engine::key_of(&self.core, self.id())
+        runtime::key_of(&self.core, self.id())
     }
 }
 

@@ -2,12 +2,12 @@
 
 mod batch;
 mod control;
-mod engine;
 mod future;
 mod handle;
 mod lerp;
 pub(crate) mod motion;
 mod playhead;
+mod runtime;
 mod start;
 pub(crate) mod target;
 pub(crate) mod timing;
@@ -15,12 +15,12 @@ pub(crate) mod timing;
 use std::{convert::Infallible, fmt, panic::Location};
 
 use control::Controls;
-use engine::Core;
 pub use future::TweenFuture;
 pub use handle::TweenHandle;
 use hecs::{Component, Entity};
 pub use lerp::Lerp;
 use motion::Motion;
+use runtime::Core;
 use start::Maker;
 pub use target::TweenTarget;
 use target::{Closure, Field, by_reference};
@@ -166,7 +166,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
     #[inline(always)]
     fn into_motion(self, core: &Core) -> (Maker<S>, Motion<T, E>) {
         if self.timing.has_nan() {
-            engine::report(core, ProblemKind::NanSpan, self.location);
+            runtime::report(core, ProblemKind::NanSpan, self.location);
         }
         (self.maker, Motion::new(&self.timing, self.target, self.ease))
     }
@@ -322,25 +322,25 @@ impl<S: GameState> Commands<S> {
     /// [Finishes](TweenHandle::finish) a started tween by its id, such as
     /// [`sequence_in`](Self::sequence_in) gives for a slot. Any other sequence is left alone.
     pub fn finish_tween(&self, id: SequenceId) {
-        Controls::of(&self.core).finish(&self.core, engine::key_of(&self.core, id));
+        Controls::of(&self.core).finish(&self.core, runtime::key_of(&self.core, id));
     }
 
     /// [Sets the speed](TweenHandle::set_speed) of a started tween by its id. Any other sequence
     /// is left alone.
     #[track_caller]
     pub fn set_tween_speed(&self, id: SequenceId, speed: f32) {
-        Controls::of(&self.core).set_speed(&self.core, engine::key_of(&self.core, id), speed);
+        Controls::of(&self.core).set_speed(&self.core, runtime::key_of(&self.core, id), speed);
     }
 
     /// [Seeks](TweenHandle::seek) in a started tween by its id. Any other sequence is left alone.
     #[track_caller]
     pub fn seek_tween(&self, id: SequenceId, fraction: f32) {
-        Controls::of(&self.core).seek(&self.core, engine::key_of(&self.core, id), fraction);
+        Controls::of(&self.core).seek(&self.core, runtime::key_of(&self.core, id), fraction);
     }
 
     /// The [progress](TweenHandle::progress) of a started tween by its id. `None` if it has ended,
     /// or the sequence is not a started tween.
     pub fn tween_progress(&self, id: SequenceId) -> Option<f32> {
-        Controls::of(&self.core).progress(&self.core, engine::key_of(&self.core, id))
+        Controls::of(&self.core).progress(&self.core, runtime::key_of(&self.core, id))
     }
 }

@@ -14,8 +14,8 @@ use hecs::Entity;
 use super::{
     Tween, TweenFuture, TweenHandle, TweenTarget,
     control::{Control, Controls, Request},
-    engine,
     playhead::Playhead,
+    runtime,
 };
 use crate::{
     Clock, Commands, Ctx, GameState, Stopped,
@@ -81,17 +81,17 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
 
         let site = Site { location: Location::caller(), label: LABEL };
         let is_from_sequence = matches!(maker, Maker::Sequence(_));
-        let inserted = engine::insert::<S>(&core, site, (owner, is_from_sequence), started);
+        let inserted = runtime::insert::<S>(&core, site, (owner, is_from_sequence), started);
         let (Ok(sequence) | Err(sequence)) = inserted;
         if inserted.is_ok() {
             controls.bind(record, sequence);
         }
         if let Some(slot) = owner.zip(slot) {
-            engine::replace_in_slot(&core, sequence, slot);
+            runtime::replace_in_slot(&core, sequence, slot);
         }
         let handle = match maker {
-            Maker::Sequence(cx) => engine::start(cx, sequence),
-            Maker::Commands(commands) => engine::queue(&commands, sequence),
+            Maker::Sequence(cx) => runtime::start(cx, sequence),
+            Maker::Commands(commands) => runtime::queue(&commands, sequence),
         };
         TweenHandle::new(handle, core, controls)
     }
@@ -130,7 +130,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Drop for Star
         let cx = Ctx::<S>::new();
         if self.control.take_request() == Some(Request::Finish)
             && cx.try_with(|_| ()).is_some()
-            && !engine::is_running_orphaned(&cx.core())
+            && !runtime::is_running_orphaned(&cx.core())
         {
             // This stands if the write panics.
             self.control.set_outcome(Err(Stopped::Panicked));

@@ -1,0 +1,57 @@
+//! hecs has no despawn hook, and a stale handle can become valid again. So the end of an entity is
+//! the `Drop` of a component that we put on it.
+
+use std::{ptr, sync::Arc};
+
+use smallvec::SmallVec;
+
+use super::{Inbox, events, inbox::Ending};
+use crate::{base::entity::EntityId, tables::HookNumber};
+
+/// The component, with a hook for each scheduler. It stays for the entity's life, so only the first
+/// sequence moves the entity between archetypes.
+pub(crate) struct DespawnHooks(SmallVec<[Hook; 1]>);
+
+pub(super) struct Hook {
+    inbox: Arc<Inbox>,
+    id: EntityId,
+    number: HookNumber,
+}
+
+impl Hook {
+    pub fn new(inbox: &Arc<Inbox>, id: EntityId, number: HookNumber) -> Self {
+        Self { inbox: Arc::clone(inbox), id, number }
+    }
+
+    fn is_for(&self, inbox: &Inbox) -> bool {
+        ptr::eq(&*self.inbox, inbox)
+    }
+}
+
+impl Drop for Hook {
+    fn drop(&mut self) {
+        events::post(&self.inbox, Ending::Owner(self.id, self.number));
+    }
+}
+
+impl DespawnHooks {
+    pub(super) fn new(hook: Hook) -> Self {
+        Self(SmallVec::from_buf([hook]))
+    }
+
+    /// The entity that a scheduler's hook was made for, which `take` may have moved it from.
+    pub(super) fn of(&self, inbox: &Inbox) -> Option<(EntityId, HookNumber)> {
+        self.0.iter().find(|hook| hook.is_for(inbox)).map(|hook| (hook.id, hook.number))
+    }
+
+    /// Whether any hook was made for an entity with another id.
+    pub(super) fn is_from_other_than(&self, id: EntityId) -> bool {
+        self.0.iter().any(|hook| hook.id != id)
+    }
+
+    /// Replaces that scheduler's hook, and drops those of schedulers that are gone.
+    pub(super) fn set(&mut self, new: Hook) {
+        self.0.retain(|hook| !hook.is_for(&new.inbox) && !hook.inbox.is_closed());
+        self.0.push(new);
+    }
+}

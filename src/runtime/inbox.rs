@@ -1,0 +1,111 @@
+//! The one place where other threads, and destructors that cannot reach the scheduler, leave
+//! events for it. Nothing here panics or runs the game's code.
+
+use std::sync::{
+    Mutex,
+    atomic::{AtomicBool, Ordering},
+};
+
+use crate::{
+    base::{entity::EntityId, lock},
+    tables::{HookNumber, Key, SequenceIndex, TimerGeneration, TimerId},
+};
+
+/// Something has ended. Endings count at once, even in the middle of a tick.
+#[derive(Clone, Copy)]
+pub(super) enum Ending {
+    Timer(TimerId, TimerGeneration),
+    Owner(EntityId, HookNumber),
+    Sequence(Key),
+}
+
+/// Events in the order that they came.
+#[derive(Default)]
+pub(super) struct Mail {
+    pub wakes: Vec<SequenceIndex>,
+    /// Each with the number of `wakes` that came before it.
+    pub endings: Vec<(Ending, u32)>,
+}
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    has_wakes: AtomicBool,
+    has_endings: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    mail: Mail,
+    /// One bit a sequence, set while it is in `wakes`, which therefore stays bounded.
+    woken: Vec<u64>,
+    is_closed: bool,
+}
+
+fn bit_of(sequence: SequenceIndex) -> (usize, u64) {
+    (sequence.index() / 64, 1 << (sequence.index() % 64))
+}
+
+impl Inbox {
+    pub(super) fn post_wake(&self, sequence: SequenceIndex) {
+        let mut state = lock(&self.state);
+        if state.is_closed {
+            return;
+        }
+        let (word, bit) = bit_of(sequence);
+        if word >= state.woken.len() {
+            state.woken.resize(word + 1, 0);
+        }
+        if state.woken[word] & bit == 0 {
+            state.woken[word] |= bit;
+            state.mail.wakes.push(sequence);
+            self.has_wakes.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn post_ending(&self, ending: Ending) {
+        let mail = &mut lock(&self.state).mail;
+        mail.endings.push((ending, mail.wakes.len() as u32));
+        self.has_endings.store(true, Ordering::Relaxed);
+    }
+
+    // The two flags are written under the lock and guard no data, so `Relaxed` is enough.
+    #[inline]
+    pub(super) fn has_wakes(&self) -> bool {
+        self.has_wakes.load(Ordering::Relaxed)
+    }
+
+    #[inline]
+    pub(super) fn has_endings(&self) -> bool {
+        self.has_endings.load(Ordering::Relaxed)
+    }
+
+    /// Moves the endings to `taken`, and the wakes too if they are wanted.
+    pub(super) fn take(&self, taken: &mut Mail, wants_wakes: bool) {
+        let State { mail, woken, .. } = &mut *lock(&self.state);
+        self.has_endings.store(false, Ordering::Relaxed);
+        taken.endings.append(&mut mail.endings);
+        if wants_wakes {
+            self.has_wakes.store(false, Ordering::Relaxed);
+            mail.wakes.iter().for_each(|&sequence| woken[bit_of(sequence).0] = 0);
+            taken.wakes.append(&mut mail.wakes);
+        }
+    }
+
+    /// Discards wakes from now on. Endings still count, for the `Commands` that are left.
+    pub(super) fn close(&self) {
+        lock(&self.state).is_closed = true;
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        lock(&self.state).is_closed
+    }
+
+    pub(super) fn shrink_to_fit(&self) {
+        let State { mail, woken, .. } = &mut *lock(&self.state);
+        while woken.pop_if(|word| *word == 0).is_some() {}
+        woken.shrink_to_fit();
+        mail.wakes.shrink_to_fit();
+        mail.endings.shrink_to_fit();
+    }
+}

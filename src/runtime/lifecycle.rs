@@ -1,0 +1,248 @@
+//! How a sequence starts, is suspended and ends, and what its handle learns.
+
+use std::task::Waker;
+
+use hecs::Entity;
+
+use super::{Runtime, events, scales, schedule, waits};
+use crate::{
+    base::{
+        cancel::CancelGroup,
+        entity::id_of,
+        site::{Site, SiteId},
+        stopped::Stopped,
+    },
+    raw::Pooled,
+    tables::{Key, Name, SequenceIndex, Slot},
+};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Ownership {
+    /// No owner, and none of the running sequence's tokens.
+    Detached,
+    /// The running sequence's owner and tokens.
+    Inherited,
+    /// This owner, and the running sequence's tokens.
+    On(Entity),
+    /// This owner, and no tokens.
+    QueuedOn(Entity),
+}
+
+/// The number of a new sequence's call site, unless the scheduler is gone and starts nothing.
+#[inline]
+pub(crate) fn admit(rt: &mut Runtime, site: Site) -> Option<SiteId> {
+    (!rt.is_closed).then(|| rt.sites.id(site))
+}
+
+/// Adds a sequence that a handle holds, and that is not yet queued.
+#[inline]
+pub(crate) fn insert(rt: &mut Runtime, task: Pooled, site: SiteId, ownership: Ownership) -> Key {
+    let key = rt.sequences.insert(task, site, rt.timeline.real_now());
+    if ownership != Ownership::Detached {
+        adopt(rt, key, ownership);
+    }
+    key
+}
+
+#[inline(never)]
+fn adopt(rt: &mut Runtime, key: Key, ownership: Ownership) {
+    let (index, starter) = (key.index, rt.sequences.get(rt.run.running()));
+    let has_tokens = starter.is_some_and(|it| it.has_metadata());
+    match (ownership, starter) {
+        (Ownership::On(owner) | Ownership::QueuedOn(owner), _) => join_owner(rt, index, owner),
+        (_, Some(starter)) if starter.is_orphaned() => orphan(rt, index),
+        (_, Some(starter)) if starter.owner().is_some() => {
+            let (owner, is_attached) = (starter.owner(), !starter.is_unattached());
+            owner.into_iter().for_each(|owner| join_owner(rt, index, owner));
+            if is_attached {
+                mark_attached(rt, index);
+            }
+        }
+        _ => {}
+    }
+    if has_tokens && !matches!(ownership, Ownership::QueuedOn(_)) {
+        let join = |group: CancelGroup| group.join(events::canceller(&rt.inbox, key));
+        if rt.metadata.inherit_tokens(index, rt.run.running(), join) {
+            rt.sequences.mark_metadata(index);
+        }
+    }
+}
+
+fn join_owner(rt: &mut Runtime, index: SequenceIndex, owner: Entity) {
+    rt.sequences.join_owner(index, owner, rt.entities.sequences_mut(id_of(owner)));
+}
+
+/// The sequence's owner has a despawn hook, so its waits may go on that entity's clock.
+pub(super) fn mark_attached(rt: &mut Runtime, index: SequenceIndex) {
+    rt.sequences.mark_attached(index);
+    if let Some(row) = rt.sequences[index].cached_row().some() {
+        scales::follow_owner(rt, row, index);
+    }
+}
+
+fn leave_owner(rt: &mut Runtime, index: SequenceIndex) {
+    let sequence = &rt.sequences[index];
+    if let (Some(owner), row) = (sequence.owner(), sequence.cached_row()) {
+        rt.sequences.leave_owner(index, rt.entities.sequences_mut(id_of(owner)));
+        row.some().into_iter().for_each(|row| scales::leave_clock(rt, row));
+    }
+}
+
+pub(crate) fn running(rt: &Runtime) -> Option<Key> {
+    rt.run.running().some().map(|index| rt.sequences.key(index))
+}
+
+#[inline]
+pub(crate) fn running_owner(rt: &Runtime) -> Option<Entity> {
+    rt.sequences.get(rt.run.running())?.owner()
+}
+
+#[inline]
+pub(crate) fn is_live(rt: &Runtime, key: Key) -> bool {
+    rt.sequences.is_live(key)
+}
+
+pub(crate) fn has_run(rt: &Runtime, key: Key) -> bool {
+    rt.sequences.find(key).is_some_and(|sequence| sequence.has_run())
+}
+
+pub(crate) fn cancel(rt: &mut Runtime, key: Key) {
+    if rt.sequences.is_live(key) {
+        rt.sequences.end(key.index);
+        rt.run.push_drop(key);
+    }
+}
+
+pub(crate) fn cancel_all(rt: &mut Runtime) {
+    rt.sequences.live_keys().into_iter().for_each(|key| cancel(rt, key));
+}
+
+/// Ends a sequence because its owner is gone.
+pub(super) fn orphan(rt: &mut Runtime, index: SequenceIndex) {
+    cancel(rt, rt.sequences.key(index));
+    rt.sequences.mark_orphaned(index);
+    leave_owner(rt, index);
+}
+
+/// Visits the sequences of `owner`, oldest first.
+#[inline]
+pub(crate) fn for_each_owned(
+    rt: &mut Runtime,
+    owner: Entity,
+    mut visit: impl FnMut(&mut Runtime, Key),
+) {
+    let mut walk = rt.sequences.walk(rt.entities.sequences(id_of(owner)));
+    while let Some(index) = rt.sequences.next(&mut walk) {
+        if rt.sequences[index].owner() == Some(owner) {
+            visit(rt, rt.sequences.key(index));
+        }
+    }
+}
+
+/// Frees all that an ended sequence had, now that its future is gone. Returns its `result` if no
+/// handle wants that.
+#[inline]
+pub(super) fn release(
+    rt: &mut Runtime,
+    index: SequenceIndex,
+    result: Option<Pooled>,
+) -> Option<Pooled> {
+    let sequence = &rt.sequences[index];
+    let (has_owner, has_metadata) = (sequence.owner().is_some(), sequence.has_metadata());
+    if sequence.cached_row().some().is_some_and(|row| !rt.waits.is_idle(row)) {
+        waits::uncache(rt, index);
+    }
+    if has_owner {
+        leave_owner(rt, index);
+    }
+    if has_metadata {
+        rt.metadata.remove(rt.sequences.key(index));
+    }
+    let (joiner, unwanted) = rt.sequences.release(index, result);
+    schedule::wake_target(rt, joiner);
+    unwanted
+}
+
+pub(crate) fn suspend(rt: &mut Runtime, key: Key) {
+    if rt.sequences.is_live(key) {
+        rt.sequences.suspend(key.index);
+    }
+}
+
+pub(crate) fn unsuspend(rt: &mut Runtime, key: Key) {
+    if rt.sequences.is_live(key) && rt.sequences.unsuspend(key.index) {
+        schedule::wake(rt, key.index);
+    }
+}
+
+pub(crate) fn is_suspended(rt: &Runtime, key: Key) -> bool {
+    rt.sequences.find(key).is_some_and(|it| it.is_live() && it.is_suspended())
+}
+
+/// Returns false if the sequence is past having metadata.
+fn mark_metadata(rt: &mut Runtime, key: Key) -> bool {
+    let is_there = rt.sequences.find(key).is_some_and(|sequence| !sequence.is_dropped());
+    if is_there {
+        rt.sequences.mark_metadata(key.index);
+    }
+    is_there
+}
+
+pub(crate) fn set_name(rt: &mut Runtime, key: Key, name: Name) {
+    if mark_metadata(rt, key) {
+        rt.metadata.set_name(key.index, name);
+    }
+}
+
+pub(crate) fn cancel_with(rt: &mut Runtime, key: Key, group: CancelGroup) {
+    if mark_metadata(rt, key) {
+        rt.metadata.add_token(key.index, group, |it| it.join(events::canceller(&rt.inbox, key)));
+    }
+}
+
+pub(crate) fn occupant(rt: &Runtime, slot: &Slot) -> Option<Key> {
+    rt.metadata.occupant(slot).filter(|&key| rt.sequences.is_live(key))
+}
+
+/// Puts a new sequence in a slot. If that is taken, cancels one of the two.
+pub(crate) fn claim_slot(rt: &mut Runtime, key: Key, slot: Slot, replaces: bool) {
+    if !rt.sequences.is_live(key) {
+        return;
+    }
+    match occupant(rt, &slot) {
+        Some(occupant) if replaces || rt.sequences[occupant.index].offers_slot() => {
+            cancel(rt, occupant)
+        }
+        Some(_) => return cancel(rt, key),
+        None => {}
+    }
+    rt.sequences.mark_metadata(key.index);
+    rt.metadata.occupy(key, slot);
+}
+
+/// Lets any newcomer replace a live sequence in its slot.
+pub(crate) fn offer_slot(rt: &mut Runtime, key: Key) {
+    rt.sequences.offer_slot(key.index);
+}
+
+/// Has the end of a held sequence wake `waker`, or else the running sequence. Returns a waker that
+/// is no longer needed.
+pub(crate) fn await_end(rt: &mut Runtime, key: Key, waker: Option<&Waker>) -> Option<Waker> {
+    rt.wakers.retarget(rt.sequences.joiner_mut(key.index), waker, rt.run.running())
+}
+
+/// Does what `release_handle` would for a sequence that runs and is not awaited, or nothing.
+#[inline]
+pub(crate) fn try_detach(rt: &mut Runtime, key: Key) -> bool {
+    rt.sequences.try_detach(key.index)
+}
+
+/// Lets go of a handle's hold on a sequence, ended or not. Both values must be dropped outside the
+/// runtime's borrow.
+pub(crate) fn release_handle(
+    rt: &mut Runtime,
+    key: Key,
+) -> (Result<Pooled, Stopped>, Option<Waker>) {
+    let (result, joiner) = rt.sequences.release_handle(key.index);
+    (result, rt.wakers.take(joiner))
+}

@@ -1,0 +1,257 @@
+//! Enters and leaves the game's code: polls, destructors and wakers.
+
+use std::{
+    any::Any,
+    cell::RefMut,
+    panic::{AssertUnwindSafe, catch_unwind},
+    rc::Rc,
+    task::Context,
+    thread,
+};
+
+use super::{
+    Core, Runtime, Scope, defers, diagnostics, lifecycle, owners, panics::catch_panic, watches,
+};
+use crate::{
+    base::state::GameState,
+    raw::Pooled,
+    tables::{Action, Key, SequenceIndex, Target, WaitId},
+};
+
+/// A function that takes and returns one gives it up only while the game's code runs.
+pub(super) type Borrowed<'a> = RefMut<'a, Runtime>;
+
+/// Lends the state for the length of `run`, then re-raises the first panic that was caught.
+#[inline]
+#[track_caller]
+pub(crate) fn lend<S: GameState, R>(
+    core: &Rc<Core>,
+    state: &mut S,
+    run: impl FnOnce(&Scope<'_>) -> R,
+) -> R {
+    refuse_nesting();
+    let result = Scope::enter(core, Some(state), run);
+    core.panics.raise_first();
+    result
+}
+
+#[inline]
+#[track_caller]
+pub(crate) fn refuse_nesting() {
+    assert!(
+        Scope::with_current(|scope| scope.is_none()),
+        "a scheduler cannot tick or start from inside a sequence: use `cx.start` or \
+         `Commands::queue` there, and tick from the game loop"
+    );
+}
+
+/// Runs a new sequence, and all that it starts or wakes, to their first waits.
+pub(crate) fn start(scope: &Scope<'_>, key: Key) {
+    let core: &Core = scope.core();
+    // What was cancelled earlier is dropped first. What that wakes waits for the next tick.
+    let mut rt = run_until_idle(scope, core, core.runtime());
+    rt.run.open();
+    if rt.sequences.is_live(key) {
+        rt = resume(scope, core, rt, key.index, None);
+    }
+    run_until_idle(scope, core, rt).run.close();
+}
+
+/// Drops every sequence, with no state to lend them.
+pub(crate) fn close<S: GameState>(core: &Rc<Core>) {
+    let mut rt = core.runtime();
+    rt.is_closed = true;
+    lifecycle::cancel_all(&mut rt);
+    watches::stop_all(&mut rt);
+    for waker in rt.run.take_wakers_for_next_tick() {
+        rt.run.push_waker(waker);
+    }
+    Scope::enter::<S, _>(core, None, |scope| {
+        drop(run_until_idle(scope, core, rt));
+        catch_panic(core, || core.handlers.clear());
+        catch_panic(core, || drop(core.panics.set_hook(None)));
+    });
+    core.inbox.close();
+    if !thread::panicking() {
+        core.panics.raise_first();
+    }
+}
+
+/// Does all that comes before the next wait is taken. `core` is the scope's, and is passed along so
+/// that it can stay in a register.
+#[inline(always)]
+pub(super) fn run_until_idle<'a>(
+    scope: &Scope<'_>,
+    core: &'a Core,
+    rt: Borrowed<'a>,
+) -> Borrowed<'a> {
+    if rt.run.has_actions() | core.has_endings() {
+        drop(rt);
+        return run_actions(scope, core);
+    }
+    rt
+}
+
+#[inline(never)]
+fn run_actions<'a>(scope: &Scope<'_>, core: &'a Core) -> Borrowed<'a> {
+    loop {
+        defers::flush_between_sequences(scope);
+        let mut rt = core.runtime();
+        match rt.run.next_action() {
+            Some(Action::Drop(key)) => drop_future(scope, rt, key),
+            Some(Action::Wake(waker)) => {
+                drop(rt);
+                catch_panic(core, || waker.wake());
+            }
+            Some(Action::Resume(key)) if rt.sequences.find(key).is_some() => {
+                rt.sequences.mark_dequeued(key.index);
+                resume(scope, core, rt, key.index, None);
+            }
+            Some(Action::Resume(_)) => {}
+            None => return rt,
+        }
+    }
+}
+
+/// Runs the clean-up that must come before any more of the game's code (E3), and nothing else.
+pub(super) fn clean_up(scope: &Scope<'_>) {
+    loop {
+        defers::flush_between_sequences(scope);
+        let mut rt = scope.core().runtime();
+        let Some(key) = rt.run.next_drop() else { return };
+        drop_future(scope, rt, key);
+    }
+}
+
+/// Polls a sequence, if it may run. `ended` is the wait whose turn it is, if any.
+#[inline(always)]
+pub(super) fn resume<'a>(
+    scope: &Scope<'_>,
+    core: &'a Core,
+    mut borrowed: Borrowed<'a>,
+    index: SequenceIndex,
+    ended: Option<WaitId>,
+) -> Borrowed<'a> {
+    let rt = &mut *borrowed;
+    let Some(sequence) = rt.sequences.get(index) else { return borrowed };
+    let exists = |owner| scope.world().is_ok_and(|world| world.contains(owner));
+    if !sequence.may_run(exists) && !clear_the_way(scope, rt, index) {
+        return borrowed;
+    }
+    let Some((mut task, sequence)) = rt.sequences.begin_poll(index, rt.timeline.real_now()) else {
+        return borrowed;
+    };
+    if let Some(checksum) = &mut rt.checksum {
+        checksum.add([1, sequence.serial(), rt.timeline.moment().offset]);
+    }
+    let (cached_row, waker) = (sequence.cached_row(), scope.waker(index.number()));
+    rt.run.set_running(index);
+    core.staged.open(rt, cached_row, ended, &waker);
+    drop(borrowed);
+
+    let context = &mut Context::from_waker(&waker);
+    match catch_unwind(AssertUnwindSafe(|| task.get().poll(context).is_ready())) {
+        Ok(false) => {
+            let mut rt = end_poll(core);
+            rt.sequences.put_task(index, task);
+            rt
+        }
+        Ok(true) => finish(core, index, task),
+        Err(payload) => fail(scope, index, task, payload, core),
+    }
+}
+
+/// For a sequence that the gate has turned away: attaches it if it is new, and ends it if its owner
+/// is missing. Returns whether it may run after all.
+#[inline(never)]
+fn clear_the_way(scope: &Scope<'_>, rt: &mut Runtime, index: SequenceIndex) -> bool {
+    let (Ok(mut world), true) = (scope.world(), rt.sequences[index].is_live()) else {
+        return false;
+    };
+    owners::attach(rt, &mut world, rt.sequences.key(index));
+    if rt.sequences[index].may_run(|owner| world.contains(owner)) {
+        return true;
+    }
+    orphan_if_missing(rt, &world, index);
+    if rt.sequences[index].is_suspended() {
+        rt.sequences.mark_missed(index);
+    }
+    false
+}
+
+fn orphan_if_missing(rt: &mut Runtime, world: &hecs::World, index: SequenceIndex) {
+    if let Some(owner) = rt.sequences[index].owner().filter(|&owner| !world.contains(owner)) {
+        owners::on_missing(rt, owner);
+        lifecycle::orphan(rt, index);
+    }
+}
+
+/// The staged wait was made before anything that the poll has ended, so it is written first.
+#[inline(always)]
+fn end_poll(core: &Core) -> Borrowed<'_> {
+    let mut rt = core.runtime.borrow_mut();
+    core.staged.close(&mut rt);
+    rt.run.set_running(SequenceIndex::NONE);
+    rt
+}
+
+#[inline(never)]
+fn finish(core: &Core, index: SequenceIndex, task: Pooled) -> Borrowed<'_> {
+    let mut rt = end_poll(core);
+    // It ends before its owner's despawn is heard of, which would only queue it to be dropped.
+    rt.sequences.end(index);
+    drop(rt);
+    let unwanted = lifecycle::release(&mut core.runtime(), index, Some(task));
+    catch_panic(core, || drop(unwanted));
+    core.runtime()
+}
+
+#[cold]
+fn fail<'a>(
+    scope: &Scope<'_>,
+    index: SequenceIndex,
+    task: Pooled,
+    payload: Box<dyn Any + Send>,
+    core: &'a Core,
+) -> Borrowed<'a> {
+    let mut rt = end_poll(core);
+    rt.sequences.put_task(index, task);
+    rt.sequences.mark_panicked(index);
+    let (key, panic) = (rt.sequences.key(index), diagnostics::describe_panic(&rt, index, payload));
+    drop(rt);
+    core.panics.report(panic);
+    drop_future(scope, core.runtime(), key);
+    core.runtime()
+}
+
+/// Drops an ended sequence's future, with that sequence as the running one.
+fn drop_future(scope: &Scope<'_>, mut rt: Borrowed<'_>, key: Key) {
+    if rt.sequences.find(key).is_none_or(|sequence| sequence.is_dropped()) {
+        return;
+    }
+    if let Ok(world) = scope.world() {
+        orphan_if_missing(&mut rt, &world, key.index);
+    }
+    let (core, task) = (scope.core(), rt.sequences.take_task(key.index));
+    rt.run.set_running(key.index);
+    drop(rt);
+    catch_panic(core, || drop(task));
+    let rt = &mut *core.runtime();
+    rt.run.set_running(SequenceIndex::NONE);
+    lifecycle::release(rt, key.index, None);
+}
+
+/// Wakes another crate's waker for a due wait, so that the sequence behind it runs at the wait's
+/// own depth, as one that awaits it directly does.
+#[inline(never)]
+pub(super) fn pass_turn<'a>(core: &'a Core, mut rt: Borrowed<'a>, target: Target) -> Borrowed<'a> {
+    let Some(waker) = rt.wakers.take(target) else { return rt };
+    rt.run.set_passing_turn(true);
+    drop(rt);
+    catch_panic(core, || waker.wake());
+    // What the waker has ended is heard of afterwards, since waking for that does add depth.
+    let mut rt = core.runtime.borrow_mut();
+    rt.run.set_passing_turn(false);
+    rt.run.set_running(SequenceIndex::NONE);
+    rt
+}

@@ -1,0 +1,175 @@
+//! Reads clocks and timers out for a save, and replaces them with those of a load.
+
+use std::{mem, sync::Arc};
+
+use super::{
+    Core, Inbox, Runtime, Scope, TimerKey, diagnostics, lifecycle, owners, poll, scales, timers,
+    watches,
+};
+use crate::{
+    base::{entity::id_of, site::Site},
+    raw::Tickets,
+    report::problem::{Problem, ProblemKind},
+    tables::{RowState, Stamp, TieBreak, TimerGeneration, TimerId, TimerKind, TimerState, Timers},
+    time::{Base, EntityClock, Nanos, Position},
+};
+
+/// All of time that a save holds.
+pub(crate) struct Clocks {
+    /// By `Base`.
+    pub positions: [Position; 3],
+    pub scale: f32,
+    pub is_paused: bool,
+    pub max_delta: Nanos,
+    /// By entity id.
+    pub entities: Vec<EntityClock>,
+}
+
+pub(crate) fn clocks(rt: &Runtime) -> Clocks {
+    let (timeline, settings) = (&rt.timeline, &rt.timeline.settings);
+    let mut entities: Vec<_> = timeline.entity_clocks().map(|(_, clock)| *clock).collect();
+    entities.sort_unstable_by_key(|clock| clock.entity.id());
+    let positions = Base::ALL.map(|base| timeline.frame(base).end());
+    let (scale, is_paused, max_delta) = (settings.scale, settings.paused, settings.max_delta);
+    Clocks { positions, scale, is_paused, max_delta, entities }
+}
+
+/// Of all timers, ascending.
+pub(crate) fn timer_stamps(rt: &Runtime) -> Vec<Stamp> {
+    let mut stamps: Vec<_> = rt.timers.iter().map(|id| rt.timers.stamp(id)).collect();
+    stamps.sort_unstable();
+    stamps
+}
+
+/// A pending timer's deadline on its own clock, and that clock's reading.
+pub(crate) fn deadline_and_now(rt: &Runtime, key: &TimerKey) -> Option<(Nanos, Nanos)> {
+    let id =
+        key.id_in(rt.timers.generation()).filter(|&id| rt.timers.state(id) == RowState::Pending)?;
+    Some(rt.timers.deadline_and_now(id, &rt.timeline))
+}
+
+/// Reports the sequences that have been woken and have yet to run, since no save holds that.
+pub(crate) fn report_unsaved_wakes(rt: &mut Runtime) {
+    let is_woken = |&key: &_| rt.sequences.find(key).is_some_and(|it| it.is_live() && it.has_run());
+    for key in rt.run.waiting().filter(is_woken).collect::<Vec<_>>() {
+        diagnostics::report_sequence(rt, ProblemKind::UnsavedWake, key.index);
+    }
+    if rt.run.has_wakers() {
+        rt.problems.report(Problem::new(ProblemKind::UnsavedWake));
+    }
+}
+
+/// The generation that the latest load has issued keys for, and those of its timers that the game
+/// dropped before the load was committed.
+#[derive(Default)]
+pub(super) struct LoadingTimers {
+    generation: TimerGeneration,
+    dropped: Vec<TimerId>,
+}
+
+impl LoadingTimers {
+    pub fn note_dropped(&mut self, id: TimerId, generation: TimerGeneration) {
+        if generation == self.generation {
+            self.dropped.push(id);
+        }
+    }
+}
+
+/// Issues the keys of the timers that a load reads. They name nothing until it is committed, so a
+/// load that fails has nothing to undo.
+pub(crate) struct NextGeneration(Tickets<Inbox>);
+
+impl NextGeneration {
+    pub fn new(rt: &mut Runtime) -> Self {
+        let generation = TimerGeneration(rt.loading.generation.0.wrapping_add(1));
+        rt.loading = LoadingTimers { generation, dropped: Vec::new() };
+        Self(Tickets::new(Arc::clone(&rt.inbox), generation.0))
+    }
+
+    /// For the timer that is to be given to `commit_load` at this place.
+    pub fn key(&self, place: usize) -> TimerKey {
+        TimerKey::new(&self.0, TimerId::new(place as u32))
+    }
+}
+
+pub(crate) struct LoadedTimer {
+    /// Its site and stamp are yet to be given.
+    pub state: TimerState,
+    /// In place of what it has left, if it is pending.
+    pub deadline: Option<Nanos>,
+    /// Its place in ties.
+    pub order: u32,
+    pub site: Site,
+    pub kind: fn() -> TimerKind,
+}
+
+/// Ends the game that `scope` lends, and begins the loaded one, which must have been checked.
+pub(crate) fn commit_load(
+    scope: &Scope<'_>,
+    clocks: Clocks,
+    keys: NextGeneration,
+    timers: &[LoadedTimer],
+) {
+    let core: &Core = scope.core();
+    // Repeated, since a destructor may start another sequence.
+    let mut rt = core.runtime();
+    loop {
+        lifecycle::cancel_all(&mut rt);
+        rt = poll::run_until_idle(scope, core, rt);
+        if rt.sequences.live() == 0 {
+            break;
+        }
+    }
+    forget_entities(&mut rt);
+    set_clocks(&mut rt, clocks);
+    start_timers(&mut rt, timers);
+    core.timer_keys.replace(keys.0);
+}
+
+/// The loaded entities reuse the old ones' handles, and must inherit nothing through them.
+fn forget_entities(rt: &mut Runtime) {
+    watches::stop_all(rt);
+    rt.timer_kinds.clear_expired();
+    rt.timers = Timers::of_generation(rt.loading.generation);
+    for entity in rt.entities.all_hooked().collect::<Vec<_>>() {
+        owners::on_missing(rt, entity);
+    }
+    for entity in rt.timeline.entity_clocks().map(|(_, it)| it.entity).collect::<Vec<_>>() {
+        scales::remove_clock(rt, id_of(entity));
+    }
+    while rt.entities.next_unhooked().is_some() {}
+    rt.guards.clear();
+    rt.scale_scan = Default::default();
+}
+
+fn set_clocks(rt: &mut Runtime, clocks: Clocks) {
+    // Only waits that are held outside any sequence are left.
+    rt.waits.carry_over(&mut rt.timeline, |timeline| timeline.jump_to(clocks.positions));
+    let settings = &mut rt.timeline.settings;
+    (settings.scale, settings.paused) = (clocks.scale, clocks.is_paused);
+    settings.max_delta = clocks.max_delta;
+    rt.watchdog.forget_time();
+    for clock in clocks.entities {
+        scales::add_clock(rt, clock);
+        // The saved rate may include guards, so the next tick has to work it out again.
+        rt.scale_scan.mark_stale(clock.entity);
+    }
+}
+
+/// Nothing falls due between ticks, so every deadline goes to the sweep.
+fn start_timers(rt: &mut Runtime, loaded: &[LoadedTimer]) {
+    let mut in_order: Vec<_> = loaded.iter().map(|timer| (rt.timers.allocate(), timer)).collect();
+    in_order.sort_by_key(|(_, timer)| timer.order);
+    for (id, timer) in in_order {
+        let site = timers::register_site(rt, timer.site, timer.kind);
+        let state =
+            TimerState { site, stamp: rt.stamps.next(TieBreak::CreationOrder), ..timer.state };
+        rt.timers.link(id, state.entity);
+        scales::follow_entity(rt, id, state.entity);
+        let _swept = rt.timers.write(id, &state, &rt.timeline);
+        if let Some(deadline) = timer.deadline {
+            let _swept = rt.timers.set_deadline(id, deadline, &rt.timeline);
+        }
+    }
+    mem::take(&mut rt.loading.dropped).into_iter().for_each(|id| timers::remove(rt, id));
+}

@@ -1,0 +1,191 @@
+//! Keeps entities' clocks, and the rows on them, in step with `TimeScale` components and guards.
+
+use hecs::{Entity, World};
+
+use super::{Runtime, schedule};
+use crate::{
+    base::entity::{EntityId, id_of},
+    report::problem::{Problem, ProblemKind},
+    tables::{RowKey, RowState, SequenceIndex, TimerId, WaitId},
+    time::{Clock, ClockId, EntityClock, FactorId, Nanos, Rate, Source, TimeScale},
+};
+
+#[inline]
+pub(super) fn clock_of(rt: &Runtime, entity: Entity) -> Option<ClockId> {
+    rt.entities
+        .clock(id_of(entity))
+        .filter(|&clock| rt.timeline.entity_clock(clock).entity == entity)
+}
+
+fn own_clock(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Option<ClockId> {
+    clock_of(rt, owner.filter(|_| clock == Clock::Owner)?)
+}
+
+/// What a clock reads at the current moment.
+pub(crate) fn reading(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Nanos {
+    rt.timeline
+        .now(own_clock(rt, clock, owner).map_or(Source::shared(clock.base()), Source::entity))
+}
+
+pub(crate) fn last_step(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Nanos {
+    rt.timeline.last_step(clock.base(), own_clock(rt, clock, owner))
+}
+
+/// A guard on an entity's clock, or else on game time.
+pub(crate) fn add_guard(rt: &mut Runtime, entity: Option<Entity>, factor: f32) -> FactorId {
+    let id = rt.guards.next_id();
+    match entity {
+        Some(entity) => {
+            rt.guards.add(entity, id, factor);
+            rt.scale_scan.mark_stale(entity);
+        }
+        None => rt.timeline.settings.factors.add(id, factor),
+    }
+    id
+}
+
+pub(crate) fn remove_guard(rt: &mut Runtime, entity: Option<Entity>, id: FactorId) {
+    match entity {
+        Some(entity) if rt.guards.remove(entity, id) => rt.scale_scan.mark_stale(entity),
+        Some(_) => {}
+        None => rt.timeline.settings.factors.remove(id),
+    }
+}
+
+/// Guards and the clock end with their entity, or they would slow whichever is given its handle next.
+#[inline]
+pub(super) fn forget(rt: &mut Runtime, entity: Entity) {
+    let had_clock = clock_of(rt, entity).is_some();
+    if had_clock {
+        remove_clock(rt, id_of(entity));
+    }
+    // The scan would miss a successor with the same handle and the same component.
+    if rt.guards.remove_all(entity) || had_clock {
+        rt.scale_scan.mark_stale(entity);
+    }
+    rt.scale_scan.note_unhooked(id_of(entity));
+}
+
+/// Reads one entity's scale between scans, for its first sequence or its lifetime.
+pub(crate) fn read_early(rt: &mut Runtime, world: &mut World, entity: Entity) {
+    if read(rt, world, entity) {
+        // The component may change back before the next scan, which would then see nothing.
+        rt.scale_scan.mark_stale(entity);
+    }
+}
+
+/// Brings the entity's clock up to date. Returns whether its rate changed.
+pub(super) fn read(rt: &mut Runtime, world: &mut World, entity: Entity) -> bool {
+    let rate = match world.query_one_mut::<Option<&TimeScale>>(entity) {
+        Ok(None) if rt.guards.on(entity).is_none() => Rate::ONE,
+        Ok(component) => wanted_rate(rt, entity, component.map_or(1.0, |scale| scale.0)),
+        Err(_) => Rate::ONE,
+    };
+    let current = clock_of(rt, entity).map(|clock| rt.timeline.entity_clock(clock).rate);
+    // An owner keeps its clock, so that what its sequences read there never jumps.
+    if rate == Rate::ONE && current.is_some() && !rt.entities.is_hooked(entity) {
+        remove_clock(rt, id_of(entity));
+    } else if rate != current.unwrap_or(Rate::ONE) {
+        set_rate(rt, entity, rate);
+        return true;
+    }
+    false
+}
+
+fn wanted_rate(rt: &mut Runtime, entity: Entity, mut scale: f32) -> Rate {
+    if !Rate::is_valid(scale) {
+        let problem = Problem::new(ProblemKind::InvalidScaleComponent);
+        rt.problems.report(Problem { entity: Some(entity), ..problem });
+        scale = 1.0;
+    }
+    Rate::new(rt.guards.on(entity).map_or(scale.into(), |factors| factors.times(scale)))
+}
+
+fn set_rate(rt: &mut Runtime, entity: Entity, rate: Rate) {
+    let clock = clock_of(rt, entity).unwrap_or_else(|| {
+        remove_clock(rt, id_of(entity));
+        add_clock(rt, EntityClock::new(entity, rt.timeline.game_now()))
+    });
+    rt.timeline.set_entity_rate(clock, rate);
+    for_each_row(rt, entity, |rt, row| {
+        let retimed = match row {
+            RowKey::Wait(id) => rt.waits.follow(id, clock, &rt.timeline),
+            RowKey::Timer(id) => rt.timers.follow(id, clock, &rt.timeline),
+        };
+        schedule::replace(rt, row, retimed);
+    });
+}
+
+/// No entity with that id may have a clock.
+pub(super) fn add_clock(rt: &mut Runtime, clock: EntityClock) -> ClockId {
+    debug_assert!(rt.entities.clock(id_of(clock.entity)).is_none());
+    let id = rt.timeline.add_entity_clock(clock);
+    rt.entities.set_clock(id_of(clock.entity), Some(id));
+    id
+}
+
+/// The rows that were on it spend what they have left on game time.
+pub(super) fn remove_clock(rt: &mut Runtime, id: EntityId) {
+    let Some(clock) = rt.entities.clock(id) else { return };
+    for_each_row(rt, rt.timeline.entity_clock(clock).entity, |rt, row| {
+        let retimed = match row {
+            RowKey::Wait(id) => rt.waits.leave_clock(id, &rt.timeline),
+            RowKey::Timer(id) => rt.timers.leave_clock(id, &rt.timeline),
+        };
+        schedule::replace(rt, row, retimed);
+    });
+    rt.entities.set_clock(id, None);
+    rt.timeline.remove_entity_clock(clock);
+}
+
+/// Visits the rows that can be on an entity's clock.
+fn for_each_row(rt: &mut Runtime, entity: Entity, mut visit: impl FnMut(&mut Runtime, RowKey)) {
+    let mut walk = rt.timers.walk(id_of(entity));
+    while let Some(id) = rt.timers.next(&mut walk) {
+        if rt.timers.entity(id) == entity {
+            visit(rt, RowKey::Timer(id));
+        }
+    }
+    if !rt.entities.is_hooked(entity) {
+        return;
+    }
+    let mut walk = rt.sequences.walk(rt.entities.sequences(id_of(entity)));
+    while let Some(index) = rt.sequences.next(&mut walk) {
+        let sequence = &rt.sequences[index];
+        if let Some(id) = sequence.cached_row().some().filter(|_| sequence.owner() == Some(entity))
+        {
+            visit(rt, RowKey::Wait(id));
+        }
+    }
+    let mut walk = rt.waits.walk(rt.entities.waits(id_of(entity)));
+    while let Some(id) = rt.waits.next(&mut walk) {
+        if rt.waits.state(id) != RowState::Watching {
+            visit(rt, RowKey::Wait(id));
+        }
+    }
+}
+
+/// Tells an idle row of the clock of its sequence's owner, if there is one.
+#[inline]
+pub(super) fn follow_owner(rt: &mut Runtime, id: WaitId, sequence: SequenceIndex) {
+    if let Some(owner) = rt.sequences[sequence].owner()
+        && let Some(clock) = clock_of(rt, owner)
+        && rt.entities.is_hooked(owner)
+    {
+        let _has_no_deadline = rt.waits.follow(id, clock, &rt.timeline);
+    }
+}
+
+/// Tells an idle timer of its entity's clock, if there is one.
+#[inline]
+pub(super) fn follow_entity(rt: &mut Runtime, id: TimerId, entity: Entity) {
+    if let Some(clock) = clock_of(rt, entity) {
+        let _has_no_deadline = rt.timers.follow(id, clock, &rt.timeline);
+    }
+}
+
+#[inline]
+pub(super) fn leave_clock(rt: &mut Runtime, id: WaitId) {
+    let retimed = rt.waits.leave_clock(id, &rt.timeline);
+    schedule::replace(rt, RowKey::Wait(id), retimed);
+}

@@ -1,0 +1,157 @@
+//! Makes, changes, expires and removes timers.
+
+use std::any::Any;
+
+use foldhash::HashSet;
+use hecs::{Entity, World};
+
+use super::{Core, Runtime, TimerKey, owners, scales, schedule, waits, watches};
+use crate::{
+    base::site::{Caller, Site, SiteId},
+    list::Due,
+    report::problem::{Problem, ProblemKind},
+    tables::{KindId, Left, RowKey, RowState, TieBreak, TimerId, TimerKind, TimerState},
+    time::Length,
+};
+
+/// What a call that makes a timer asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct NewTimer {
+    pub span: Length,
+    pub is_endless: bool,
+    pub site: Site,
+    pub kind: fn() -> TimerKind,
+}
+
+pub(crate) fn create(core: &Core, entity: Entity, timer: &NewTimer) -> TimerKey {
+    let rt = &mut *core.runtime();
+    let site = register_site(rt, timer.site, timer.kind);
+    let span = waits::checked_span(rt, timer.span, timer.site.location);
+    let id = rt.timers.allocate();
+    rt.timers.link(id, entity);
+    scales::follow_entity(rt, id, entity);
+    let stamp = rt.stamps.next(TieBreak::CreationOrder);
+    let placement = rt.timers.start(id, (span, timer.is_endless), (stamp, site), &rt.timeline);
+    schedule::place(rt, placement);
+    TimerKey::new(&core.timer_keys.borrow(), id)
+}
+
+#[inline]
+pub(super) fn register_site(rt: &mut Runtime, site: Site, kind: fn() -> TimerKind) -> SiteId {
+    let site = rt.sites.id(site);
+    rt.timer_kinds.register_site(site, kind);
+    site
+}
+
+pub(crate) fn register_kind(rt: &mut Runtime, kind: TimerKind) -> KindId {
+    rt.timer_kinds.register(kind)
+}
+
+/// `None` if a load has stopped the timer for good. The key must be this scheduler's.
+#[inline]
+pub(crate) fn read(rt: &Runtime, key: &TimerKey) -> Option<TimerState> {
+    Some(rt.timers.read(key.id_in(rt.timers.generation())?, &rt.timeline))
+}
+
+/// Starts the timer's span again from now. A paused timer stays paused.
+pub(crate) fn restart(rt: &mut Runtime, key: &TimerKey, span: Option<Length>, at: Caller) {
+    let Some(id) = key.id_in(rt.timers.generation()) else { return };
+    let mut timer = rt.timers.read(id, &rt.timeline);
+    timer.span = span.map_or(timer.span, |span| waits::checked_span(rt, span, at));
+    (timer.left, timer.state) = (Left::of_new(timer.span), RowState::Pending);
+    timer.stamp = rt.stamps.next(TieBreak::CreationOrder);
+    let retimed = rt.timers.write(id, &timer, &rt.timeline);
+    schedule::replace(rt, RowKey::Timer(id), retimed);
+}
+
+/// Its `Timer` has been dropped.
+#[inline]
+pub(super) fn remove(rt: &mut Runtime, id: TimerId) {
+    if rt.timers.remove(id) {
+        watches::end_those_of_timer(rt, id, RowState::Stopped);
+    }
+}
+
+/// A timer's turn has come. Returns its kind and entity if the game's code is to run for it.
+#[inline(always)]
+pub(super) fn expire(
+    rt: &mut Runtime,
+    id: TimerId,
+    due: &Due,
+    world: &World,
+) -> Option<(KindId, Entity)> {
+    let expiry = rt.timers.take_turn(id, due, &rt.timeline)?;
+    let entity = expiry.entity;
+    rt.timeline.set_moment(expiry.moment);
+    if !world.contains(entity) {
+        stop(rt, id, entity);
+        return None;
+    }
+    let (placement, is_watched) = rt.timers.expire(id, &rt.timeline);
+    schedule::place(rt, placement);
+    if let Some(checksum) = &mut rt.checksum {
+        checksum.add([2, entity.to_bits().get(), expiry.moment.offset]);
+    }
+    if is_watched {
+        watches::end_those_of_timer(rt, id, RowState::Done);
+    }
+    let kind = rt.timer_kinds.of_site(expiry.site);
+    rt.timer_kinds.list(kind, id, entity).then_some((kind, entity))
+}
+
+/// The timer has fallen due, but its entity is gone.
+#[cold]
+fn stop(rt: &mut Runtime, id: TimerId, entity: Entity) {
+    rt.timers.stop(id);
+    watches::end_those_of_timer(rt, id, RowState::Stopped);
+    owners::on_missing(rt, entity);
+}
+
+pub(super) fn forget_expired(rt: &mut Runtime) {
+    rt.timer_kinds.clear_expired();
+    rt.timers.free_retired();
+}
+
+/// The entity of the next live timer in a list of expired ones, from `position` on.
+#[inline]
+pub(crate) fn next_expired(rt: &Runtime, kind: KindId, position: &mut usize) -> Option<Entity> {
+    loop {
+        let &(id, entity) = rt.timer_kinds.expired(kind).get(*position)?;
+        *position += 1;
+        if !rt.timers.is_retired(id) {
+            return Some(entity);
+        }
+    }
+}
+
+/// Reports the timers that have expired as components of entities that they were not made for. It
+/// costs a look-up for each expiry, and a query if one was not on its own entity.
+pub(super) fn report_misplaced(rt: &mut Runtime, world: &World) {
+    let id_of = |key: &dyn Any| {
+        let key = key.downcast_ref::<TimerKey>().filter(|key| key.is_for(&rt.inbox))?;
+        key.id_in(rt.timers.generation())
+    };
+    for kind in rt.timer_kinds.ids() {
+        let (visit, expired) = (rt.timer_kinds.get(kind).visit, rt.timer_kinds.expired(kind));
+        let is_in_place = |&(id, entity): &(TimerId, Entity)| {
+            let mut is_in_place = rt.timers.is_retired(id);
+            visit(world, Some(entity), &mut |_, key| is_in_place |= id_of(key) == Some(id));
+            is_in_place
+        };
+        if expired.iter().all(is_in_place) {
+            continue;
+        }
+        let mut ids = None;
+        visit(world, None, &mut |holder, key| {
+            if let Some(id) = id_of(key).filter(|&id| rt.timers.entity(id) != holder)
+                && ids
+                    .get_or_insert_with(|| HashSet::from_iter(expired.iter().map(|it| it.0)))
+                    .contains(&id)
+            {
+                let location = rt.sites[rt.timers.site(id)].location;
+                let problem = Problem::at(ProblemKind::MisplacedTimer, location);
+                rt.problems.report(Problem { entity: Some(holder), ..problem });
+            }
+        });
+    }
+}

@@ -1,0 +1,153 @@
+//! What a future calls while it is polled: to make, poll and drop a wait, and to say what it awaits.
+
+use std::{
+    panic::Location,
+    task::{Context, Poll, Waker},
+};
+
+use super::{Core, Scope, waits};
+use crate::{
+    base::site::Caller,
+    report::{
+        inspect::WaitKind,
+        problem::{Problem, ProblemKind},
+    },
+    tables::{Reason, Request, Retried, Target, TieBreak, WaitId},
+    time::{Clock, Counter, Length},
+};
+
+#[inline]
+fn stage(core: &Core, request: Request, at: Caller) -> Option<WaitId> {
+    // An ending may be that of the owner whose clock the wait would go on.
+    if core.has_endings() { None } else { core.staged.make(request, at) }
+}
+
+#[inline]
+pub(crate) fn timed(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> WaitId {
+    let staged = match (span, tie) {
+        (Length::Finite(span), TieBreak::CreationOrder) => {
+            stage(core, Request::timed(clock, span), at)
+        }
+        _ => None,
+    };
+    staged.unwrap_or_else(|| timed_unstaged(core, clock, span, tie, at))
+}
+
+#[inline]
+pub(crate) fn counted(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> WaitId {
+    let request = Request::counted(counter, follows, n);
+    let staged = Counter::moves_in_tick(request.lane()).then(|| stage(core, request, at));
+    staged.flatten().unwrap_or_else(|| counted_unstaged(core, counter, request, at))
+}
+
+// These are not inlined, so that each call site costs one call and they are compiled once.
+
+#[inline(never)]
+fn timed_unstaged(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> WaitId {
+    let rt = &mut *core.runtime();
+    let span = waits::checked_span(rt, span, at);
+    make(core, rt, Request::timed(clock, span), tie, at)
+}
+
+#[inline(never)]
+fn counted_unstaged(core: &Core, counter: Counter, request: Request, at: Caller) -> WaitId {
+    let rt = &mut *core.runtime();
+    rt.watchdog.expect(counter, at, &rt.timeline);
+    make(core, rt, request, TieBreak::CreationOrder, at)
+}
+
+fn make(
+    core: &Core,
+    rt: &mut super::Runtime,
+    request: Request,
+    tie: TieBreak,
+    at: Caller,
+) -> WaitId {
+    core.staged.write(rt);
+    let site = core.staged.site(rt, at);
+    let id = waits::idle_row(rt);
+    waits::start(rt, id, (request, site), tie, Target::NONE);
+    id
+}
+
+/// Yields whether what it waited for came. The row is then released. `NONE` is always ready.
+#[inline(always)]
+pub(crate) fn poll(core: &Core, id: WaitId, context: &Context<'_>) -> Poll<bool> {
+    match core.staged.poll(id, context.waker()) {
+        Some(polled) => polled.map(|()| true),
+        None => poll_unstaged(core, id, context.waker()),
+    }
+}
+
+#[inline(never)]
+fn poll_unstaged(core: &Core, id: WaitId, waker: &Waker) -> Poll<bool> {
+    if id == WaitId::NONE {
+        return Poll::Ready(true);
+    }
+    let _replaced_waker;
+    let (polled, rt) = (&mut Poll::Pending, &mut *core.runtime());
+    core.staged.write(rt);
+    (*polled, _replaced_waker) = waits::poll(rt, id, foreign(core, waker));
+    *polled
+}
+
+#[inline(never)]
+pub(crate) fn abandon(core: &Core, id: WaitId) {
+    let _waker;
+    let rt = &mut *core.runtime();
+    core.staged.write(rt);
+    _waker = waits::release(rt, id);
+}
+
+/// The waker, unless it is the running sequence's own.
+#[inline]
+pub(crate) fn foreign<'a>(core: &Core, waker: &'a Waker) -> Option<&'a Waker> {
+    (!core.staged.is_running_waker(waker)).then_some(waker)
+}
+
+/// Call before answering a wait that has never been pending. If the running sequence is looping on
+/// such answers, this is pending until the next tick, so that the loop cannot hang this one (T4).
+pub(crate) fn limit_retries(core: &Core, about: Retried, at: Caller, waker: &Waker) -> Poll<()> {
+    let rt = &mut *core.runtime();
+    let (running, sequences) = (rt.run.running(), &mut rt.sequences);
+    if running.some().is_none()
+        || !rt.retries.count(sequences.polls(), about, sequences.last_serial(), rt.run.max_depth())
+    {
+        return Poll::Ready(());
+    }
+    rt.problems.report(Problem::at(ProblemKind::TooDeep, at));
+    if let Some(waker) = foreign(core, waker) {
+        rt.run.put_off_waker(waker.clone());
+    } else if let Some(key) = sequences.mark_queued(running) {
+        rt.run.put_off(key);
+    }
+    Poll::Pending
+}
+
+/// The part of a wait with no row that tells the inspector about it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Awaiting(Reason);
+
+impl Awaiting {
+    #[track_caller]
+    #[inline]
+    pub fn here(kind: WaitKind) -> Self {
+        Self(Reason { kind, location: Location::caller(), since: None })
+    }
+
+    pub fn location(&self) -> Caller {
+        self.0.location
+    }
+
+    /// Call after each poll in vain. Records that the running sequence, if any, waits for this.
+    pub fn note(&mut self) {
+        Scope::with_current(|scope| {
+            let Some(scope) = scope else { return };
+            let rt = &mut *scope.core().runtime();
+            if let Some(running) = rt.run.running().some() {
+                self.0.since.get_or_insert(rt.timeline.real_now());
+                rt.sequences.add_reason(running, self.0);
+            }
+        });
+    }
+}

@@ -1,0 +1,147 @@
+//! The rows that are due in the running tick, taken one at a time in the order of O1. For the
+//! runtime only.
+//!
+//! An entry may be stale: its row's own table says so when the turn comes.
+
+use std::{cmp::Reverse, collections::BinaryHeap};
+
+use foldhash::HashMap;
+
+use super::{RowKey, TimerId};
+use crate::{
+    list::{Due, merge},
+    time::AFTER_TIMED,
+};
+
+#[derive(Default)]
+pub(crate) struct DueQueue {
+    /// What the sweep found: timed rows in order, then frame waits in order.
+    swept: Vec<Due>,
+    taken: usize,
+    /// Waits for one tick, in creation order. They are so many that they skip the sweep.
+    next_tick: Vec<Due>,
+    /// The frame waits that the sweep found, while `next_tick` is merged with them.
+    counted: Vec<Due>,
+    /// Rows that were made in this tick and fall due in it.
+    added: BinaryHeap<Reverse<Added>>,
+    /// The rows that have lost a turn, each with the revision from which its entries count again.
+    revoked: HashMap<RowKey, u32>,
+    revision: u32,
+    /// False only while `added` and `revoked` are empty.
+    is_changed: bool,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Added {
+    due: Due,
+    depth: u32,
+    revision: u32,
+}
+
+impl DueQueue {
+    /// For a sweep to append to.
+    pub fn swept_mut(&mut self) -> &mut Vec<Due> {
+        &mut self.swept
+    }
+
+    #[inline]
+    pub fn add_to_next_tick(&mut self, due: Due) {
+        debug_assert!(self.next_tick.last().is_none_or(|last| last.stamp < due.stamp));
+        self.next_tick.push(due);
+    }
+
+    pub fn next_tick(&self) -> &[Due] {
+        &self.next_tick
+    }
+
+    pub fn retain_next_tick(&mut self, is_due: impl FnMut(&Due) -> bool) {
+        self.next_tick.retain(is_due);
+    }
+
+    /// Puts the waits for one tick among the frame waits that were swept.
+    pub fn admit_next_tick(&mut self) {
+        if !self.next_tick.is_empty() {
+            let first_frame_wait = self.swept.partition_point(|due| due.offset != AFTER_TIMED);
+            self.counted.clear();
+            self.counted.extend(self.swept.drain(first_frame_wait..));
+            merge(&self.counted, &self.next_tick, &mut self.swept);
+            self.next_tick.clear();
+        }
+    }
+
+    pub fn add(&mut self, due: Due, depth: u32) {
+        self.added.push(Reverse(Added { due, depth, revision: self.revision }));
+        self.is_changed = true;
+    }
+
+    /// Skips the entries that the row has so far.
+    pub fn revoke(&mut self, row: RowKey) {
+        self.revision += 1;
+        self.revoked.insert(row, self.revision);
+        self.is_changed = true;
+    }
+
+    /// The next entry, with its depth.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<(Due, u32)> {
+        if self.is_changed { self.pop_changed() } else { Some((self.pop_swept()?, 0)) }
+    }
+
+    /// The next entry, if it is a timer's that the sweep found and finding it is cheap.
+    #[inline(always)]
+    pub fn pop_timer(&mut self) -> Option<(TimerId, Due)> {
+        match RowKey::of(self.swept.get(self.taken)?) {
+            RowKey::Timer(id) if !self.is_changed => Some((id, self.pop_swept()?)),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn pop_swept(&mut self) -> Option<Due> {
+        let due = *self.swept.get(self.taken)?;
+        self.taken += 1;
+        Some(due)
+    }
+
+    #[inline(never)]
+    fn pop_changed(&mut self) -> Option<(Due, u32)> {
+        loop {
+            let swept = self.swept.get(self.taken);
+            let entry = match self.added.peek() {
+                Some(added) if swept.is_none_or(|swept| added.0.due < *swept) => {
+                    self.added.pop()?.0
+                }
+                _ => Added { due: self.pop_swept()?, depth: 0, revision: 0 },
+            };
+            self.is_changed = !self.added.is_empty() || !self.revoked.is_empty();
+            if self.revoked.get(&RowKey::of(&entry.due)).is_none_or(|&from| entry.revision >= from)
+            {
+                return Some((entry.due, entry.depth));
+            }
+        }
+    }
+
+    /// The next `N` entries that the sweep found, if there are so many.
+    #[inline]
+    pub fn ahead<const N: usize>(&self) -> Option<&[Due; N]> {
+        self.swept.get(self.taken..)?.first_chunk()
+    }
+
+    /// Ends a tick, all of whose entries have been taken.
+    pub fn clear(&mut self) {
+        debug_assert!(self.taken == self.swept.len() && self.added.is_empty());
+        self.swept.clear();
+        if self.is_changed {
+            self.revoked.clear();
+        }
+        (self.taken, self.revision, self.is_changed) = (0, 0, false);
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.swept.shrink_to_fit();
+        self.next_tick.shrink_to_fit();
+        self.counted.shrink_to_fit();
+        self.added.shrink_to_fit();
+        self.revoked.shrink_to_fit();
+    }
+}

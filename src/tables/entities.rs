@@ -1,0 +1,160 @@
+//! One record for each entity id: its despawn hook, its sequences, its waits and its clock. For
+//! the runtime only.
+//!
+//! An entity that has nothing but timers needs no record.
+
+use hecs::Entity;
+
+use crate::{
+    base::{
+        by_id::ById,
+        entity::{EntityId, entity_from, generation_of, id_of},
+        id::Id,
+        ring::Ring,
+    },
+    time::ClockId,
+};
+
+/// Tells one despawn hook from earlier ones, since even a whole handle can become valid again.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct HookNumber(u32);
+
+/// Within this many ticks, each watched entity is checked once.
+const CHECK_PERIOD: usize = 64;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Record {
+    /// That of the entity whose end we will hear of. Zero if there is none.
+    generation: u32,
+    hook: HookNumber,
+    /// The sequences of every entity with this id, oldest first.
+    sequences: Ring,
+    /// The hooked entity's waits, but for cached rows, and those that watch for its end.
+    waits: Ring,
+    /// The clock itself says which entity with this id it belongs to.
+    clock: ClockId,
+    has_had_sequence: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct Entities {
+    records: ById<Record>,
+    last_hook: u32,
+    /// A bit for each id whose end some wait may be watching for.
+    watched: Vec<u64>,
+    /// The entities whose hooks were dropped since the world was last seen.
+    unhooked: Vec<Entity>,
+}
+
+impl Entities {
+    /// The entity with this id whose end we will hear of.
+    #[inline]
+    pub fn hooked(&self, id: EntityId) -> Option<Entity> {
+        entity_from(id, self.records.get(id).generation)
+    }
+
+    #[inline]
+    pub fn is_hooked(&self, entity: Entity) -> bool {
+        self.records.get(id_of(entity)).generation == generation_of(entity)
+    }
+
+    /// The entity that this hook is on, unless the hook is out of date.
+    #[inline]
+    pub fn hooked_by(&self, id: EntityId, hook: HookNumber) -> Option<Entity> {
+        self.hooked(id).filter(|_| self.records.get(id).hook == hook)
+    }
+
+    /// By id.
+    #[cfg(feature = "serde")]
+    pub fn all_hooked(&self) -> impl Iterator<Item = Entity> {
+        self.records.ids().filter_map(|id| self.hooked(id))
+    }
+
+    #[inline]
+    pub fn hook(&mut self, entity: Entity) -> HookNumber {
+        self.last_hook = self.last_hook.wrapping_add(1);
+        let record = self.records.get_mut(id_of(entity));
+        debug_assert_eq!(record.generation, 0, "the id's last entity has not been released");
+        (record.generation, record.hook) = (generation_of(entity), HookNumber(self.last_hook));
+        record.hook
+    }
+
+    #[inline]
+    pub fn unhook(&mut self, id: EntityId) {
+        let record = self.records.get_mut(id);
+        debug_assert!(record.waits.first().is_none());
+        *record = Record { sequences: record.sequences, clock: record.clock, ..Record::default() };
+    }
+
+    /// Returns whether this is the hooked entity's first sequence.
+    #[inline]
+    pub fn note_sequence(&mut self, id: EntityId) -> bool {
+        !std::mem::replace(&mut self.records.get_mut(id).has_had_sequence, true)
+    }
+
+    #[inline]
+    pub fn sequences(&self, id: EntityId) -> Ring {
+        self.records.get(id).sequences
+    }
+
+    #[inline]
+    pub fn sequences_mut(&mut self, id: EntityId) -> &mut Ring {
+        &mut self.records.get_mut(id).sequences
+    }
+
+    #[inline]
+    pub fn waits(&self, id: EntityId) -> Ring {
+        self.records.get(id).waits
+    }
+
+    pub fn waits_mut(&mut self, id: EntityId) -> &mut Ring {
+        &mut self.records.get_mut(id).waits
+    }
+
+    #[inline]
+    pub fn clock(&self, id: EntityId) -> Option<ClockId> {
+        self.records.get(id).clock.some()
+    }
+
+    pub fn set_clock(&mut self, id: EntityId, clock: Option<ClockId>) {
+        self.records.get_mut(id).clock = clock.unwrap_or(Id::NONE);
+    }
+
+    pub fn mark_watched(&mut self, id: EntityId) {
+        self.watched.resize(self.watched.len().max(id.index() / 64 + 1), 0);
+        self.watched[id.index() / 64] |= 1 << (id.index() % 64);
+    }
+
+    /// The share of the watched entities that is to be checked in this tick.
+    pub fn watched_in(&mut self, tick: u64, mut visit: impl FnMut(Entity, Ring)) {
+        let words = self.watched.iter_mut().enumerate();
+        for (place, word) in words.skip(tick as usize % CHECK_PERIOD).step_by(CHECK_PERIOD) {
+            let mut bits = *word;
+            while bits != 0 {
+                let id = Id::new(place as u32 * 64 + bits.trailing_zeros());
+                let record = self.records.get(id);
+                match entity_from(id, record.generation).zip(record.waits.first()) {
+                    Some((entity, _)) => visit(entity, record.waits),
+                    None => *word &= !(1 << bits.trailing_zeros()),
+                }
+                bits &= bits - 1;
+            }
+        }
+    }
+
+    pub fn note_unhooked(&mut self, entity: Entity) {
+        self.unhooked.push(entity);
+    }
+
+    #[inline]
+    pub fn next_unhooked(&mut self) -> Option<Entity> {
+        self.unhooked.pop()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.records.shrink_to_fit();
+        while self.watched.pop_if(|word| *word == 0).is_some() {}
+        self.watched.shrink_to_fit();
+        self.unhooked.shrink_to_fit();
+    }
+}

@@ -1,0 +1,38 @@
+//! The scheduler's data. Each table keeps its fields private and its own invariants, calls no
+//! other table, and returns what happened. Only `runtime` combines them.
+//!
+//! `Waits` and `Timers` are both built on `Rows`. Tables may name each other's ids.
+
+mod due_queue;
+mod entities;
+mod guards;
+mod metadata;
+mod problems;
+mod retries;
+mod row;
+mod rows;
+mod run_queue;
+mod scale_scan;
+mod sequences;
+mod timer_kinds;
+mod timers;
+mod waits;
+mod wakers;
+mod watchdog;
+
+pub(crate) use due_queue::DueQueue;
+pub(crate) use entities::{Entities, HookNumber};
+pub(crate) use guards::Guards;
+pub(crate) use metadata::{Metadata, Name, Slot};
+pub(crate) use problems::Problems;
+pub(crate) use retries::{Retried, Retries};
+pub(crate) use row::{RowKey, RowState, Stamp, Stamps, TieBreak};
+pub(crate) use rows::{Left, Placement, Retimed};
+pub(crate) use run_queue::{Action, RunQueue};
+pub(crate) use scale_scan::ScaleScan;
+pub(crate) use sequences::{Key, Reason, Sequence, SequenceIndex, Sequences};
+pub(crate) use timer_kinds::{KindId, TimerKind, TimerKinds};
+pub(crate) use timers::{TimerGeneration, TimerId, TimerState, Timers};
+pub(crate) use waits::{Request, Subject, WaitId, WaitView, Waits};
+pub(crate) use wakers::{Target, Wakers};
+pub(crate) use watchdog::Watchdog;

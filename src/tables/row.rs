@@ -1,0 +1,189 @@
+//! What the row of a wait and the row of a timer have in common.
+
+use bitflags::bitflags;
+
+use super::{TimerId, WaitId};
+use crate::{
+    base::{id::Id, site::SiteId},
+    list::{self, Due, Lane},
+};
+
+/// Where a wait stands among others with the same moment.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u64)]
+pub(crate) enum TieBreak {
+    CreationOrder = 0,
+    Last = 1 << 63,
+}
+
+/// A row's place in creation order. A restarted row gets a new one, so it is a generation too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stamp(pub(super) u64);
+
+impl Stamp {
+    pub fn is_last(self) -> bool {
+        self.0 & TieBreak::Last as u64 != 0
+    }
+}
+
+/// Issues the stamps of waits and timers alike.
+#[derive(Default)]
+pub(crate) struct Stamps {
+    last: u64,
+}
+
+impl Stamps {
+    #[inline]
+    pub fn next(&mut self, tie: TieBreak) -> Stamp {
+        self.last += 1;
+        Stamp(self.last | tie as u64)
+    }
+}
+
+/// The row that a [`Due`] names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum RowKey {
+    Wait(WaitId),
+    Timer(TimerId),
+}
+
+/// Set in a `Due`'s row number if it is a timer's.
+pub(super) const TIMER_BIT: u32 = 1 << 31;
+
+impl RowKey {
+    #[inline]
+    pub fn of(due: &Due) -> Self {
+        match due.row & TIMER_BIT {
+            0 => Self::Wait(Id::new(due.row)),
+            _ => Self::Timer(Id::new(due.row & !TIMER_BIT)),
+        }
+    }
+}
+
+/// Where a row is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RowState {
+    /// It has a deadline. Its cell is armed, unless the `DueQueue` has it.
+    Pending,
+    /// It keeps what it has left: a paused timer, or a frame wait on a stopped entity clock.
+    Held,
+    /// It waits for an event, and has no deadline.
+    Watching,
+    /// It fell due, or its event came.
+    Done,
+    /// Its event can no longer come.
+    Stopped,
+    /// Allocated, but not in use.
+    Idle,
+    Free,
+}
+
+impl RowState {
+    /// Whether it has yet to end.
+    #[inline]
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::Pending | Self::Held | Self::Watching)
+    }
+}
+
+bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq)]
+    pub(super) struct Flags: u8 {
+        /// It is on its entity's clock, if that has one, rather than a shared clock.
+        const FOLLOWS = 1;
+        /// Its entity has a clock of its own, which `Rows` has noted.
+        const SCALED = 1 << 1;
+
+        /// Of a wait: a sequence keeps the row for its next one. Never with `LINKED`.
+        const CACHED = 1 << 2;
+        /// Of a wait: it is in a ring.
+        const LINKED = 1 << 3;
+        /// Of a wait: that ring is a timer's. Never without `LINKED`.
+        const WATCHES_TIMER = 1 << 4;
+
+        /// Of a timer: it repeats without end. Never with `COUNTED`.
+        const ENDLESS = 1 << 2;
+        /// Of a timer: it has been given a number of repeats.
+        const COUNTED = 1 << 3;
+        /// Of a timer: a wait may be watching it.
+        const WATCHED = 1 << 4;
+        /// Of a timer: it has fallen due before, so a list of expired timers may still name it.
+        const LISTED = 1 << 5;
+        /// Of a timer: its next expiry has been moved further off than its span.
+        const EXTENDED = 1 << 6;
+    }
+}
+
+const LANE_BITS: u32 = 4;
+
+/// The first 20 bytes of a row. Only `Rows` writes the deadline and the status.
+#[derive(Clone, Copy)]
+#[repr(C, packed(4))]
+pub(crate) struct Head {
+    /// By state: the deadline on its lane, what a held row has left, or the next free row.
+    pub(super) deadline: u64,
+    pub(super) stamp: Stamp,
+    pub(super) site: SiteId,
+    /// The state, above the lane. A timer that has ended keeps its lane for a restart.
+    status: u8,
+    pub(super) flags: Flags,
+}
+
+impl Default for Head {
+    fn default() -> Self {
+        let (status, site) = ((RowState::Free as u8) << LANE_BITS, SiteId::default());
+        Self { deadline: 0, stamp: Stamp(0), site, status, flags: Flags::empty() }
+    }
+}
+
+impl Head {
+    #[inline]
+    pub(super) fn state(&self) -> RowState {
+        use RowState::*;
+        match self.status >> LANE_BITS {
+            0 => Pending,
+            1 => Held,
+            2 => Watching,
+            3 => Done,
+            4 => Stopped,
+            5 => Idle,
+            _ => Free,
+        }
+    }
+
+    #[inline]
+    pub(super) fn is(&self, state: RowState) -> bool {
+        self.status >> LANE_BITS == state as u8
+    }
+
+    #[inline]
+    pub(super) fn lane(&self) -> Lane {
+        Lane(self.status & ((1 << LANE_BITS) - 1))
+    }
+
+    #[inline]
+    pub(super) fn set_status(&mut self, state: RowState, lane: Lane) {
+        self.status = (state as u8) << LANE_BITS | lane.0;
+    }
+
+    #[inline]
+    pub(super) fn set_state(&mut self, state: RowState) {
+        self.set_status(state, self.lane());
+    }
+
+    #[inline]
+    pub(super) fn has(&self, flags: Flags) -> bool {
+        self.flags.contains(flags)
+    }
+
+    #[inline]
+    pub(super) fn is_on_own_clock(&self) -> bool {
+        self.has(Flags::FOLLOWS.union(Flags::SCALED))
+    }
+}
+
+/// A row that [`Rows`](super::rows::Rows) can keep. The default is a free one.
+pub(crate) trait Row: list::Row + Default {
+    fn head(&self) -> &Head;
+    fn head_mut(&mut self) -> &mut Head;
+}

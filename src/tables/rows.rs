@@ -1,0 +1,476 @@
+//! Rows with deadlines: their storage, their cells in the list, and their count.
+//!
+//! `Waits` and `Timers` each own one. It is the only code that arms a row or changes its state.
+
+use std::ops::{Index, IndexMut};
+
+use prefetch_index::prefetch_index;
+
+use super::row::{Flags, Head, Row, RowState};
+use crate::{
+    base::id::{Id, check_limit},
+    list::{Columns, Due, Lane, List},
+    time::{
+        AFTER_TIMED, Base, COUNT, ClockId, Counter, Moment, NEVER, Nanos, OVERDUE, Source, Timeline,
+    },
+};
+
+/// What a row has left, on its own clock or counter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Left {
+    /// It is due at the start of the next tick in which its clock moves.
+    Overdue,
+    Span(Nanos),
+}
+
+impl Left {
+    /// What a new wait has. Zero has a rule of its own (T5).
+    #[inline]
+    pub fn of_new(span: Nanos) -> Self {
+        if span == 0 { Self::Overdue } else { Self::Span(span) }
+    }
+
+    pub fn nanos(self) -> Nanos {
+        if let Self::Span(span) = self { span } else { 0 }
+    }
+
+    #[inline]
+    fn deadline(self, now: Nanos) -> Nanos {
+        if let Self::Span(span) = self { now.saturating_add(span) } else { OVERDUE }
+    }
+}
+
+/// How a held row's deadline field says [`Left::Overdue`]. No span has this length.
+const HELD_OVERDUE: u64 = NEVER - 1;
+
+/// Where a row that was given a deadline will be found. No sweep finds the last two.
+#[must_use]
+#[derive(Debug, Default, PartialEq)]
+pub(crate) enum Placement {
+    #[default]
+    Sweep,
+    ThisTick(Due),
+    NextTick(Due),
+}
+
+/// What moving a row's deadline did.
+#[must_use]
+#[derive(Debug, Default, PartialEq)]
+pub(crate) struct Retimed {
+    /// It had been found due, and must not have that turn.
+    pub lost_turn: bool,
+    pub placement: Placement,
+}
+
+/// The clock of a `SCALED` row's entity, and the row's deadline on it if it follows that.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(4))]
+struct OwnClock {
+    deadline: Nanos,
+    clock: ClockId,
+}
+
+#[derive(Clone)]
+pub(super) struct Rows<R> {
+    rows: Vec<R>,
+    columns: Columns,
+    /// As long as the last row that was ever scaled.
+    own: Vec<OwnClock>,
+    first_free: Id<R>,
+    /// The rows that are pending or held on a clock.
+    timed: usize,
+}
+
+impl<R> Default for Rows<R> {
+    fn default() -> Self {
+        let columns = Columns::default();
+        Self { rows: Vec::new(), columns, own: Vec::new(), first_free: Id::NONE, timed: 0 }
+    }
+}
+
+/// Gives a row its deadline, from its clock's reading, and arms it unless it is due in this tick.
+#[inline(always)]
+fn place<R: Row>(
+    (id, row): (Id<R>, &mut R),
+    (columns, own): (&mut Columns, &mut [OwnClock]),
+    base: Base,
+    timeline: &Timeline,
+    deadline_from: impl FnOnce(Nanos) -> Nanos,
+) -> Placement {
+    let deadline = if row.head().is_on_own_clock() {
+        let own = &mut own[id.index()];
+        own.deadline = deadline_from(timeline.now(Source::entity(own.clock)));
+        timeline.entity_clock(own.clock).game_deadline(own.deadline)
+    } else {
+        deadline_from(timeline.now(Source::shared(base)))
+    };
+    row.head_mut().deadline = deadline;
+    if deadline > timeline.horizon(base) || deadline == OVERDUE {
+        columns.arm(base.lane(), id.number(), deadline);
+        Placement::Sweep
+    } else {
+        Placement::ThisTick(row.due(id.number(), timeline.frame(base).offset_of(deadline)))
+    }
+}
+
+impl<R: Row> Rows<R> {
+    /// Returns an idle row.
+    #[inline]
+    pub fn allocate(&mut self, flags: Flags) -> Id<R> {
+        if self.first_free == Id::NONE {
+            self.grow();
+        }
+        let id = self.first_free;
+        let head = self.rows[id.index()].head_mut();
+        debug_assert!(head.is(RowState::Free));
+        self.first_free = Id::new(head.deadline as u32);
+        head.set_status(RowState::Idle, Base::Game.lane());
+        head.flags = flags;
+        id
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        check_limit(self.rows.len() + 1);
+        self.rows.push(R::default());
+        self.free(Id::new(self.rows.len() as u32 - 1));
+    }
+
+    #[inline]
+    pub fn free(&mut self, id: Id<R>) {
+        let head = self.rows[id.index()].head_mut();
+        debug_assert!(!matches!(head.state(), RowState::Pending | RowState::Held));
+        head.set_status(RowState::Free, Lane(0));
+        (head.flags, head.deadline) = (Flags::empty(), self.first_free.number().into());
+        self.first_free = id;
+    }
+
+    /// Lets `describe` fill in a row that has no deadline, and makes it fall due after `left`.
+    #[inline(always)]
+    pub fn start(
+        &mut self,
+        id: Id<R>,
+        (lane, left): (Lane, Left),
+        timeline: &Timeline,
+        describe: impl FnOnce(&mut R),
+    ) -> Placement {
+        let Self { rows, columns, own, timed, .. } = self;
+        let row = &mut rows[id.index()];
+        debug_assert!(!matches!(row.head().state(), RowState::Pending | RowState::Held));
+        describe(row);
+        let head = row.head_mut();
+        head.set_status(RowState::Pending, lane);
+        if let Some(base) = Base::of(lane) {
+            *timed += 1;
+            return place((id, row), (columns, own), base, timeline, |now| left.deadline(now));
+        }
+        if head.is_on_own_clock() && timeline.entity_clock(own[id.index()].clock).rate.is_zero() {
+            head.set_status(RowState::Held, lane);
+            head.deadline = left.nanos();
+            return Placement::Sweep;
+        }
+        head.deadline = timeline.count(lane) + left.nanos();
+        if left == Left::Span(COUNT) && Counter::moves_in_tick(lane) {
+            return Placement::NextTick(row.due(id.number(), AFTER_TIMED));
+        }
+        columns.arm(lane, id.number(), head.deadline);
+        Placement::Sweep
+    }
+
+    /// Has a row that has no deadline keep `left`, without counting it down.
+    pub fn hold(&mut self, id: Id<R>, lane: Lane, left: Left) {
+        let head = self.rows[id.index()].head_mut();
+        debug_assert!(!matches!(head.state(), RowState::Pending | RowState::Held));
+        head.set_status(RowState::Held, lane);
+        head.deadline = if let Left::Span(span) = left { span } else { HELD_OVERDUE };
+        self.timed += usize::from(Base::of(lane).is_some());
+    }
+
+    /// Takes away the row's deadline, if it has one. Returns whether it had been found due.
+    #[inline]
+    pub fn stop(&mut self, id: Id<R>, state: RowState) -> bool {
+        debug_assert!(!matches!(state, RowState::Pending | RowState::Held | RowState::Free));
+        let head = self.rows[id.index()].head_mut();
+        let (lane, was_pending) = (head.lane(), head.is(RowState::Pending));
+        if was_pending || head.is(RowState::Held) {
+            self.timed -= usize::from(Base::of(lane).is_some());
+        }
+        head.set_state(state);
+        was_pending && !self.columns.disarm(lane, id.number())
+    }
+
+    /// Marks a row done, and returns its moment. `None` if it has changed since it was found due.
+    #[inline(always)]
+    pub fn take_turn(
+        &mut self,
+        id: Id<R>,
+        due: &Due,
+        timeline: &Timeline,
+    ) -> Option<(Moment, &mut R)> {
+        let row = self.rows.get_mut(id.index())?;
+        let head = row.head_mut();
+        let (Head { deadline, stamp, .. }, lane) = (*head, head.lane());
+        if stamp.0 != due.stamp || !head.is(RowState::Pending) {
+            return None;
+        }
+        let moment = match Base::of(lane) {
+            None if deadline > timeline.count(lane) => return None,
+            None => timeline.frame_end(),
+            Some(base) => {
+                self.timed -= 1;
+                let (source, reading) = if head.is_on_own_clock() {
+                    let OwnClock { deadline, clock } = self.own[id.index()];
+                    (Source::entity(clock), deadline)
+                } else {
+                    (Source::shared(base), deadline)
+                };
+                match reading {
+                    OVERDUE => timeline.moment_at(0),
+                    _ => Moment { offset: due.offset, source, reading },
+                }
+            }
+        };
+        debug_assert!(!self.columns.is_armed(lane, id.number()));
+        head.set_state(RowState::Done);
+        Some((moment, row))
+    }
+
+    /// Moves a row that was placed in this tick to the start of the next.
+    pub fn put_off(&mut self, id: Id<R>, timeline: &Timeline) {
+        let placement = self.move_deadline(id, timeline, OVERDUE).placement;
+        debug_assert_eq!(placement, Placement::Sweep);
+    }
+
+    /// Whether a frame wait that has no cell is due. If not, it is left to a later sweep.
+    pub fn confirm(&mut self, id: Id<R>, timeline: &Timeline) -> bool {
+        let head = *self[id].head();
+        let is_due = head.deadline <= timeline.count(head.lane());
+        if !is_due {
+            self.columns.arm(head.lane(), id.number(), head.deadline);
+        }
+        is_due
+    }
+
+    /// Gives a pending, timed row another deadline on its own clock.
+    pub fn move_deadline(&mut self, id: Id<R>, timeline: &Timeline, deadline: Nanos) -> Retimed {
+        let Self { rows, columns, own, .. } = self;
+        let row = &mut rows[id.index()];
+        let base = Base::of(row.head().lane()).expect("the row is timed");
+        let lost_turn = !columns.disarm(base.lane(), id.number());
+        Retimed {
+            lost_turn,
+            placement: place((id, row), (columns, own), base, timeline, |_| deadline),
+        }
+    }
+
+    /// The row's entity has a clock that is new, or has changed its rate.
+    pub fn follow(&mut self, id: Id<R>, clock: ClockId, timeline: &Timeline) -> Retimed {
+        if id.index() >= self.own.len() {
+            self.own.resize(id.index() + 1, OwnClock::default());
+        }
+        let head = self.rows[id.index()].head_mut();
+        if !head.has(Flags::SCALED) {
+            // A new clock begins at game time.
+            self.own[id.index()] = OwnClock { deadline: head.deadline, clock };
+            head.flags.insert(Flags::SCALED);
+        }
+        let deadline = self.own[id.index()].deadline;
+        self.retime(id, deadline, timeline.entity_clock(clock).rate.is_zero(), timeline)
+    }
+
+    /// Moves a row from its entity's clock, if it has one, to game time, with what it has left.
+    #[inline]
+    pub fn leave_clock(&mut self, id: Id<R>, timeline: &Timeline) -> Retimed {
+        if !self[id].head().has(Flags::SCALED) {
+            return Retimed::default();
+        }
+        let deadline = self.left(id, timeline).deadline(timeline.game_now());
+        self[id].head_mut().flags.remove(Flags::SCALED);
+        self.retime(id, deadline, false, timeline)
+    }
+
+    /// Acts on a change of the row's clock. An overdue wait, or a count that has run out, keeps a
+    /// turn that it has been given.
+    fn retime(&mut self, id: Id<R>, deadline: Nanos, is_stopped: bool, time: &Timeline) -> Retimed {
+        let head = *self[id].head();
+        let (lane, left) = (head.lane(), self.left(id, time));
+        let is_found = head.is(RowState::Pending) && !self.columns.is_armed(lane, id.number());
+        match (head.state(), Base::of(lane)) {
+            _ if !head.has(Flags::FOLLOWS) => {}
+            (RowState::Pending, Some(_)) if is_found && deadline == OVERDUE => {}
+            (RowState::Pending, Some(_)) => return self.move_deadline(id, time, deadline),
+            (RowState::Pending, None) if is_stopped && left.nanos() > 0 => {
+                self.stop(id, RowState::Idle);
+                self.hold(id, lane, left);
+            }
+            (RowState::Held, None) if !is_stopped => {
+                let head = self.rows[id.index()].head_mut();
+                head.set_state(RowState::Pending);
+                head.deadline += time.count(lane);
+                self.columns.arm(lane, id.number(), head.deadline);
+            }
+            _ => {}
+        }
+        Retimed::default()
+    }
+
+    /// The clock of the row's entity, if it has one and the row follows it.
+    pub fn own_clock(&self, id: Id<R>) -> Option<ClockId> {
+        self[id].head().is_on_own_clock().then(|| self.own[id.index()].clock)
+    }
+
+    /// A pending, timed row's deadline on its own clock, and that clock's reading.
+    #[inline]
+    pub fn deadline_and_now(&self, id: Id<R>, base: Base, timeline: &Timeline) -> (Nanos, Nanos) {
+        match self.own_clock(id) {
+            Some(clock) => (self.own[id.index()].deadline, timeline.now(Source::entity(clock))),
+            None => (self[id].head().deadline, timeline.now(Source::shared(base))),
+        }
+    }
+
+    /// Nothing, unless the row is pending or held.
+    #[inline]
+    pub fn left(&self, id: Id<R>, timeline: &Timeline) -> Left {
+        let head = self[id].head();
+        match (head.state(), Base::of(head.lane())) {
+            (RowState::Pending, Some(base)) => match self.deadline_and_now(id, base, timeline) {
+                (OVERDUE, _) => Left::Overdue,
+                (NEVER, _) => Left::Span(NEVER),
+                (deadline, now) => Left::Span(deadline.saturating_sub(now)),
+            },
+            (RowState::Pending, None) => {
+                Left::Span(head.deadline.saturating_sub(timeline.count(head.lane())))
+            }
+            (RowState::Held, _) if head.deadline == HELD_OVERDUE => Left::Overdue,
+            (RowState::Held, _) => Left::Span(head.deadline),
+            _ => Left::Span(0),
+        }
+    }
+
+    pub fn timed(&self) -> usize {
+        self.timed
+    }
+
+    pub fn list(&mut self) -> List<'_> {
+        List::new(&mut self.columns, &self.rows)
+    }
+
+    /// Fetches a row, and what giving it another deadline in game time would touch.
+    #[inline]
+    pub fn prefetch(&self, id: Id<R>) {
+        prefetch_index(&self.rows, id.index());
+        self.columns.prefetch(Base::Game.lane(), id.number());
+        if !self.own.is_empty() {
+            prefetch_index(&self.own, id.index());
+        }
+    }
+
+    pub fn get(&self, id: Id<R>) -> Option<&R> {
+        self.rows.get(id.index())
+    }
+
+    /// Every row, free ones too.
+    pub fn as_slice(&self) -> &[R] {
+        &self.rows
+    }
+
+    /// The rows that are not free.
+    pub fn iter(&self) -> impl Iterator<Item = (Id<R>, &R)> {
+        (0..).map(Id::new).zip(&self.rows).filter(|(_, row)| !row.head().is(RowState::Free))
+    }
+
+    /// Lets the clocks go back.
+    #[cfg(feature = "serde")]
+    pub fn rewind(&mut self) {
+        Base::ALL.into_iter().for_each(|base| self.columns.rewind(base.lane()));
+    }
+
+    /// Makes room for `additional` more rows in game time, and returns the rows there is room for.
+    #[track_caller]
+    pub fn reserve(&mut self, additional: usize) -> usize {
+        let total = self.iter().count().saturating_add(additional);
+        check_limit(total);
+        self.rows.reserve_exact(total.saturating_sub(self.rows.len()));
+        self.columns.reserve(Base::Game.lane(), total);
+        total
+    }
+
+    /// Gives back the rows after the last one in use, and reuses the lowest free rows first.
+    pub fn shrink_to_fit(&mut self) {
+        while self.rows.pop_if(|row| row.head().is(RowState::Free)).is_some() {}
+        self.rows.shrink_to_fit();
+        self.own.truncate(self.rows.len());
+        self.own.shrink_to_fit();
+        self.columns.shrink_to_fit();
+        self.first_free = Id::NONE;
+        for id in (0..self.rows.len() as u32).rev().map(Id::new) {
+            if self[id].head().is(RowState::Free) {
+                self.free(id);
+            }
+        }
+    }
+
+    /// Recounts cells, deadlines and free rows, between ticks. Returns how many pending rows have
+    /// no cell, and so must be waiting for the next tick.
+    pub fn check(&self, timeline: &Timeline) -> usize {
+        let (mut used, mut timed, mut unarmed) = (0, 0, 0);
+        for (id, row) in self.iter() {
+            let head = row.head();
+            let (lane, is_timed) = (head.lane(), Base::of(head.lane()).is_some());
+            let is_armed = self.columns.is_armed(lane, id.number());
+            used += 1;
+            if !head.is(RowState::Pending) {
+                assert!(!is_armed, "row {id:?} is armed, but not pending");
+                timed += usize::from(is_timed && head.is(RowState::Held));
+                continue;
+            }
+            timed += usize::from(is_timed);
+            unarmed += usize::from(!is_armed);
+            let is_safe = match is_armed {
+                true => self.columns.will_hit(lane, id.number(), head.deadline),
+                false => Counter::moves_in_tick(lane),
+            };
+            assert!(is_safe, "a sweep would miss row {id:?}");
+            if let Some(clock) = self.own_clock(id).filter(|_| is_timed) {
+                let expected =
+                    timeline.entity_clock(clock).game_deadline(self.own[id.index()].deadline);
+                assert_eq!({ head.deadline }, expected, "row {id:?} is out of step with its clock");
+            }
+        }
+        assert_eq!(timed, self.timed, "the count of timed rows is off");
+        let next_free = |&id: &Id<R>| Id::new(self[id].head().deadline as u32).some();
+        let free = std::iter::successors(self.first_free.some(), next_free);
+        assert_eq!(used + free.take(self.rows.len() + 1).count(), self.rows.len(), "a row is lost");
+        unarmed
+    }
+}
+
+impl<R> Index<Id<R>> for Rows<R> {
+    type Output = R;
+
+    fn index(&self, id: Id<R>) -> &R {
+        &self.rows[id.index()]
+    }
+}
+
+impl<R> IndexMut<Id<R>> for Rows<R> {
+    fn index_mut(&mut self, id: Id<R>) -> &mut R {
+        &mut self.rows[id.index()]
+    }
+}
+
+// For rings, which take plain indices.
+
+impl<R> Index<usize> for Rows<R> {
+    type Output = R;
+
+    fn index(&self, index: usize) -> &R {
+        &self.rows[index]
+    }
+}
+
+impl<R> IndexMut<usize> for Rows<R> {
+    fn index_mut(&mut self, index: usize) -> &mut R {
+        &mut self.rows[index]
+    }
+}

@@ -1,0 +1,109 @@
+//! The marker types of timers, and for each the timers that fell due in the last tick. For the
+//! runtime only.
+
+use std::any::{Any, TypeId};
+
+use foldhash::HashMap;
+use hecs::{Entity, World};
+
+use super::TimerId;
+use crate::base::{
+    id::Id,
+    site::{Label, SiteId},
+};
+
+pub(crate) type KindId = Id<TimerKind>;
+
+/// What the scheduler knows of a marker type.
+#[derive(Clone, Copy)]
+pub(crate) struct TimerKind {
+    pub label: &'static Label,
+    /// Whether its timers despawn their entities.
+    pub despawns: bool,
+    /// Visits the components of this kind: the given entity's, or else all.
+    pub visit: fn(&World, Option<Entity>, &mut Visitor<'_>),
+}
+
+/// Takes an entity, and the key that its `Timer` holds.
+type Visitor<'a> = dyn FnMut(Entity, &dyn Any) + 'a;
+
+#[derive(Clone)]
+struct Entry {
+    kind: TimerKind,
+    /// Whether an expiry runs the game's code: a handler, or a despawn.
+    runs_code: bool,
+    expired: Vec<(TimerId, Entity)>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct TimerKinds {
+    entries: Vec<Entry>,
+    by_type: HashMap<TypeId, KindId>,
+    /// The kind that each call site makes, so that an expiry hashes nothing.
+    by_site: Vec<KindId>,
+}
+
+impl TimerKinds {
+    pub fn find(&self, marker: TypeId) -> Option<KindId> {
+        self.by_type.get(&marker).copied()
+    }
+
+    pub fn register(&mut self, kind: TimerKind) -> KindId {
+        *self.by_type.entry(kind.label.id).or_insert_with(|| {
+            self.entries.push(Entry { kind, runs_code: kind.despawns, expired: Vec::new() });
+            Id::new(self.entries.len() as u32 - 1)
+        })
+    }
+
+    #[inline]
+    pub fn register_site(&mut self, site: SiteId, kind: fn() -> TimerKind) {
+        if self.by_site.get(site.index()).is_none_or(|&id| id == Id::NONE) {
+            self.add_site(site, kind());
+        }
+    }
+
+    #[cold]
+    fn add_site(&mut self, site: SiteId, kind: TimerKind) {
+        self.by_site.resize(self.by_site.len().max(site.index() + 1), Id::NONE);
+        self.by_site[site.index()] = self.register(kind);
+    }
+
+    #[inline]
+    pub fn of_site(&self, site: SiteId) -> KindId {
+        self.by_site[site.index()]
+    }
+
+    #[inline]
+    pub fn get(&self, id: KindId) -> &TimerKind {
+        &self.entries[id.index()].kind
+    }
+
+    pub fn note_handler(&mut self, id: KindId) {
+        self.entries[id.index()].runs_code = true;
+    }
+
+    /// Lists a timer as expired. Returns whether the game's code is to run for it.
+    #[inline]
+    pub fn list(&mut self, id: KindId, timer: TimerId, entity: Entity) -> bool {
+        let entry = &mut self.entries[id.index()];
+        entry.expired.push((timer, entity));
+        entry.runs_code
+    }
+
+    #[inline]
+    pub fn expired(&self, id: KindId) -> &[(TimerId, Entity)] {
+        &self.entries[id.index()].expired
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = KindId> + use<> {
+        (0..self.entries.len() as u32).map(Id::new)
+    }
+
+    pub fn clear_expired(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.expired.clear());
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.entries.iter_mut().for_each(|entry| entry.expired.shrink_to_fit());
+    }
+}

@@ -1,0 +1,418 @@
+//! The rows of the waits that futures hold: timed waits, frame waits, and those that watch for an
+//! entity's despawn or a timer's expiry. For the runtime only.
+//!
+//! A row that concerns an entity is in that entity's ring, whose head the caller keeps. A cached
+//! row is the exception: it is reached through its sequence.
+
+use std::mem;
+
+use foldhash::HashMap;
+
+use super::{
+    Left, Placement, Retimed, RowState, Stamp, Target, TimerId,
+    row::{Flags, Head, Row},
+    rows::Rows,
+};
+use crate::{
+    base::{
+        entity::EntityId,
+        id::Id,
+        ring::{Neighbours, Node, Ring, Walk},
+        site::SiteId,
+    },
+    list::{self, Due, Lane, List},
+    time::{Base, COUNT, Clock, ClockId, Counter, Moment, NEVER, Nanos, Timeline},
+};
+
+pub(crate) type WaitId = Id<WaitRow>;
+
+/// Two fill a cache line.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+pub(crate) struct WaitRow {
+    head: Head,
+    target: Target,
+    /// In real time.
+    made_at: Nanos,
+}
+
+impl list::Row for WaitRow {
+    #[inline]
+    fn deadline(&self) -> u64 {
+        self.head.deadline
+    }
+
+    #[inline]
+    fn due(&self, row: u32, offset: u64) -> Due {
+        Due { offset, stamp: { self.head.stamp }.0, row, hint: self.target.hint() }
+    }
+}
+
+impl Row for WaitRow {
+    #[inline]
+    fn head(&self) -> &Head {
+        &self.head
+    }
+
+    #[inline]
+    fn head_mut(&mut self) -> &mut Head {
+        &mut self.head
+    }
+}
+
+/// A timed or frame wait that has been asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Request {
+    /// In the units of the lane.
+    span: u64,
+    lane: Lane,
+    /// `FOLLOWS`, or none.
+    flags: Flags,
+}
+
+impl Request {
+    #[inline]
+    pub fn timed(clock: Clock, span: Nanos) -> Self {
+        Self::new(clock.base().lane(), clock == Clock::Owner, span)
+    }
+
+    #[inline]
+    pub fn counted(counter: Counter, follows_owner: bool, count: u32) -> Self {
+        debug_assert!(count > 0);
+        Self::new(counter.lane(), follows_owner, u64::from(count) * COUNT)
+    }
+
+    #[inline]
+    fn new(lane: Lane, follows_owner: bool, span: u64) -> Self {
+        Self { span, lane, flags: if follows_owner { Flags::FOLLOWS } else { Flags::empty() } }
+    }
+
+    #[inline]
+    pub fn lane(&self) -> Lane {
+        self.lane
+    }
+}
+
+/// Whose ring a row is in. One that is watching waits for that entity's end, or timer's expiry.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Subject {
+    Entity(EntityId),
+    Timer(TimerId),
+}
+
+#[derive(Clone, Copy, Default)]
+struct Link {
+    neighbours: Neighbours,
+    /// The number of its `Subject`. The row's flags say of which kind.
+    subject: u32,
+}
+
+impl Node for Link {
+    fn neighbours(&self) -> Neighbours {
+        self.neighbours
+    }
+
+    fn neighbours_mut(&mut self) -> &mut Neighbours {
+        &mut self.neighbours
+    }
+}
+
+/// A wait, for diagnostics.
+pub(crate) struct WaitView {
+    pub id: WaitId,
+    pub state: RowState,
+    pub lane: Lane,
+    pub follows_owner: bool,
+    pub stamp: Stamp,
+    pub site: SiteId,
+    pub target: Target,
+    pub made_at: Nanos,
+}
+
+#[derive(Default)]
+pub(crate) struct Waits {
+    rows: Rows<WaitRow>,
+    /// As long as the last row that was ever linked.
+    links: Vec<Link>,
+    timer_watchers: HashMap<TimerId, Ring>,
+}
+
+impl Waits {
+    /// An idle row, which `release` frees.
+    pub fn allocate(&mut self) -> WaitId {
+        self.rows.allocate(Flags::empty())
+    }
+
+    /// An idle row, which `release` leaves idle until `uncache` has been called.
+    pub fn allocate_cached(&mut self) -> WaitId {
+        self.rows.allocate(Flags::CACHED)
+    }
+
+    /// Frees a cached row, unless its wait is still held somewhere. Returns whether it did.
+    pub fn uncache(&mut self, id: WaitId) -> bool {
+        let is_idle = self.is_idle(id);
+        self.rows[id].head.flags.remove(Flags::CACHED);
+        if is_idle {
+            self.rows.free(id);
+        }
+        is_idle
+    }
+
+    #[inline(always)]
+    pub fn start(
+        &mut self,
+        id: WaitId,
+        (request, site): (Request, SiteId),
+        (stamp, target): (Stamp, Target),
+        timeline: &Timeline,
+    ) -> Placement {
+        self.rows.start(id, (request.lane, Left::of_new(request.span)), timeline, |row| {
+            (row.head.stamp, row.head.site) = (stamp, site);
+            row.head.flags = row.head.flags.difference(Flags::FOLLOWS) | request.flags;
+            (row.target, row.made_at) = (target, timeline.real_now());
+        })
+    }
+
+    /// A row with no deadline, which is watching or has ended already. The caller links the former.
+    pub fn add_watch(&mut self, state: RowState, stamp: Stamp, site: SiteId, now: Nanos) -> WaitId {
+        let id = self.allocate();
+        self.rows.stop(id, state);
+        let row = &mut self.rows[id];
+        (row.head.stamp, row.head.site, row.target, row.made_at) = (stamp, site, Target::NONE, now);
+        id
+    }
+
+    /// Ends a wait that was found due, unless it has changed since.
+    #[inline(always)]
+    pub fn take_turn(
+        &mut self,
+        id: WaitId,
+        due: &Due,
+        time: &Timeline,
+    ) -> Option<(Moment, Target)> {
+        let (moment, row) = self.rows.take_turn(id, due, time)?;
+        Some((moment, mem::take(&mut row.target)))
+    }
+
+    /// Ends a wait out of turn, and returns whom to wake.
+    pub fn end(&mut self, id: WaitId, outcome: RowState) -> Target {
+        self.rows.stop(id, outcome);
+        mem::take(&mut self.rows[id].target)
+    }
+
+    /// Gives up a wait, which must be in no ring. Returns whom it would have woken.
+    #[inline]
+    pub fn release(&mut self, id: WaitId) -> Target {
+        let target = self.end(id, RowState::Idle);
+        debug_assert!(self.subject(id).is_none());
+        if !self.rows[id].head.has(Flags::CACHED) {
+            self.rows.free(id);
+        }
+        target
+    }
+
+    pub fn target_mut(&mut self, id: WaitId) -> &mut Target {
+        &mut self.rows[id].target
+    }
+
+    #[inline]
+    pub fn state(&self, id: WaitId) -> RowState {
+        self.rows[id].head.state()
+    }
+
+    /// False for `NONE`.
+    #[inline]
+    pub fn is_idle(&self, id: WaitId) -> bool {
+        self.rows.get(id).is_some_and(|row| row.head.is(RowState::Idle))
+    }
+
+    #[inline]
+    pub fn left(&self, id: WaitId, timeline: &Timeline) -> Left {
+        self.rows.left(id, timeline)
+    }
+
+    /// What a timed wait has left, unless it has been stopped.
+    #[inline(always)]
+    pub fn time_left(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
+        let head = &self.rows[id].head;
+        match Base::of(head.lane()) {
+            Some(base) if head.is(RowState::Pending) && head.deadline != NEVER => {
+                let (deadline, now) = self.rows.deadline_and_now(id, base, timeline);
+                Some(deadline.saturating_sub(now))
+            }
+            _ => self.time_left_if_unusual(id, timeline),
+        }
+    }
+
+    #[inline(never)]
+    fn time_left_if_unusual(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
+        (self.state(id) != RowState::Stopped).then(|| self.left(id, timeline).nanos())
+    }
+
+    /// Whether the row is still the wait that `due` was made for.
+    pub fn is_pending_as(&self, id: WaitId, due: &Due) -> bool {
+        let is_same = |row: &WaitRow| { row.head.stamp }.0 == due.stamp;
+        self.rows.get(id).is_some_and(|row| is_same(row) && row.head.is(RowState::Pending))
+    }
+
+    pub fn own_clock(&self, id: WaitId) -> Option<ClockId> {
+        self.rows.own_clock(id)
+    }
+
+    pub fn follow(&mut self, id: WaitId, clock: ClockId, timeline: &Timeline) -> Retimed {
+        self.rows.follow(id, clock, timeline)
+    }
+
+    #[inline]
+    pub fn leave_clock(&mut self, id: WaitId, timeline: &Timeline) -> Retimed {
+        self.rows.leave_clock(id, timeline)
+    }
+
+    pub fn put_off(&mut self, id: WaitId, timeline: &Timeline) -> SiteId {
+        self.rows.put_off(id, timeline);
+        self.rows[id].head.site
+    }
+
+    /// Whether a wait that was placed in the next tick, which has begun, is due in it.
+    pub fn confirm(&mut self, due: &Due, timeline: &Timeline) -> bool {
+        let id = Id::new(due.row);
+        self.is_pending_as(id, due) && self.rows.confirm(id, timeline)
+    }
+
+    /// Calls `jump`, which sets the clocks. Each timed wait keeps what it has left.
+    #[cfg(feature = "serde")]
+    pub fn carry_over(&mut self, timeline: &mut Timeline, jump: impl FnOnce(&mut Timeline)) {
+        let is_timed = |wait: &WaitView| Counter::of(wait.lane).is_none();
+        let timed = self.iter().filter(|wait| wait.state == RowState::Pending && is_timed(wait));
+        let timed: Vec<_> = timed.map(|it| (it.id, it.lane, self.left(it.id, timeline))).collect();
+        jump(timeline);
+        self.rows.rewind();
+        for (id, lane, left) in timed {
+            self.rows.stop(id, RowState::Idle);
+            let placement = self.rows.start(id, (lane, left), timeline, |_| {});
+            debug_assert_eq!(placement, Placement::Sweep);
+        }
+    }
+
+    pub fn link_to_entity(&mut self, id: WaitId, entity: EntityId, ring: &mut Ring) {
+        self.prepare_link(id, entity.number(), Flags::LINKED);
+        ring.push(&mut self.links, id.number());
+    }
+
+    pub fn link_to_timer(&mut self, id: WaitId, timer: TimerId) {
+        self.prepare_link(id, timer.number(), Flags::LINKED | Flags::WATCHES_TIMER);
+        self.timer_watchers.entry(timer).or_default().push(&mut self.links, id.number());
+    }
+
+    fn prepare_link(&mut self, id: WaitId, subject: u32, flags: Flags) {
+        debug_assert!(!self.rows[id].head.flags.intersects(Flags::LINKED | Flags::CACHED));
+        if id.index() >= self.links.len() {
+            self.links.resize(id.index() + 1, Link::default());
+        }
+        self.links[id.index()].subject = subject;
+        self.rows[id].head.flags.insert(flags);
+    }
+
+    pub fn unlink_from_entity(&mut self, id: WaitId, ring: &mut Ring) {
+        debug_assert!(matches!(self.subject(id), Some(Subject::Entity(_))));
+        ring.remove(&mut self.links, id.number());
+        self.rows[id].head.flags.remove(Flags::LINKED);
+    }
+
+    pub fn unlink_from_timer(&mut self, id: WaitId, timer: TimerId) {
+        let ring = self.timer_watchers.get_mut(&timer).expect("the row is in its ring");
+        ring.remove(&mut self.links, id.number());
+        if ring.first().is_none() {
+            self.timer_watchers.remove(&timer);
+        }
+        self.rows[id].head.flags.remove(Flags::LINKED | Flags::WATCHES_TIMER);
+    }
+
+    #[inline]
+    pub fn subject(&self, id: WaitId) -> Option<Subject> {
+        let head = &self.rows[id].head;
+        let number = head.has(Flags::LINKED).then(|| self.links[id.index()].subject)?;
+        Some(match head.has(Flags::WATCHES_TIMER) {
+            true => Subject::Timer(Id::new(number)),
+            false => Subject::Entity(Id::new(number)),
+        })
+    }
+
+    /// The oldest wait that watches the timer.
+    pub fn first_watcher(&self, timer: TimerId) -> Option<WaitId> {
+        self.timer_watchers.get(&timer)?.first().map(Id::new)
+    }
+
+    #[inline]
+    pub fn walk(&self, ring: Ring) -> Walk {
+        ring.walk(&self.links)
+    }
+
+    #[inline]
+    pub fn next(&self, walk: &mut Walk) -> Option<WaitId> {
+        walk.next(&self.links).map(Id::new)
+    }
+
+    pub fn view(&self, id: WaitId) -> WaitView {
+        let WaitRow { head, target, made_at } = self.rows[id];
+        let (state, lane, follows_owner) = (head.state(), head.lane(), head.has(Flags::FOLLOWS));
+        WaitView {
+            id,
+            state,
+            lane,
+            follows_owner,
+            stamp: head.stamp,
+            site: head.site,
+            target,
+            made_at,
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = WaitView> {
+        self.rows.iter().map(|(id, _)| self.view(id))
+    }
+
+    pub fn timed(&self) -> usize {
+        self.rows.timed()
+    }
+
+    /// How many rows there are, free ones included.
+    pub fn size(&self) -> usize {
+        self.rows.as_slice().len()
+    }
+
+    pub fn list(&mut self) -> List<'_> {
+        self.rows.list()
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: WaitId) {
+        self.rows.prefetch(id);
+    }
+
+    #[track_caller]
+    pub fn reserve(&mut self, additional: usize) {
+        self.rows.reserve(additional);
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit();
+        self.links.truncate(self.size());
+        self.links.shrink_to_fit();
+        self.timer_watchers.shrink_to_fit();
+    }
+
+    /// Returns how many rows are cached, and how many wait for the next tick without a cell.
+    pub fn check(&self, timeline: &Timeline) -> (usize, usize) {
+        let mut cached = 0;
+        for (id, WaitRow { head, target, .. }) in self.rows.iter() {
+            cached += usize::from(head.has(Flags::CACHED));
+            assert!(head.state().is_waiting() || *target == Target::NONE, "{id:?} has a target");
+            match self.subject(id) {
+                Some(_) => assert!(Ring::is_linked(&self.links, id.number(), |it| it.subject)),
+                None => assert!(!head.is(RowState::Watching), "{id:?} watches nothing"),
+            }
+        }
+        (cached, self.rows.check(timeline))
+    }
+}

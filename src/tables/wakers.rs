@@ -1,0 +1,87 @@
+//! Whom a wait or a handle wakes. Awaited directly, that is just a sequence; only under another
+//! crate's combinator is a `Waker` kept, and this table keeps those. For the runtime only.
+
+use std::task::Waker;
+
+use slab::Slab;
+
+use super::SequenceIndex;
+
+/// Nobody, a sequence, or a key into [`Wakers`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Target(u32);
+
+/// Marks a key. Sequence indices stay below it, and `NONE` has it set.
+const KEY_BIT: u32 = 1 << 31;
+
+impl Target {
+    pub const NONE: Self = Self::of(SequenceIndex::NONE);
+
+    #[inline]
+    pub const fn of(sequence: SequenceIndex) -> Self {
+        Self(sequence.number())
+    }
+
+    #[inline]
+    pub fn sequence(self) -> Option<SequenceIndex> {
+        (self.0 & KEY_BIT == 0).then(|| SequenceIndex::new(self.0))
+    }
+
+    /// The sequence's number, or one that is past the end of their table.
+    #[inline]
+    pub fn hint(self) -> u32 {
+        self.0
+    }
+
+    #[inline]
+    fn key(self) -> Option<usize> {
+        (self.sequence().is_none() && self != Self::NONE).then_some((self.0 & !KEY_BIT) as usize)
+    }
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+/// Each waker with the sequence that was running when it was given, for the inspector.
+///
+/// A waker that is taken out must be dropped outside the runtime's borrow.
+#[derive(Default)]
+pub(crate) struct Wakers(Slab<(Waker, SequenceIndex)>);
+
+impl Wakers {
+    pub fn add(&mut self, waker: Waker, sequence: SequenceIndex) -> Target {
+        Target(self.0.insert((waker, sequence)) as u32 | KEY_BIT)
+    }
+
+    #[inline]
+    pub fn take(&mut self, target: Target) -> Option<Waker> {
+        target.key().map(|key| self.0.remove(key).0)
+    }
+
+    /// Points `target` at `waker` if there is one, or else at the `running` sequence. Returns the
+    /// waker that it no longer needs.
+    pub fn retarget(
+        &mut self,
+        target: &mut Target,
+        waker: Option<&Waker>,
+        running: SequenceIndex,
+    ) -> Option<Waker> {
+        let mut replaced = self.take(*target);
+        *target = waker.map_or(Target::of(running), |waker| {
+            let same = replaced.take_if(|old| old.will_wake(waker));
+            self.add(same.unwrap_or_else(|| waker.clone()), running)
+        });
+        replaced
+    }
+
+    pub fn sequence_behind(&self, target: Target) -> Option<SequenceIndex> {
+        target.key().map_or(target.sequence(), |key| self.0[key].1.some())
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.0.shrink_to_fit();
+    }
+}

@@ -1,0 +1,230 @@
+//! What time it is: on every clock and counter, at the moment of whatever is running.
+
+use slab::Slab;
+
+use super::{Base, COUNT, ClockId, Counter, EntityClock, Frame, Nanos, Position, Rate, Settings};
+use crate::list::{LANES, Lane, Timing};
+
+/// The offset of frame waits, which sorts them after every timed one.
+pub(crate) const AFTER_TIMED: u64 = u64::MAX;
+
+/// A clock that a deadline can be on: a shared one, or an entity's. One word, to compare quickly.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Source(u32);
+
+impl Source {
+    #[inline]
+    pub fn shared(base: Base) -> Self {
+        Self(base as u32)
+    }
+
+    #[inline]
+    pub fn entity(clock: ClockId) -> Self {
+        Self(Base::ALL.len() as u32 + clock.number())
+    }
+}
+
+/// A point in the frame. It remembers the deadline that it came from, so that a chain of waits
+/// on one clock never goes through a rounded conversion.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment {
+    pub offset: Nanos,
+    pub source: Source,
+    pub reading: Nanos,
+}
+
+/// The shared clocks over the running or last frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Frames([Frame; 3]);
+
+impl Timing for Frames {
+    fn offset(&self, lane: Lane, deadline: u64) -> u64 {
+        Base::of(lane).map_or(AFTER_TIMED, |base| self.0[base as usize].offset_of(deadline))
+    }
+
+    fn plain_start(&self, lane: Lane) -> Option<u64> {
+        self.0[Base::of(lane)? as usize].plain_start
+    }
+}
+
+pub(crate) struct Timeline {
+    pub settings: Settings,
+    frames: Frames,
+    counts: [u64; LANES],
+    /// The latest deadline still due on each clock. Zero if it stands still or no tick is running.
+    horizons: [Nanos; 3],
+    moment: Moment,
+    frame_end: Moment,
+    real_now: Nanos,
+    /// The `dt` of the `physics_tick` that is running.
+    physics_dt: Option<Nanos>,
+    entity_clocks: Slab<EntityClock>,
+}
+
+impl Default for Timeline {
+    fn default() -> Self {
+        let start = Moment { offset: 0, source: Source::shared(Base::Game), reading: 0 };
+        Self {
+            settings: Settings::default(),
+            frames: Frames([Frame::resting_at(Position::at(0)); 3]),
+            counts: [0; LANES],
+            horizons: [0; 3],
+            moment: start,
+            frame_end: start,
+            real_now: 0,
+            physics_dt: None,
+            entity_clocks: Slab::new(),
+        }
+    }
+}
+
+impl Timeline {
+    /// Begins a frame, and stands at its start.
+    pub fn advance(&mut self, dt: Nanos) {
+        for base in Base::ALL {
+            let frame = &mut self.frames.0[base as usize];
+            frame.advance(base, dt, &self.settings);
+            self.horizons[base as usize] = frame.horizon().unwrap_or(0);
+        }
+        self.find_frame_end();
+        self.moment = self.moment_at(0);
+    }
+
+    pub fn begin_physics(&mut self, dt: Nanos) {
+        self.physics_dt = Some(dt);
+    }
+
+    /// Between ticks the moment is the start of the next frame, and nothing falls due.
+    pub fn rest(&mut self) {
+        (self.horizons, self.moment, self.physics_dt) = ([0; 3], self.frame_end, None);
+    }
+
+    /// Sets the shared clocks, between ticks.
+    #[cfg(feature = "serde")]
+    pub fn jump_to(&mut self, positions: [Position; 3]) {
+        self.frames = Frames(positions.map(Frame::resting_at));
+        self.find_frame_end();
+        self.rest();
+    }
+
+    fn find_frame_end(&mut self) {
+        let real = self.frame(Base::Real);
+        (self.real_now, self.frame_end) = (real.end().reading(), self.moment_at(real.dt()));
+    }
+
+    /// Adds one to a counter, and returns its lane with its new reading.
+    pub fn increment(&mut self, counter: Counter) -> (Lane, u64) {
+        let lane = counter.lane();
+        self.counts[lane.index()] += COUNT;
+        (lane, self.count(lane))
+    }
+
+    #[inline]
+    pub fn count(&self, lane: Lane) -> u64 {
+        self.counts[lane.index()]
+    }
+
+    #[inline]
+    pub fn ticks(&self) -> u64 {
+        self.count(Counter::Ticks.lane()) / COUNT
+    }
+
+    pub fn frames(&self) -> &Frames {
+        &self.frames
+    }
+
+    #[inline]
+    pub fn frame(&self, base: Base) -> &Frame {
+        &self.frames.0[base as usize]
+    }
+
+    #[inline]
+    pub fn horizon(&self, base: Base) -> Nanos {
+        self.horizons[base as usize]
+    }
+
+    /// Real time at the end of the frame, from which ages are measured.
+    #[inline]
+    pub fn real_now(&self) -> Nanos {
+        self.real_now
+    }
+
+    #[inline]
+    pub fn moment(&self) -> Moment {
+        self.moment
+    }
+
+    #[inline]
+    pub fn frame_end(&self) -> Moment {
+        self.frame_end
+    }
+
+    #[inline]
+    pub fn set_moment(&mut self, moment: Moment) {
+        self.moment = moment;
+    }
+
+    pub fn moment_at(&self, offset: Nanos) -> Moment {
+        let reading = self.frame(Base::Game).reading_at(offset);
+        Moment { offset, source: Source::shared(Base::Game), reading }
+    }
+
+    /// A clock's reading at the current moment.
+    #[inline]
+    pub fn now(&self, source: Source) -> Nanos {
+        if source == self.moment.source { self.moment.reading } else { self.convert_now(source) }
+    }
+
+    fn convert_now(&self, Source(source): Source) -> Nanos {
+        match source.checked_sub(Base::ALL.len() as u32) {
+            None => self.frames.0[source as usize].reading_at(self.moment.offset),
+            Some(clock) => {
+                self.entity_clock(ClockId::new(clock)).position(self.game_now()).reading()
+            }
+        }
+    }
+
+    #[inline]
+    pub fn game_now(&self) -> Nanos {
+        self.now(Source::shared(Base::Game))
+    }
+
+    /// How far a shared clock, or an entity's on top of it, moved in the last tick.
+    pub fn last_step(&self, base: Base, own: Option<ClockId>) -> Nanos {
+        let step = match self.physics_dt {
+            Some(dt) => self.settings.rate(base).scale(dt),
+            None => self.frame(base).step(),
+        };
+        own.map_or(step, |own| self.entity_clock(own).rate.scale(step))
+    }
+
+    #[inline]
+    pub fn entity_clock(&self, id: ClockId) -> &EntityClock {
+        &self.entity_clocks[id.index()]
+    }
+
+    pub fn entity_clocks(&self) -> impl Iterator<Item = (ClockId, &EntityClock)> {
+        self.entity_clocks.iter().map(|(key, clock)| (ClockId::new(key as u32), clock))
+    }
+
+    pub fn add_entity_clock(&mut self, clock: EntityClock) -> ClockId {
+        ClockId::new(self.entity_clocks.insert(clock) as u32)
+    }
+
+    pub fn set_entity_rate(&mut self, id: ClockId, rate: Rate) {
+        let now = self.game_now();
+        self.entity_clocks[id.index()].set_rate(now, rate);
+    }
+
+    pub fn remove_entity_clock(&mut self, id: ClockId) {
+        self.entity_clocks.remove(id.index());
+        // The next clock with this id must not take the moment's reading for its own.
+        if self.moment.source == Source::entity(id) {
+            self.moment = self.moment_at(self.moment.offset);
+        }
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.entity_clocks.shrink_to_fit();
+    }
+}
