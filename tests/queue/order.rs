@@ -142,3 +142,16 @@ fn the_inspector_names_the_body_and_the_callers_line() {
         assert_eq!(wait.location.line(), line);
     }
 }
+
+#[test]
+fn a_queue_is_not_idle_while_an_action_waits_or_runs() {
+    let (mut world, mut scheduler, queue, log) = set_up();
+    queue.push(log.action("walk", 1.0));
+    assert_eq!(format!("{queue:?}"), "ActionQueue { owner: None, len: 1 }");
+    let is_idle = [0.0, 0.5, 0.5].map(|dt| {
+        let before = queue.is_idle();
+        scheduler.tick(&mut world, dt);
+        before
+    });
+    assert_eq!((is_idle, queue.is_idle()), ([false; 3], true));
+}

@@ -138,3 +138,19 @@ fn e2_a_token_does_not_reach_past_a_member_that_has_ended() {
     game.frames(2);
     assert_eq!(notes(), ["heir's child"]);
 }
+
+#[test]
+fn joining_one_token_again_and_again_takes_no_memory() {
+    let (mut game, scene) = (Game::new(), Token::new());
+    let token = scene.clone();
+    game.start(async move |cx| {
+        loop {
+            cx.cancel_with(&token);
+            cx.next_frame().await;
+        }
+    });
+    game.frames(10);
+    assert_eq!(allocation_counter::measure(|| game.frames(100)).count_total, 0);
+    scene.cancel();
+    assert_eq!(game.stats().sequences, 0);
+}
