@@ -60,6 +60,7 @@ pub struct Observation {
     pub owner: Option<Entity>,
     /// Whether each sequence so far is running, and whether it is suspended.
     pub states: Vec<(bool, bool)>,
+    pub queue_lengths: [usize; REGISTERS],
     pub expired: [Vec<Entity>; 3],
     /// The polls of the last tick, when seen from the game loop.
     pub resumed: Option<usize>,
@@ -78,6 +79,8 @@ pub trait Backend: 'static {
 
     fn run(&self, phase: Phase);
     fn shrink_to_fit(&self);
+    #[cfg(feature = "serde")]
+    fn reload(&self);
     fn drop_scheduler(&self);
     /// Whether the scheduler is somewhere up the stack, so that a `Ctx` works.
     fn is_inside(&self) -> bool;
@@ -85,6 +88,8 @@ pub trait Backend: 'static {
 
     /// Returns false if the owner was refused.
     fn start(&self, via: Via, owner: Ownership<Entity>, body: Body) -> bool;
+    fn push(&self, queue: Register, at_front: bool, body: Body);
+    fn new_queue(&self, queue: Register, owner: Option<Entity>);
     fn sequence(&self, who: Who, op: SequenceOp);
     fn owned(&self, owner: Entity, op: OwnedOp);
     fn control(&self, control: Control);
@@ -92,6 +97,7 @@ pub trait Backend: 'static {
     /// Does nothing if the world cannot be had.
     fn try_with(&self, use_world: impl FnOnce(&mut Self::World));
     fn spawn(&self, world: &mut Self::World, scale: Option<f32>) -> Entity;
+    fn reserve(&self, world: &mut Self::World) -> Entity;
     fn edit(&self, world: &mut Self::World, entity: Entity, edit: Edit);
     fn clear(&self, world: &mut Self::World) -> Vec<Vec<Entity>>;
 

@@ -35,6 +35,8 @@ pub fn interpret<B: Backend>(program: &Program, backend: B, trace: &Trace) {
             Turn::Run(phase) => game.backend.run(*phase),
             Turn::Act(action) => game.act(action, &mut Place::GameLoop),
             Turn::ShrinkToFit => game.backend.shrink_to_fit(),
+            #[cfg(feature = "serde")]
+            Turn::Reload => game.backend.reload(),
         });
         // Only here, since looking makes the library catch up and could hide what it put off.
         if let Turn::Run(Phase::Tick(_)) = turn {
@@ -132,6 +134,10 @@ impl<B: Backend> Game<B> {
                     self.log(Event::Refused);
                 }
             }
+            Action::Push { queue, at_front, ref body } => {
+                backend.push(queue, at_front, self.body(body));
+            }
+            Action::NewQueue(at, owner) => backend.new_queue(at, owner.map(|it| self.entity(it))),
             Action::Sequence(who, op) => backend.sequence(who, op),
             Action::Owned(which, op) => backend.owned(self.entity(which), op),
             Action::Edit(which, edit) => {
@@ -140,6 +146,9 @@ impl<B: Backend> Game<B> {
             Action::Control(control) => backend.control(control),
             Action::Spawn(register, scale) => {
                 self.with(place, |world| self.entities[register].set(backend.spawn(world, scale)));
+            }
+            Action::Reserve(register) => {
+                self.with(place, |world| self.entities[register].set(backend.reserve(world)));
             }
             Action::Clear => self.with(place, |it| self.log(Event::Cleared(backend.clear(it)))),
             Action::With(ref actions) => {

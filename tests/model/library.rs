@@ -8,8 +8,8 @@ use std::{
 
 use hecs::{Entity, World};
 use hecs_wait::{
-    Clock, Commands, Ctx, Either, Handle, Lifetime, Listener, Promise, Scheduler, SequenceId,
-    Signal, TimeScale, Timer, Token, all, all_list, race, race_list,
+    ActionQueue, Clock, Commands, Ctx, Either, Handle, Lifetime, Listener, Promise, Scheduler,
+    SequenceId, Signal, TimeScale, Timer, Token, all, all_list, race, race_list,
 };
 
 use crate::{backend::*, program::*};
@@ -19,6 +19,7 @@ struct Pulse;
 
 /// hecs drops the most aligned components first, which fixes the order within `clear`.
 #[derive(Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(align(64))]
 struct Timers(Option<Timer<Fuse>>, Option<Timer<Pulse>>, Option<Timer<Lifetime>>);
 
@@ -36,6 +37,7 @@ pub struct Library {
     cx: Ctx,
     is_inside: Cell<bool>,
     started: RefCell<Vec<(SequenceId, Option<Handle<Value>>)>>,
+    queues: [RefCell<ActionQueue>; REGISTERS],
     channels: [RefCell<Channels>; REGISTERS],
     listeners: [Rc<RefCell<Option<Listener<u32>>>>; REGISTERS],
 }
@@ -55,6 +57,7 @@ impl Library {
         let cx = scheduler.start(&mut world, async |cx| cx).try_take().unwrap().unwrap();
         Self {
             commands: scheduler.commands(),
+            queues: [(); REGISTERS].map(|()| scheduler.action_queue().into()),
             scheduler: RefCell::new(Some(scheduler)),
             world: RefCell::new(world),
             cx,
@@ -141,6 +144,21 @@ impl Backend for Library {
         self.scheduler.borrow_mut().as_mut().unwrap().shrink_to_fit();
     }
 
+    /// The entities stay, and only their timers are replaced by the loaded ones.
+    #[cfg(feature = "serde")]
+    fn reload(&self) {
+        self.inside(|scheduler, world| {
+            let scheduler = scheduler.as_mut().unwrap();
+            let timers: Vec<_> = world.query_mut::<(Entity, &Timers)>().into_iter().collect();
+            let bytes = postcard::to_stdvec(&scheduler.save(&timers)).unwrap();
+            let reader = &mut postcard::Deserializer::from_bytes(&bytes);
+            let loaded: Vec<(Entity, Timers)> = scheduler.load(world, reader).unwrap();
+            for (entity, timers) in loaded {
+                world.insert_one(entity, timers).unwrap();
+            }
+        });
+    }
+
     fn drop_scheduler(&self) {
         self.inside(|scheduler, _| drop(scheduler.take()));
     }
@@ -161,6 +179,19 @@ impl Backend for Library {
             _ => Some(self.start_later(via, owner, body)),
         };
         handle.map(|handle| self.started.borrow_mut().push((handle.id(), Some(handle)))).is_some()
+    }
+
+    fn push(&self, queue: Register, at_front: bool, body: Body) {
+        let (queue, body) = (self.queues[queue].borrow().clone(), |_| body());
+        let handle = if at_front { queue.push_front(body) } else { queue.push(body) };
+        self.started.borrow_mut().push((handle.id(), Some(handle)));
+    }
+
+    fn new_queue(&self, queue: Register, owner: Option<Entity>) {
+        self.queues[queue].replace(match owner {
+            Some(owner) => self.commands.action_queue_on(owner),
+            None => self.commands.action_queue(),
+        });
     }
 
     fn sequence(&self, who: Who, op: SequenceOp) {
@@ -205,6 +236,7 @@ impl Backend for Library {
             Control::Paused(paused) => self.commands.set_paused(paused),
             Control::MaxDelta(limit) => self.commands.set_max_delta(limit),
             Control::CancelAll => self.commands.cancel_all(),
+            Control::ClearQueue(at) => self.queues[at].borrow().clear(),
             Control::Emit(at, value) => channels(at).signal.emit(value),
             Control::Listen(at) => {
                 drop(self.listeners[at].replace(Some(channels(at).signal.listen())))
@@ -229,10 +261,22 @@ impl Backend for Library {
         entity
     }
 
+    fn reserve(&self, world: &mut World) -> Entity {
+        world.reserve_entity()
+    }
+
     fn edit(&self, world: &mut World, entity: Entity, edit: Edit) {
+        if let Edit::Respawn = edit {
+            return world.spawn_at(entity, (Timers::default(),));
+        }
+        // One that was reserved has no components yet.
+        if world.contains(entity) && !world.satisfies::<&Timers>(entity) {
+            world.insert_one(entity, Timers::default()).unwrap();
+        }
         let Ok(timers) = world.query_one_mut::<&mut Timers>(entity) else { return };
         match edit {
             Edit::Despawn => world.despawn(entity).unwrap(),
+            Edit::Respawn => unreachable!(),
             Edit::SetScale(Some(scale)) => world.insert_one(entity, TimeScale(scale)).unwrap(),
             Edit::SetScale(None) => drop(world.remove_one::<TimeScale>(entity)),
             Edit::SetTimer { kind, .. } | Edit::Restart(kind, _) | Edit::DropTimer(kind) => {
@@ -293,6 +337,7 @@ impl Backend for Library {
                     number(value)
                 })
             }
+            Leaf::Idle(at) => task(self.queues[at].borrow().idle(), unit),
             Leaf::Handle(back) => {
                 self.take_handle(back).map_or_else(nothing, |it| task(it, Value::or_stopped))
             }
@@ -363,6 +408,7 @@ impl Backend for Library {
             waits: stats.waits,
             owner: self.owner(),
             states: self.started.borrow().iter().map(state).collect(),
+            queue_lengths: self.queues.each_ref().map(|queue| queue.borrow().len()),
             expired: [
                 commands.expired::<Fuse>().collect(),
                 commands.expired::<Pulse>().collect(),

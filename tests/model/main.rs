@@ -14,6 +14,7 @@ mod program;
 mod reference;
 mod regressions;
 mod strategies;
+mod taking;
 
 use std::env;
 

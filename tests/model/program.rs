@@ -29,6 +29,9 @@ pub enum Turn {
     Run(Phase),
     Act(Action),
     ShrinkToFit,
+    /// Saves, and loads that save. Only for programs that start no sequences and keep no guards.
+    #[cfg(feature = "serde")]
+    Reload,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,11 +59,19 @@ pub enum Action {
         owner: Ownership<Which>,
         body: List<Step>,
     },
+    Push {
+        queue: Register,
+        at_front: bool,
+        body: List<Step>,
+    },
+    /// Puts a new action queue, with or without an owner, in a register.
+    NewQueue(Register, Option<Which>),
     Sequence(Who, SequenceOp),
     Owned(Which, OwnedOp),
     Edit(Which, Edit),
     Control(Control),
     Spawn(Register, Option<f32>),
+    Reserve(Register),
     Clear,
     With(List<Action>),
     /// Puts a guard in a register, and drops the one that was there.
@@ -111,8 +122,14 @@ pub enum OwnedOp {
 #[derive(Clone, Copy, Debug)]
 pub enum Edit {
     Despawn,
+    /// `spawn_at` its handle, whether it lives or not.
+    Respawn,
     SetScale(Option<f32>),
-    SetTimer { kind: TimerKind, span: Seconds, repeats: bool },
+    SetTimer {
+        kind: TimerKind,
+        span: Seconds,
+        repeats: bool,
+    },
     Restart(TimerKind, Option<Seconds>),
     DropTimer(TimerKind),
 }
@@ -134,6 +151,7 @@ pub enum Control {
     Paused(bool),
     MaxDelta(Seconds),
     CancelAll,
+    ClearQueue(Register),
     Emit(Register, u32),
     Listen(Register),
     SetPromise(Register, u32),
@@ -182,6 +200,7 @@ pub enum Leaf<E> {
     Signal(Register),
     Listener(Register),
     Promise(Register),
+    Idle(Register),
     /// Takes the handle of a [recent](Who::Recent) sequence.
     Handle(usize),
     Expiry(E, TimerKind),
@@ -199,6 +218,7 @@ impl<E> Leaf<E> {
             Self::Signal(register) => Leaf::Signal(register),
             Self::Listener(register) => Leaf::Listener(register),
             Self::Promise(register) => Leaf::Promise(register),
+            Self::Idle(register) => Leaf::Idle(register),
             Self::Handle(back) => Leaf::Handle(back),
             Self::Expiry(which, kind) => Leaf::Expiry(entity(which), kind),
             Self::Despawned(which) => Leaf::Despawned(entity(which)),

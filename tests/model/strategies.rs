@@ -60,6 +60,7 @@ fn leaf() -> impl Strategy<Value = Leaf<Which>> {
         3 => REGISTER.prop_map(Leaf::Signal),
         2 => REGISTER.prop_map(Leaf::Listener),
         1 => REGISTER.prop_map(Leaf::Promise),
+        1 => REGISTER.prop_map(Leaf::Idle),
         3 => RECENT.prop_map(Leaf::Handle),
         2 => (which(), timer_kind()).prop_map(|(which, kind)| Leaf::Expiry(which, kind)),
         2 => which().prop_map(Leaf::Despawned),
@@ -69,6 +70,7 @@ fn leaf() -> impl Strategy<Value = Leaf<Which>> {
 fn edit() -> impl Strategy<Value = Edit> {
     one_of![
         3 => Just(Edit::Despawn),
+        1 => Just(Edit::Respawn),
         3 => maybe(scale()).prop_map(Edit::SetScale),
         5 => (timer_kind(), span(), any::<bool>())
             .prop_map(|(kind, span, repeats)| Edit::SetTimer { kind, span, repeats }),
@@ -84,6 +86,7 @@ fn control() -> impl Strategy<Value = Control> {
         3 => weighted(0.4).prop_map(Control::Paused),
         3 => span().prop_map(Control::MaxDelta),
         1 => Just(Control::CancelAll),
+        1 => REGISTER.prop_map(Control::ClearQueue),
         3 => REGISTER.prop_map(Control::Listen),
         3 => (REGISTER, 0..100_u32).prop_map(|(at, value)| Control::SetPromise(at, value)),
         4 => REGISTER.prop_map(Control::CancelToken),
@@ -100,6 +103,10 @@ fn ownership() -> impl Strategy<Value = Ownership<Which>> {
         4 => which().prop_map(Ownership::On),
         2 => slot.prop_map(|(which, slot, rule)| Ownership::InSlot(which, slot, rule)),
     ]
+}
+
+fn new_queue() -> impl Strategy<Value = Action> {
+    (REGISTER, maybe(which())).prop_map(|(queue, owner)| Action::NewQueue(queue, owner))
 }
 
 fn plain_action() -> BoxedStrategy<Action> {
@@ -120,6 +127,8 @@ fn plain_action() -> BoxedStrategy<Action> {
         6 => (REGISTER, maybe(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
         6 => (REGISTER, leaf()).prop_map(|(register, leaf)| Action::Stash(register, leaf)),
         2 => REGISTER.prop_map(|register| Action::Keep(register, None)),
+        2 => REGISTER.prop_map(Action::Reserve),
+        1 => new_queue(),
         1 => Just(Action::Clear),
         1 => Just(Action::Panic),
     ]
@@ -160,6 +169,11 @@ impl Level {
             .prop_map(|(queued, owner, body)| Action::Start { queued, owner, body })
     }
 
+    fn push(&self) -> impl Strategy<Value = Action> + use<> {
+        (select(&[0, 0, 0, 1, 2]), weighted(0.3), list(self.step.clone(), 0..4))
+            .prop_map(|(queue, at_front, body)| Action::Push { queue, at_front, body })
+    }
+
     fn guard(&self) -> impl Strategy<Value = Guard> + use<> {
         one_of![
             3 => list(self.action.clone(), 0..3).prop_map(Guard::Destructor),
@@ -174,6 +188,7 @@ impl Level {
         let action = one_of![
             12 => innermost.action.clone(),
             4 => self.start(),
+            1 => self.push(),
             1 => list(self.action.clone(), 1..4).prop_map(Action::With),
             1 => (REGISTER, self.guard()).prop_map(|(at, guard)| Action::Keep(at, Some(guard))),
         ]
@@ -274,15 +289,66 @@ fn waking_turn() -> impl Strategy<Value = Turn> {
     ]
 }
 
+/// Turns about little but action queues: who has the turn, and how it is passed on.
+fn queueing_turn() -> impl Strategy<Value = Turn> {
+    let op = select(&[SequenceOp::Cancel, SequenceOp::Suspend, SequenceOp::Resume]);
+    let action = one_of![
+        3 => (RECENT, op).prop_map(|(back, op)| Action::Sequence(Who::Recent(back), op)),
+        1 => Just(Action::Control(Control::ClearQueue(0))),
+        1 => new_queue(),
+        3 => plain_action(),
+    ]
+    .boxed();
+    let mut level = Level::innermost();
+    for _ in 0..2 {
+        level.step = one_of![
+            2 => level.push().prop_map(Step::Act),
+            2 => action.clone().prop_map(Step::Act),
+            4 => level.wait.clone().prop_map(Step::Await),
+            1 => Just(Step::Await(Wait::Leaf(Leaf::Idle(0)))),
+            1 => level.guard().prop_map(Step::Hold),
+        ]
+        .boxed();
+    }
+    one_of![
+        3 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
+        4 => level.push().prop_map(Turn::Act),
+        1 => level.start().prop_map(Turn::Act),
+        2 => action.prop_map(Turn::Act),
+    ]
+}
+
+/// Turns with timers and clocks but no sequences, so that all of the game can be saved.
+fn saving_turn() -> impl Strategy<Value = Turn> {
+    let action = one_of![
+        12 => (which(), edit()).prop_map(|(which, edit)| Action::Edit(which, edit)),
+        2 => (REGISTER, maybe(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
+        1 => REGISTER.prop_map(Action::Reserve),
+        1 => scale().prop_map(|scale| Action::Control(Control::TimeScale(scale))),
+        1 => weighted(0.3).prop_map(|paused| Action::Control(Control::Paused(paused))),
+        1 => span().prop_map(|limit| Action::Control(Control::MaxDelta(limit))),
+    ];
+    #[cfg(feature = "serde")]
+    let reload = Just(Turn::Reload);
+    #[cfg(not(feature = "serde"))]
+    let reload = Just(Turn::ShrinkToFit);
+    one_of![
+        3 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
+        6 => action.prop_map(Turn::Act),
+        2 => reload,
+    ]
+}
+
 pub fn program() -> impl Strategy<Value = Program> {
     let game_loop = one_of![
         2 => vec(any_turn(), 0..40),
         1 => vec(rescaling_turn(), 0..30),
         1 => vec(waking_turn(), 0..40),
+        1 => vec(queueing_turn(), 0..30),
+        1 => vec(saving_turn(), 0..60),
     ];
     // Waking the pool costs more than all the rest of a program.
-    let sweep = one_of![
- 15 => select(&[Sweep::Serial, Sweep::Auto]), 1 => Just(Sweep::Parallel)];
+    let sweep = one_of![15 => select(&[Sweep::Serial, Sweep::Auto]), 1 => Just(Sweep::Parallel)];
     let max_depth = select(&[16, 16, 16, 4, 3, 2, 1, 0]);
     (sweep, max_depth, any::<bool>(), game_loop, any::<bool>()).prop_map(
         |(sweep, max_depth, has_panic_hook, game_loop, tidies_up)| Program {

@@ -12,10 +12,14 @@ use crate::program::{Edit, TimerKind};
 
 impl State {
     pub fn edit(&mut self, entity: Entity, edit: Edit) {
-        if !self.world.contains(entity) {
-            return;
-        }
         match edit {
+            Edit::Respawn => {
+                let mut living = self.world.iter().map(|it| it.entity());
+                let replaced = living.find(|living| living.id() == entity.id());
+                self.drop_components(replaced.as_slice());
+                self.world.spawn_at(entity, (None::<f32>,));
+            }
+            _ if !self.world.contains(entity) => {}
             Edit::Despawn => {
                 self.drop_components(&[entity]);
                 self.world.despawn(entity).unwrap();

@@ -4,6 +4,7 @@
 mod channel;
 mod entities;
 mod futures;
+mod queues;
 mod run;
 mod sequences;
 mod state;
@@ -16,6 +17,7 @@ use channel::{Channel, Mailbox};
 use futures::{combine, counted, timed};
 use hecs::Entity;
 use hecs_wait::{Clock, Stopped};
+use queues::Queue;
 use state::{State, state};
 use time::{Dial, NEVER, is_valid, nanos};
 use waits::Counted;
@@ -33,6 +35,7 @@ struct Channels {
 pub struct Reference {
     /// Each sequence that the program can name, and whether it still has the handle.
     started: RefCell<Vec<(usize, bool)>>,
+    queues: [RefCell<Rc<Queue>>; REGISTERS],
     channels: [RefCell<Channels>; REGISTERS],
     listeners: [Rc<RefCell<Option<Rc<Mailbox>>>>; REGISTERS],
     clear_orders: RefCell<VecDeque<Vec<Vec<Entity>>>>,
@@ -81,6 +84,12 @@ impl Backend for Reference {
 
     fn shrink_to_fit(&self) {}
 
+    /// A game that is saved and loaded goes on as if it had not been.
+    #[cfg(feature = "serde")]
+    fn reload(&self) {
+        state(|state| state.expired.clear());
+    }
+
     fn drop_scheduler(&self) {
         run::close();
     }
@@ -123,6 +132,16 @@ impl Backend for Reference {
         true
     }
 
+    fn push(&self, queue: Register, at_front: bool, body: Body) {
+        let queue = Rc::clone(&self.queues[queue].borrow());
+        let owner = queue.owner.map_or(Ownership::Detached, Ownership::On);
+        self.start(Via::Commands, owner, queue.join(at_front, body));
+    }
+
+    fn new_queue(&self, queue: Register, owner: Option<Entity>) {
+        self.queues[queue].replace(Queue::new(owner));
+    }
+
     fn sequence(&self, who: Who, op: SequenceOp) {
         let found = match who {
             Who::Running => state(|state| state.running).map(|running| (running, true)),
@@ -158,6 +177,7 @@ impl Backend for Reference {
             Control::TimeScale(_) | Control::MaxDelta(_) => {}
             Control::Paused(paused) => state(|state| state.paused = paused),
             Control::CancelAll => state(State::cancel_all),
+            Control::ClearQueue(at) => self.queues[at].borrow().clear(),
             Control::Emit(at, value) => channels(at).signal.emit(value),
             Control::Listen(at) => {
                 self.listeners[at].replace(Some(channels(at).signal.subscribe()));
@@ -182,6 +202,10 @@ impl Backend for Reference {
 
     fn spawn(&self, (): &mut (), scale: Option<f32>) -> Entity {
         state(|state| state.world.spawn((scale,)))
+    }
+
+    fn reserve(&self, world: &mut ()) -> Entity {
+        self.spawn(world, None)
     }
 
     fn edit(&self, (): &mut (), entity: Entity, edit: Edit) {
@@ -234,6 +258,7 @@ impl Backend for Reference {
                     value
                 })
             }
+            Leaf::Idle(at) => Rc::clone(&self.queues[at].borrow()).idle(),
             Leaf::Handle(back) => self.take_handle(back).map_or_else(nothing, futures::handle),
             Leaf::Expiry(entity, kind) => futures::expiry(entity, kind),
             Leaf::Despawned(entity) => futures::despawned(entity),
@@ -309,6 +334,7 @@ impl Backend for Reference {
                 waits: state.waits.iter().filter(|wait| wait.is_timed()).count(),
                 owner: state.owner(),
                 states: self.started.borrow().iter().map(state_of).collect(),
+                queue_lengths: self.queues.each_ref().map(|queue| queue.borrow().len()),
                 expired,
                 resumed: (!state.is_inside).then_some(state.polls_in_last_tick),
             }
