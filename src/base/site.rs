@@ -94,8 +94,9 @@ impl Sites {
     fn look_up(&mut self, site: Site) -> SiteId {
         let key = (address(site.location), address(site.label));
         let id = *self.ids.entry(key).or_insert_with(|| {
-            let id = u16::try_from(self.sites.len())
-                .expect("a scheduler tells at most 65,536 call sites apart");
+            let Ok(id) = u16::try_from(self.sites.len()) else {
+                panic!("a scheduler tells at most 65,536 call sites apart");
+            };
             self.sites.push(site);
             SiteId(id)
         });
