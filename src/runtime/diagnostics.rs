@@ -202,6 +202,9 @@ fn timer_info(rt: &Runtime, id: TimerId) -> TimerInfo {
         remaining: timer.state.is_waiting().then(|| duration(timer.remaining())),
         age: duration(timer.span.saturating_sub(timer.remaining())),
         is_repeating: timer.is_endless || timer.repeats.is_some_and(|repeats| repeats.set > 1),
+        repeats_left: timer.repeats_left(),
+        clock: timer.clock,
+        is_paused: timer.is_paused(),
         is_clock_stopped: is_stopped(rt, timer.clock.base(), rt.timers.own_clock(id)),
     }
 }

@@ -26,6 +26,7 @@ pub(crate) mod schedule;
 mod staged;
 pub(crate) mod storage;
 pub(crate) mod tick;
+pub(crate) mod timer_controls;
 mod timer_key;
 pub(crate) mod timers;
 pub(crate) mod waiting;

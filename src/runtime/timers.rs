@@ -1,4 +1,4 @@
-//! Makes, changes, expires and removes timers.
+//! Makes, expires and removes timers.
 
 use std::any::Any;
 
@@ -7,10 +7,10 @@ use hecs::{Entity, World};
 
 use super::{Core, Runtime, TimerKey, owners, scales, schedule, waits, watches};
 use crate::{
-    base::site::{Caller, Site, SiteId},
+    base::site::{Site, SiteId},
     list::Due,
     report::problem::{Problem, ProblemKind},
-    tables::{KindId, Left, RowKey, RowState, TieBreak, TimerId, TimerKind, TimerState},
+    tables::{KindId, RowState, TieBreak, TimerId, TimerKind, TimerState},
     time::Length,
 };
 
@@ -51,17 +51,6 @@ pub(crate) fn register_kind(rt: &mut Runtime, kind: TimerKind) -> KindId {
 #[inline]
 pub(crate) fn read(rt: &Runtime, key: &TimerKey) -> Option<TimerState> {
     Some(rt.timers.read(key.id_in(rt.timers.generation())?, &rt.timeline))
-}
-
-/// Starts the timer's span again from now. A paused timer stays paused.
-pub(crate) fn restart(rt: &mut Runtime, key: &TimerKey, span: Option<Length>, at: Caller) {
-    let Some(id) = key.id_in(rt.timers.generation()) else { return };
-    let mut timer = rt.timers.read(id, &rt.timeline);
-    timer.span = span.map_or(timer.span, |span| waits::checked_span(rt, span, at));
-    (timer.left, timer.state) = (Left::of_new(timer.span), RowState::Pending);
-    timer.stamp = rt.stamps.next(TieBreak::CreationOrder);
-    let retimed = rt.timers.write(id, &timer, &rt.timeline);
-    schedule::replace(rt, RowKey::Timer(id), retimed);
 }
 
 /// Its `Timer` has been dropped.

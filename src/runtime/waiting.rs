@@ -84,19 +84,19 @@ fn poll_unstaged(core: &Core, id: WaitId, waker: &Waker) -> Poll<bool> {
     if id == WaitId::NONE {
         return Poll::Ready(true);
     }
-    let _replaced_waker;
-    let (polled, rt) = (&mut Poll::Pending, &mut *core.runtime());
-    core.staged.write(rt);
-    (*polled, _replaced_waker) = waits::poll(rt, id, foreign(core, waker));
-    *polled
+    let mut rt = core.runtime();
+    core.staged.write(&mut rt);
+    let (polled, _replaced_waker) = waits::poll(&mut rt, id, foreign(core, waker));
+    drop(rt);
+    polled
 }
 
 #[inline(never)]
 pub(crate) fn abandon(core: &Core, id: WaitId) {
-    let _waker;
-    let rt = &mut *core.runtime();
-    core.staged.write(rt);
-    _waker = waits::release(rt, id);
+    let mut rt = core.runtime();
+    core.staged.write(&mut rt);
+    let _waker = waits::release(&mut rt, id);
+    drop(rt);
 }
 
 /// The waker, unless it is the running sequence's own.

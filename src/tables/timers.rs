@@ -109,6 +109,10 @@ impl TimerState {
         if self.is_extended { self.left.nanos() } else { self.left.nanos().min(self.span) }
     }
 
+    pub fn is_paused(&self) -> bool {
+        self.state == RowState::Held
+    }
+
     /// `None` if it is endless.
     pub fn repeats_left(&self) -> Option<u32> {
         match self.repeats {

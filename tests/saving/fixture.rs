@@ -35,9 +35,12 @@ fn version_1_loads() {
 }
 
 #[test]
-fn version_1_is_what_is_written() {
+fn version_1_is_written_back_with_all_that_it_held() {
     let mut game = Game::default();
     game.load(Format::JsonRows, JSON).unwrap();
-    assert_eq!(game.to_json(), serde_json::from_slice::<serde_json::Value>(JSON).unwrap());
-    assert_eq!(game.save(Format::PostcardRows), POSTCARD);
+    let written = game.to_json().to_string().replace(r#""controls":null,"#, "");
+    let written: serde_json::Value = serde_json::from_str(&written).unwrap();
+    let read: serde_json::Value = serde_json::from_slice(JSON).unwrap();
+    assert_eq!(written["format_version"], 2);
+    assert_eq!((&written["time"], &written["game"]), (&read["time"], &read["game"]));
 }

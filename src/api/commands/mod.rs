@@ -1,6 +1,7 @@
 mod clocks;
 mod diagnostics;
 mod sequences;
+mod timer_controls;
 mod timers;
 
 use std::{fmt, marker::PhantomData, rc::Rc};

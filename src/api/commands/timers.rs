@@ -70,14 +70,15 @@ impl<S: GameState> Commands<S> {
         })
     }
 
-    /// The time until the timer next falls due, on its entity's clock. Zero once it has finished,
+    /// The time until the timer next falls due, on its own clock. Zero once it has finished,
     /// and [`Duration::MAX`] if it never will.
     #[track_caller]
     pub fn remaining<K>(&self, timer: &Timer<K>) -> Duration {
         duration(self.read_timer(timer).map_or(0, |timer| timer.remaining()))
     }
 
-    /// How much of the timer's span or period has passed, from 0 to 1.
+    /// How much of the timer's span or period has passed, from 0 to 1. It is 0 while more than a
+    /// span is left.
     #[track_caller]
     pub fn fraction<K>(&self, timer: &Timer<K>) -> f32 {
         match self.read_timer(timer).map(|timer| (timer.remaining(), timer.span)) {
@@ -87,28 +88,29 @@ impl<S: GameState> Commands<S> {
         }
     }
 
-    /// Whether the timer has fallen due for the last time, which a repeating one never has.
+    /// Whether the timer has fallen due for the last time, which an endless one never has.
     #[track_caller]
     pub fn is_finished<K>(&self, timer: &Timer<K>) -> bool {
         self.read_timer(timer).is_none_or(|timer| !timer.state.is_waiting())
     }
 
-    /// Starts the timer's span again from now, finished or not.
+    /// The timer's span, or its period.
     #[track_caller]
-    pub fn restart<K>(&self, timer: &Timer<K>) {
-        timers::restart(
-            &mut self.core.runtime(),
-            timer.key_in(&self.core),
-            None,
-            Location::caller(),
-        );
+    pub fn timer_span<K>(&self, timer: &Timer<K>) -> Duration {
+        duration(self.read_timer(timer).map_or(0, |timer| timer.span))
     }
 
-    /// [Restarts](Self::restart) the timer with a new span or period.
+    /// How many more times the timer will fall due, or `None` if it repeats without end.
     #[track_caller]
-    pub fn restart_with<K>(&self, timer: &Timer<K>, span: impl Span) {
-        let key = timer.key_in(&self.core);
-        timers::restart(&mut self.core.runtime(), key, Some(span.length()), Location::caller());
+    pub fn repeats_left<K>(&self, timer: &Timer<K>) -> Option<u32> {
+        self.read_timer(timer).map_or(Some(0), |timer| timer.repeats_left())
+    }
+
+    /// Whether [`pause_timer`](Self::pause_timer) has stopped the timer. The game's pause does not
+    /// count.
+    #[track_caller]
+    pub fn is_timer_paused<K>(&self, timer: &Timer<K>) -> bool {
+        self.read_timer(timer).is_some_and(|timer| timer.is_paused())
     }
 
     /// `None` if a load has stopped it for good.

@@ -37,7 +37,11 @@ pub(super) struct EnvelopeSeed<'a, T> {
 /// Stops the reading at once if the rest has a layout that we do not know.
 fn accept<E: Error>(version: u32, seen: &Cell<u32>) -> Result<u32, E> {
     seen.set(version);
-    if version == VERSION { Ok(version) } else { Err(E::custom("unknown format version")) }
+    if (1..=VERSION).contains(&version) {
+        Ok(version)
+    } else {
+        Err(E::custom("unknown format version"))
+    }
 }
 
 fn required<T, E: Error>(value: Option<T>, field: Field) -> Result<T, E> {

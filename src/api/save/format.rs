@@ -1,4 +1,4 @@
-//! What a save holds, and which values are possible.
+//! The clocks that a save holds, and which values are possible.
 //!
 //! The names, types and order of these fields and variants are the format, as `docs/saving.md`
 //! gives it. Changing any of them takes a new version. No number is wider than 64 bits.
@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Clock,
     runtime::saving::Clocks,
-    tables::{self, Left, RowState},
-    time::{END_OF_TIME, EntityClock, NEVER, Nanos, OVERDUE, Position, Rate, SLACK},
+    time::{END_OF_TIME, EntityClock, NEVER, Nanos, Position, Rate, SLACK},
 };
 
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Time", deny_unknown_fields)]
@@ -43,35 +42,11 @@ pub(super) struct SavedClock {
     reading: Reading,
 }
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename = "Timer", deny_unknown_fields)]
-pub(super) struct SavedTimer {
-    pub entity: Entity,
-    pub span: Option<Nanos>,
-    pub repeats: bool,
-    pub order: u32,
-    pub state: TimerState,
-}
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum TimerState {
-    Remaining(Nanos),
-    /// A deadline that is not within one span of its clock's reading. A timer that was armed at a
-    /// moment in the allowance after the frame's end has a little more than its span left.
-    DueAt(Nanos),
-    Overdue,
-    Never,
-    Finished,
-    /// Its entity was gone when it fell due.
-    Stopped,
-}
-
 pub(super) fn finite(span: Nanos) -> Option<Nanos> {
     (span != NEVER).then_some(span)
 }
 
-fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
+pub(super) fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
@@ -102,8 +77,8 @@ impl SavedTime {
         Ok(())
     }
 
-    /// The latest reading of an entity's clock at which one of its timers can have been started.
-    fn latest_start(&self, entity: Entity) -> Nanos {
+    /// The latest reading of its clock at which a timer can have been started.
+    pub(super) fn latest_start(&self, entity: Entity, clock: Clock) -> Nanos {
         let allowance = longest_game_allowance();
         let found = self.entities.binary_search_by_key(&entity.id(), |clock| clock.entity.id());
         let own = found.ok().map(|index| self.entities[index]).filter(|it| it.entity == entity);
@@ -112,83 +87,14 @@ impl SavedTime {
             // The clock may have been faster before, but not for less than the allowance itself.
             (now, Rate(clock.rate).scale(allowance).max(now))
         });
-        // Twice, for a timer that has since moved from its entity's clock to the game's.
+        let now = match clock {
+            Clock::Owner => now,
+            Clock::Game => self.game.nanos,
+            Clock::Unscaled => self.unscaled,
+            Clock::Real => self.real,
+        };
+        // Twice, for a timer that has since moved from its entity's clock to a shared one.
         now.saturating_add(own_allowance).saturating_add(2 * allowance)
-    }
-}
-
-impl SavedTimer {
-    /// `time` must have passed its own check.
-    pub(super) fn check(&self, time: &SavedTime) -> Result<(), String> {
-        let verdict = match (self.span, self.state) {
-            (None, TimerState::Never) => Ok(()),
-            (None, _) => Err("has no span, but ends"),
-            (Some(END_OF_TIME..), _) => Err("has a span past the end of time"),
-            (Some(_), TimerState::Never) => Err("has a span, but never ends"),
-            (Some(span), TimerState::Remaining(left)) => {
-                require(left <= span, "has more time remaining than its span")
-            }
-            (Some(_), TimerState::DueAt(OVERDUE)) => Err("is due before time began"),
-            (Some(span), TimerState::DueAt(deadline)) => require(
-                deadline.saturating_sub(span) <= time.latest_start(self.entity),
-                "is due later than its span allows",
-            ),
-            (Some(_), TimerState::Finished) => require(!self.repeats, "repeats, but has finished"),
-            (Some(_), TimerState::Overdue | TimerState::Stopped) => Ok(()),
-        };
-        verdict.map_err(|cause| format!("a timer of entity {:?} {cause}", self.entity))
-    }
-}
-
-impl SavedTimer {
-    /// `pending` has a pending timer's deadline, and its clock's reading.
-    pub(super) fn new(
-        timer: &tables::TimerState,
-        pending: Option<(Nanos, Nanos)>,
-        order: u32,
-    ) -> Self {
-        let state = match pending {
-            None if timer.state == RowState::Done => TimerState::Finished,
-            None => TimerState::Stopped,
-            Some(_) if timer.span == NEVER => TimerState::Never,
-            Some((OVERDUE, _)) => TimerState::Overdue,
-            Some((deadline, now)) => match deadline.checked_sub(now) {
-                Some(left) if left <= timer.span => TimerState::Remaining(left),
-                _ => TimerState::DueAt(deadline),
-            },
-        };
-        Self {
-            entity: timer.entity,
-            span: finite(timer.span),
-            repeats: timer.is_endless,
-            order,
-            state,
-        }
-    }
-
-    /// Also returns a deadline, if that is to replace what the timer has left.
-    pub(super) fn to_state(self) -> (tables::TimerState, Option<Nanos>) {
-        let (state, left, deadline) = match self.state {
-            TimerState::Remaining(left) => (RowState::Pending, Left::Span(left), None),
-            TimerState::DueAt(deadline) => (RowState::Pending, Left::Overdue, Some(deadline)),
-            TimerState::Overdue => (RowState::Pending, Left::Overdue, None),
-            TimerState::Never => (RowState::Pending, Left::Span(NEVER), None),
-            TimerState::Finished => (RowState::Done, Left::Span(0), None),
-            TimerState::Stopped => (RowState::Stopped, Left::Span(0), None),
-        };
-        let timer = tables::TimerState {
-            entity: self.entity,
-            site: Default::default(),
-            stamp: Default::default(),
-            span: self.span.unwrap_or(NEVER),
-            clock: Clock::Owner,
-            state,
-            left,
-            is_extended: false,
-            is_endless: self.repeats,
-            repeats: None,
-        };
-        (timer, deadline)
     }
 }
 

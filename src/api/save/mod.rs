@@ -4,6 +4,7 @@ mod envelope;
 mod error;
 mod format;
 mod timer;
+mod timer_format;
 
 use std::{fmt, marker::PhantomData, panic::Location, rc::Rc};
 
@@ -169,12 +170,15 @@ impl<S: GameState> Scheduler<S> {
         let (read, loading) = timer::while_loading(&self.core, Location::caller(), read);
         let (keys, timers) = loading.finish();
         let Envelope { time, game, .. } = read.map_err(|error| match loading.version.get() {
-            format::VERSION => LoadError::Unreadable(error),
+            1..=format::VERSION => LoadError::Unreadable(error),
             0 => LoadError::Invalid("there is no format version 0".into()),
             newer => LoadError::NewerVersion(newer),
         })?;
         time.check().map_err(LoadError::Invalid)?;
-        timers.iter().try_for_each(|timer| timer.saved.check(&time)).map_err(LoadError::Invalid)?;
+        timers
+            .iter()
+            .try_for_each(|timer| timer.saved.check(&time, loading.version.get()))
+            .map_err(LoadError::Invalid)?;
 
         let timers: Vec<_> = timers.into_iter().map(Into::into).collect();
         poll::lend(&self.core, outgoing, |scope| {

@@ -11,7 +11,10 @@ use std::{
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
-use super::format::{SavedTimer, VERSION};
+use super::{
+    format::VERSION,
+    timer_format::{SavedTimer, SavedTimerVersion1},
+};
 use crate::{
     Timer,
     base::site::{Caller, Site},
@@ -132,7 +135,10 @@ impl<'de, K: 'static> Deserialize<'de> for Timer<K> {
                 type_name::<K>()
             )));
         };
-        let saved = SavedTimer::deserialize(deserializer)?;
+        let saved = match loading.version.get() {
+            1 => SavedTimerVersion1::deserialize(deserializer)?.into(),
+            _ => SavedTimer::deserialize(deserializer)?,
+        };
         let mut read = loading.timers.borrow_mut();
         let (keys, timers) = read.as_mut().expect("the current load is still reading");
         timers.push(ReadTimer { saved, site: Self::site(loading.location), kind: Self::kind });

@@ -24,6 +24,8 @@ pub struct Group {
     pub count: usize,
     /// How many of them are suspended.
     pub suspended: usize,
+    /// How many of them are timers that have been paused.
+    pub paused: usize,
     /// How many of them wait on a stopped clock.
     pub stopped: usize,
 }
@@ -36,6 +38,7 @@ impl Group {
         self.wait.is_clock_stopped &= other.wait.is_clock_stopped;
         self.count += other.count;
         self.suspended += other.suspended;
+        self.paused += other.paused;
         self.stopped += other.stopped;
     }
 }
@@ -45,7 +48,7 @@ impl Snapshot {
     pub fn groups(&self) -> Vec<Group> {
         let single = |name, started_at, owner, is_suspended: bool, wait: WaitInfo| {
             let (suspended, stopped) = (is_suspended.into(), wait.is_clock_stopped.into());
-            Group { name, started_at, owner, wait, count: 1, suspended, stopped }
+            Group { name, started_at, owner, wait, count: 1, suspended, paused: 0, stopped }
         };
         let waits = self.sequences.iter().flat_map(|it| {
             let group = move |&wait| {
@@ -55,12 +58,13 @@ impl Snapshot {
         });
         let timers = self.timers.iter().map(|timer| {
             let wait = WaitInfo {
-                clock: Some(crate::Clock::Owner),
+                clock: Some(timer.clock),
                 remaining: timer.remaining.map(Remaining::Time),
                 is_clock_stopped: timer.is_clock_stopped,
                 ..WaitInfo::new(WaitKind::Timer, timer.started_at, timer.age)
             };
-            single(timer.name.into(), timer.started_at, Some(timer.owner), false, wait)
+            let group = single(timer.name.into(), timer.started_at, Some(timer.owner), false, wait);
+            Group { paused: timer.is_paused.into(), ..group }
         });
 
         let (mut groups, mut places) = (Vec::<Group>::new(), HashMap::default());

@@ -82,7 +82,7 @@ impl WaitInfo {
     }
 }
 
-/// A live [`Timer`](crate::Timer). Its times are on its entity's clock.
+/// A live [`Timer`](crate::Timer). Its times are on its own clock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TimerInfo {
@@ -100,6 +100,12 @@ pub struct TimerInfo {
     pub remaining: Option<Duration>,
     /// Whether it repeats.
     pub is_repeating: bool,
+    /// How many more times it will fall due, or `None` if it repeats without end.
+    pub repeats_left: Option<u32>,
+    /// The clock that it is on.
+    pub clock: Clock,
+    /// Whether [`pause_timer`](crate::Commands::pause_timer) has stopped it.
+    pub is_paused: bool,
     /// Whether its clock is paused or scaled to zero.
     pub is_clock_stopped: bool,
 }

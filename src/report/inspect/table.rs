@@ -38,7 +38,11 @@ impl fmt::Display for Snapshot {
 
 fn cells(group: &Group) -> [String; HEADINGS.len()] {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
-    let states = [(group.suspended, "suspended"), (group.stopped, "clock stopped")];
+    let states = [
+        (group.suspended, "suspended"),
+        (group.paused, "paused"),
+        (group.stopped, "clock stopped"),
+    ];
     let states = states.into_iter().filter_map(|(count, state)| match count {
         0 => None,
         _ if count == group.count => Some(state.to_owned()),

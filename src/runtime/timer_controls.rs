@@ -1,0 +1,90 @@
+//! Changes to a timer while it runs. Each acts at the current moment, and does nothing to a timer
+//! that a load has stopped for good.
+
+use super::{Runtime, TimerKey, schedule, waits, watches};
+use crate::{
+    base::site::Caller,
+    tables::{Left, Repeats, RowKey, RowState, TieBreak, TimerId, TimerState},
+    time::{Clock, Length},
+};
+
+/// Writes back what `edit` makes of the timer, unless that is what it was.
+#[inline]
+fn change(
+    rt: &mut Runtime,
+    key: &TimerKey,
+    edit: impl FnOnce(&mut Runtime, TimerId, &mut TimerState),
+) {
+    let Some(id) = key.id_in(rt.timers.generation()) else { return };
+    let before = rt.timers.read(id, &rt.timeline);
+    let mut timer = before;
+    edit(rt, id, &mut timer);
+    if timer == before {
+        return;
+    }
+    let mut retimed = rt.timers.write(id, &timer, &rt.timeline);
+    // A new stamp makes any turn stale by itself.
+    retimed.lost_turn &= timer.stamp == before.stamp;
+    schedule::replace(rt, RowKey::Timer(id), retimed);
+    if before.state.is_waiting() && !timer.state.is_waiting() {
+        watches::end_those_of_timer(rt, id, RowState::Stopped);
+    }
+}
+
+/// Has the timer fall due after `left`, finished or not. A paused one stays paused.
+fn run_for(timer: &mut TimerState, left: u64) {
+    (timer.left, timer.is_extended) = (Left::of_new(left), left > timer.span);
+    if !timer.state.is_waiting() {
+        timer.state = RowState::Pending;
+    }
+}
+
+pub(crate) fn restart(rt: &mut Runtime, key: &TimerKey, span: Option<Length>, at: Caller) {
+    change(rt, key, |rt, _, timer| {
+        timer.span = span.map_or(timer.span, |span| waits::checked_span(rt, span, at));
+        timer.stamp = rt.stamps.next(TieBreak::CreationOrder);
+        timer.repeats = timer.repeats.map(|Repeats { set, .. }| Repeats { set, left: set });
+        run_for(timer, timer.span);
+        if timer.repeats_left() == Some(0) {
+            finish(timer);
+        }
+    });
+}
+
+fn finish(timer: &mut TimerState) {
+    (timer.state, timer.left, timer.is_extended) = (RowState::Done, Left::Span(0), false);
+}
+
+pub(crate) fn set_remaining(rt: &mut Runtime, key: &TimerKey, left: Length, at: Caller) {
+    change(rt, key, |rt, _, timer| {
+        timer.stamp = rt.stamps.next(TieBreak::CreationOrder);
+        if let Some(repeats) = timer.repeats.as_mut().filter(|_| !timer.state.is_waiting()) {
+            repeats.left = 1;
+        }
+        run_for(timer, waits::checked_span(rt, left, at));
+    });
+}
+
+pub(crate) fn set_paused(rt: &mut Runtime, key: &TimerKey, is_paused: bool) {
+    change(rt, key, |_, _, timer| {
+        if timer.state.is_waiting() {
+            timer.state = if is_paused { RowState::Held } else { RowState::Pending };
+        }
+    });
+}
+
+pub(crate) fn set_clock(rt: &mut Runtime, key: &TimerKey, clock: Clock) {
+    change(rt, key, |_, _, timer| timer.clock = clock);
+}
+
+pub(crate) fn set_repeats(rt: &mut Runtime, key: &TimerKey, count: u32) {
+    let repeats = Some(Repeats { set: count, left: count });
+    change(rt, key, |rt, id, timer| {
+        if count > 0 && timer.state.is_waiting() {
+            // Its deadline stays as it is, with any turn and depth that it has.
+            return rt.timers.set_repeats(id, false, repeats);
+        }
+        (timer.is_endless, timer.repeats) = (false, repeats);
+        if count == 0 { finish(timer) } else { run_for(timer, timer.span) }
+    });
+}
