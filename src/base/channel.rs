@@ -230,6 +230,11 @@ impl<T> Receiver<T> {
         Poll::Pending
     }
 
+    /// The channel's address, and this receiver's number in it.
+    pub fn identity(&self) -> (usize, usize) {
+        (Arc::as_ptr(&self.shared).addr(), self.key)
+    }
+
     pub fn forget_waker(&self) {
         let _waker = lock(&self.shared.channel).waiters[self.key].waker.take();
     }

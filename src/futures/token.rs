@@ -1,11 +1,23 @@
-use std::fmt;
+use std::{
+    fmt,
+    panic::Location,
+    pin::Pin,
+    task::{Context, Poll, ready},
+};
+
+use pin_project_lite::pin_project;
 
 use crate::{
     Either, Receive, Stopped,
-    base::cancel::{CancelFlag, CancelGroup},
+    base::{
+        cancel::{CancelFlag, CancelGroup},
+        site::Caller,
+    },
     futures::combine::map,
     race,
     report::inspect::WaitKind,
+    runtime::waiting,
+    tables::Retried,
 };
 
 /// A flag that is raised once, from any thread, to interrupt work.
@@ -42,19 +54,44 @@ impl Token {
         &self,
         future: F,
     ) -> impl Future<Output = Result<F::Output, Stopped>> + use<F> {
-        let cancelled = Receive::new(self.0.receiver(), WaitKind::Token);
-        let kept_open = self.clone();
-        map(race(cancelled, future), move |winner| {
+        let receiver = self.0.receiver();
+        let retried = self.is_cancelled().then(|| Retried::Source(receiver.identity().0, 0));
+        let (cancelled, kept_open) = (Receive::new(receiver, WaitKind::Token), self.clone());
+        let future = map(race(cancelled, future), move |winner| {
             drop(kept_open);
             match winner {
                 Either::Left(_) => Err(Stopped::Cancelled),
                 Either::Right(output) => Ok(output),
             }
-        })
+        });
+        Guard { future, retried, location: Location::caller() }
     }
 
     pub(crate) fn group(&self) -> CancelGroup {
         self.0.group()
+    }
+}
+
+pin_project! {
+    /// Keeps a loop on a token that is cancelled already from hanging the tick. The limit is around
+    /// the race and not on its arm, or the guarded future would run while that is put off.
+    struct Guard<F> {
+        #[pin]
+        future: F,
+        retried: Option<Retried>,
+        location: Caller,
+    }
+}
+
+impl<F: Future> Future for Guard<F> {
+    type Output = F::Output;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let this = self.project();
+        if let Some(about) = *this.retried {
+            ready!(waiting::limit_current_retries(about, this.location, context.waker()));
+        }
+        this.future.poll(context)
     }
 }
 

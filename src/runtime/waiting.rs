@@ -124,6 +124,13 @@ pub(crate) fn limit_retries(core: &Core, about: Retried, at: Caller, waker: &Wak
     Poll::Pending
 }
 
+/// [`limit_retries`], for a future that has no scheduler and works under any executor.
+pub(crate) fn limit_current_retries(about: Retried, at: Caller, waker: &Waker) -> Poll<()> {
+    Scope::with_current(|scope| {
+        scope.map_or(Poll::Ready(()), |scope| limit_retries(scope.core(), about, at, waker))
+    })
+}
+
 /// The part of a wait with no row that tells the inspector about it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Awaiting(Reason);

@@ -15,6 +15,8 @@ pub(crate) enum Retried {
     Spent { serial: u64 },
     /// An entity that is gone, or whose timer is.
     Entity(Entity),
+    /// A closed listener, a cancelled token or the like: its address, and a number within that.
+    Source(usize, usize),
 }
 
 /// Walking many things that have ended is no loop, so only repeats of one thing count. That thing

@@ -4,10 +4,10 @@ mod call_sites;
 mod growth;
 mod large;
 mod moved;
-mod never_ran;
 mod reads;
 mod recursion;
 mod reserved;
+mod retries;
 mod silent;
 #[allow(dead_code, unused_imports, reason = "the tests of the rules use the rest")]
 #[path = "../rules/support/mod.rs"]

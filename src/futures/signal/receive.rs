@@ -1,10 +1,16 @@
 use std::{
     fmt,
     pin::Pin,
-    task::{Context, Poll},
+    task::{Context, Poll, ready},
 };
 
-use crate::{Stopped, base::channel::Receiver, report::inspect::WaitKind, runtime::Awaiting};
+use crate::{
+    Stopped,
+    base::channel::Receiver,
+    report::inspect::WaitKind,
+    runtime::{Awaiting, waiting},
+    tables::Retried,
+};
 
 /// A wait for one value of a [`Signal`](crate::Signal) or [`Promise`](crate::Promise).
 ///
@@ -37,8 +43,15 @@ pub(super) fn poll_noting<T>(
     context: &Context<'_>,
 ) -> Poll<Result<T, Stopped>> {
     let polled = receiver.poll(Some(context.waker()));
-    if polled.is_pending() {
-        awaiting.note();
+    match polled {
+        Poll::Pending => awaiting.note(),
+        // It stays closed, so this answer can be put off.
+        Poll::Ready(Err(_)) => {
+            let (channel, number) = receiver.identity();
+            let about = Retried::Source(channel, number);
+            ready!(waiting::limit_current_retries(about, awaiting.location(), context.waker()));
+        }
+        Poll::Ready(Ok(_)) => {}
     }
     polled
 }

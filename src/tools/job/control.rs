@@ -129,6 +129,10 @@ impl JobControl {
         wake(waker);
     }
 
+    pub(super) fn address(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
     pub(super) fn hold(&self) {
         lock(&self.0.state).is_held = true;
     }

@@ -19,7 +19,12 @@ use control::Status;
 pub use limit::JobLimit;
 use threads::{Venue, launch};
 
-use crate::{Stopped, report::inspect::WaitKind, runtime::Awaiting};
+use crate::{
+    Stopped,
+    report::inspect::WaitKind,
+    runtime::{Awaiting, waiting},
+    tables::Retried,
+};
 
 /// A closure that runs on another thread. Await it for the result; drop it to
 /// [cancel](JobControl::cancel) it.
@@ -113,6 +118,13 @@ impl<T: 'static> Future for Job<T> {
         match self.control.poll(Some(context.waker())) {
             Status::Held => self.awaiting_turn.note(),
             Status::Launched => self.awaiting_result.note(),
+            // It stays closed, so this answer can be put off.
+            Status::Ended(Err(Stopped::Closed)) => {
+                let about = Retried::Source(self.control.address(), 0);
+                let at = self.awaiting_result.location();
+                return waiting::limit_current_retries(about, at, context.waker())
+                    .map(|()| Err(Stopped::Closed));
+            }
             Status::Ended(result) => return Poll::Ready(result.map(unbox)),
         }
         Poll::Pending

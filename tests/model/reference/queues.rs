@@ -50,7 +50,8 @@ impl Queue {
 
     fn take_turn(&self, action: usize, waker: &Waker) -> Poll<()> {
         let mut waiting = self.waiting.borrow_mut();
-        if self.running.get().is_none() && waiting.pop_front_if(|it| it.0 == action).is_some() {
+        if self.running.get().is_none() && waiting.front().is_some_and(|it| it.0 == action) {
+            waiting.pop_front();
             self.running.set(Some(action));
             return Poll::Ready(());
         }

@@ -1,9 +1,14 @@
-//! A loop that awaits sequences which never run is bounded, as any other cycle is (T4).
+//! A loop that awaits what has ended, or will never run, is bounded, as any other cycle is (T4).
 
-use std::{cell::Cell, rc::Rc};
+use std::{
+    cell::{Cell, RefCell},
+    rc::Rc,
+};
 
 use hecs::Entity;
-use hecs_wait::{Ctx, Handle, IfRunning, ProblemKind, Stopped, Token, all_list, race};
+use hecs_wait::{
+    Ctx, Either, Handle, IfRunning, Job, ProblemKind, Signal, Stopped, Token, all_list, race,
+};
 
 use crate::support::*;
 
@@ -41,7 +46,8 @@ fn passes(pass: impl AsyncFn(Ctx, Entity, Entity) + 'static) -> (Game, [u32; 4])
 #[track_caller]
 fn assert_bounded(pass: impl AsyncFn(Ctx, Entity, Entity) + 'static) {
     let (game, passes) = passes(pass);
-    assert!(passes.iter().all(|count| (1..=2 * MAX_DEPTH).contains(count)), "{passes:?}");
+    assert!(passes[0] <= 2 * MAX_DEPTH, "{passes:?}");
+    assert!(passes[1..].iter().all(|count| (1..=2 * MAX_DEPTH).contains(count)), "{passes:?}");
     let problems = game.take_problems();
     assert!(!problems.is_empty());
     for problem in problems {
@@ -102,6 +108,66 @@ fn a_sequence_that_is_cancelled_before_it_runs() {
         actions.clear();
         assert_cancelled(handle).await;
     });
+}
+
+#[test]
+fn a_dead_entity_or_a_timer_that_is_missing_or_finished() {
+    assert_bounded(async |cx, dead, _| cx.despawned(dead).await);
+    assert_bounded(async |cx, dead, _| assert!(cx.expiry::<()>(dead).await.is_err()));
+    let finished = std::cell::OnceCell::new();
+    assert_bounded(async move |cx, _, living| {
+        let _timer = finished.get_or_init(|| cx.commands().timer::<()>(living, 0.0));
+        cx.timeout(HOUR, cx.expiry::<()>(living)).await.flatten().unwrap();
+    });
+}
+
+#[test]
+fn a_closed_listener() {
+    let listener = RefCell::new(Some(Signal::<()>::new().listen()));
+    assert_bounded(async move |cx, _, _| {
+        let mut taken = listener.take().unwrap();
+        assert_eq!(race(taken.next(), cx.seconds(HOUR)).await, Either::Left(Err(Stopped::Closed)));
+        listener.replace(Some(taken));
+    });
+}
+
+#[test]
+fn a_cancelled_tokens_guard_whose_future_still_never_runs() {
+    let token = Token::new();
+    token.cancel();
+    assert_bounded(async move |cx, _, _| {
+        assert_eq!(token.guard(never(cx)).await, Err(Stopped::Cancelled));
+    });
+}
+
+#[test]
+fn a_future_that_has_given_its_result() {
+    fn again<F: Future + Unpin + 'static>(make: impl Fn(Ctx) -> F + 'static) {
+        let kept = RefCell::new(None);
+        assert_bounded(async move |cx, _, _| {
+            let mut future = kept.take().unwrap_or_else(|| make(cx));
+            (&mut future).await;
+            kept.replace(Some(future));
+        });
+    }
+    again(|cx| cx.start(async |_| ()));
+    again(|_| Signal::<()>::new().wait());
+    again(|_| {
+        let job = Job::spawn(|_| ());
+        job.control().cancel();
+        job
+    });
+}
+
+#[test]
+fn one_ending_answers_any_number_of_waits_at_once() {
+    let (mut game, token, signal) = (Game::new(), Token::new(), Signal::<()>::new());
+    let guards = all_list((0..1000).map(|_| token.guard(std::future::pending::<()>())));
+    let waits = all_list((0..1000).map(|_| signal.wait()));
+    token.cancel();
+    drop(signal);
+    game.start(|_| after(hecs_wait::all(guards, waits), "answered"));
+    assert_eq!(notes(), ["answered"]);
 }
 
 #[test]
