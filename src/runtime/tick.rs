@@ -163,10 +163,12 @@ fn expire_timers<'a>(
         rt.run.set_depth(0);
         prefetch(rt);
     };
-    let despawns = rt.timer_kinds.get(kind).despawns;
+    let mut despawns = rt.timer_kinds.get(kind).despawns;
     drop((borrowed, world));
     if core.handlers.count(kind) > 0 {
         run_handlers(scope, kind, entity);
+        // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
+        despawns = despawns && !core.runtime().timers.is_retired(id);
     }
     if despawns && let Ok(mut world) = scope.world() {
         catch_panic(core, move || world.despawn(entity).unwrap_or_default());

@@ -107,7 +107,8 @@ impl<S: GameState> Commands<S> {
     /// A system that reads [`expired`](Self::expired) runs after the whole tick. A handler runs in
     /// order among the sequences, so it sees the game as it was then, and a timer that it restarts
     /// does not drift. It comes before those who await the timer, and before a
-    /// [`Lifetime`](crate::Lifetime)'s despawn, which it cannot prevent.
+    /// [`Lifetime`](crate::Lifetime)'s despawn, which it prevents only by dropping or
+    /// replacing that timer.
     ///
     /// Handlers run as if inside [`Ctx::with`], in the order that they were added. If one despawns
     /// the entity, the rest are skipped. A handler lasts as long as the scheduler: it outlasts a
