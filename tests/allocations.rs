@@ -8,7 +8,7 @@ mod support;
 use std::collections::VecDeque;
 
 use hecs::Entity;
-use hecs_wait::{Ctx, Signal, Timer, all, race};
+use hecs_wait::{Clock, Ctx, FrameBudget, Signal, TimeScale, Timer, all, race};
 use support::contender::{Contender, Executor, Renewal, count_resume, resumes_in};
 use support::sequences::{Owner, Sequences};
 use support::signal_timeouts::SignalTimeouts;
@@ -186,6 +186,65 @@ fn repeating_and_restarting_timers_do_not_allocate() {
             count_resume();
         }
     });
+}
+
+#[test]
+fn timer_controls_and_handlers_do_not_allocate() {
+    struct Poison;
+
+    let mut game = Sequences::default();
+    game.scheduler.on_expiry::<Poison>(|world, commands, entity| {
+        let poison = world.query_one_mut::<&Timer<Poison>>(entity).unwrap();
+        commands.set_repeats(poison, 3);
+        commands.set_remaining(poison, 0.05);
+        count_resume();
+    });
+    for _ in 0..CROWD {
+        let entity = game.world.spawn((TimeScale(2.0),));
+        game.world.insert_one(entity, game.scheduler.timer::<Poison>(entity, 0.1)).unwrap();
+    }
+    let mut clocks = [Clock::Real, Clock::Unscaled, Clock::Game, Clock::Owner].into_iter().cycle();
+    assert_no_allocation(|| {
+        let clock = clocks.next().unwrap();
+        for poison in game.world.query_mut::<&Timer<Poison>>() {
+            game.scheduler.set_timer_clock(poison, clock);
+            if game.scheduler.is_timer_paused(poison) {
+                game.scheduler.resume_timer(poison);
+            } else {
+                game.scheduler.pause_timer(poison);
+            }
+        }
+        game.tick();
+    });
+}
+
+#[test]
+fn controlled_timers_that_come_and_go_do_not_allocate() {
+    assert_turnover_does_not_allocate(
+        |game| {
+            let timer = game.scheduler.timer::<()>(Entity::DANGLING, 600.0);
+            game.scheduler.set_repeats(&timer, 3);
+            game.scheduler.set_timer_clock(&timer, Clock::Real);
+            game.scheduler.pause_timer(&timer);
+            timer
+        },
+        |_, timer| drop(timer),
+    );
+}
+
+#[test]
+fn a_long_line_on_a_frame_budget_does_not_allocate() {
+    let (mut game, budget) = (Sequences::default(), FrameBudget::items(10));
+    for _ in 0..3 * CROWD {
+        let budget = budget.clone();
+        game.spawn(async move |cx| {
+            loop {
+                cx.with_budget(&budget, |_| count_resume()).await;
+                cx.frames(5).await;
+            }
+        });
+    }
+    assert_no_allocation(|| game.tick());
 }
 
 #[test]

@@ -45,9 +45,18 @@ pub enum Event {
     Raised(u32),
     /// The entities of each archetype, in the order that hecs dropped them.
     Cleared(Vec<Vec<Entity>>),
-    /// What a timer has left, and whether it has finished.
-    Timer(Duration, bool),
+    Handled(u32, Entity, Readings),
+    Timer(TimerView),
     Observed(Observation),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimerView {
+    pub span: Duration,
+    pub remaining: Duration,
+    pub repeats_left: Option<u32>,
+    pub is_paused: bool,
+    pub is_finished: bool,
 }
 
 /// Real, unscaled and game time, in nanoseconds.
@@ -101,6 +110,7 @@ pub trait Backend: 'static {
     fn edit(&self, world: &mut Self::World, entity: Entity, edit: Edit);
     fn clear(&self, world: &mut Self::World) -> Vec<Vec<Entity>>;
 
+    fn on_expiry(&self, kind: TimerKind, handler: impl Fn(&mut Self::World, Entity) + 'static);
     fn defer(&self, undo: impl FnOnce(&mut Self::World) + 'static) -> Held;
     fn scale_time(&self, entity: Option<Entity>, factor: f32) -> Held;
     fn cancel_on_drop(&self, back: usize) -> Held;
@@ -121,7 +131,7 @@ pub trait Backend: 'static {
     fn readings(&self) -> Readings;
     fn owner(&self) -> Option<Entity>;
     fn observe(&self) -> Observation;
-    fn timers(&self, world: &mut Self::World, entity: Entity) -> Vec<(Duration, bool)>;
+    fn timers(&self, world: &mut Self::World, entity: Entity) -> Vec<TimerView>;
 }
 
 pub fn recent<T>(started: &mut [T], back: usize) -> Option<&mut T> {

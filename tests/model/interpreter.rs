@@ -17,12 +17,16 @@ use crate::{backend::*, program::*};
 /// Destructors start sequences that have destructors, but only as deep as programs nest.
 const TIDYING_ROUNDS: usize = 12;
 
+/// A handler may make more timers of its kind, so it acts only so many times.
+const HANDLER_RUNS: u32 = 6;
+
 pub fn interpret<B: Backend>(program: &Program, backend: B, trace: &Trace) {
     let game = Rc::new(Game {
         backend,
         trace: Rc::clone(trace),
         last_number: Cell::new(0),
         entities: [const { Cell::new(Entity::DANGLING) }; REGISTERS],
+        handled: Cell::new(None),
         guards: Default::default(),
         stash: Default::default(),
     });
@@ -34,6 +38,7 @@ pub fn interpret<B: Backend>(program: &Program, backend: B, trace: &Trace) {
         game.catching(|| match turn {
             Turn::Run(phase) => game.backend.run(*phase),
             Turn::Act(action) => game.act(action, &mut Place::GameLoop),
+            Turn::OnExpiry(kind, actions) => game.add_handler(*kind, Rc::clone(actions)),
             Turn::ShrinkToFit => game.backend.shrink_to_fit(),
             #[cfg(feature = "serde")]
             Turn::Reload => game.backend.reload(),
@@ -56,6 +61,8 @@ struct Game<B> {
     trace: Trace,
     last_number: Cell<u32>,
     entities: [Cell<Entity>; REGISTERS],
+    /// The entity whose timer's handler is running.
+    handled: Cell<Option<Entity>>,
     guards: [RefCell<Option<Held>>; REGISTERS],
     stash: [RefCell<Option<Task>>; REGISTERS],
 }
@@ -105,7 +112,11 @@ impl<B: Backend> Game<B> {
 
     fn entity(&self, which: Which) -> Entity {
         match which {
-            Which::Owner => self.backend.owner().unwrap_or(self.entities[0].get()),
+            Which::Owner => self
+                .handled
+                .get()
+                .or_else(|| self.backend.owner())
+                .unwrap_or(self.entities[0].get()),
             Which::Register(register) => self.entities[register].get(),
         }
     }
@@ -170,10 +181,22 @@ impl<B: Backend> Game<B> {
                 self.with(place, |world| {
                     let timers =
                         self.entities.iter().flat_map(|it| backend.timers(world, it.get()));
-                    timers.for_each(|(left, finished)| self.log(Event::Timer(left, finished)));
+                    timers.for_each(|timer| self.log(Event::Timer(timer)));
                 });
             }
         }
+    }
+
+    fn add_handler(self: &Rc<Self>, kind: TimerKind, actions: List<Action>) {
+        let (game, number, runs) = (Rc::clone(self), self.next_number(), Cell::new(0));
+        self.backend.on_expiry(kind, move |world, entity| {
+            game.log(Event::Handled(number, entity, game.backend.readings()));
+            if runs.replace(runs.get() + 1) < HANDLER_RUNS {
+                game.handled.set(Some(entity));
+                let _over = on_drop(|| game.handled.set(None));
+                game.act_all(&actions, Place::With(world));
+            }
+        });
     }
 
     fn guard(self: &Rc<Self>, guard: &Guard) -> Held {

@@ -3,7 +3,6 @@
 use std::{
     cell::{Cell, RefCell},
     rc::Rc,
-    time::Duration,
 };
 
 use hecs::{Entity, World};
@@ -115,14 +114,27 @@ impl Library {
                 *timer = Some(commands.repeating(entity, span));
             }
             (Edit::SetTimer { span, .. }, _) => *timer = Some(commands.timer(entity, span)),
-            (Edit::Restart(_, None), Some(timer)) => commands.restart(timer),
-            (Edit::Restart(_, Some(span)), Some(timer)) => commands.restart_with(timer, span),
+            (Edit::Timer(_, op), Some(timer)) => match op {
+                TimerOp::Restart(None) => commands.restart(timer),
+                TimerOp::Restart(Some(span)) => commands.restart_with(timer, span),
+                TimerOp::SetRemaining(span) => commands.set_remaining(timer, span),
+                TimerOp::SetRepeats(count) => commands.set_repeats(timer, count),
+                TimerOp::Pause => commands.pause_timer(timer),
+                TimerOp::Resume => commands.resume_timer(timer),
+                TimerOp::SetClock(clock) => commands.set_timer_clock(timer, clock),
+            },
             _ => *timer = None,
         }
     }
 
-    fn progress<K>(&self, timer: &Option<Timer<K>>) -> Option<(Duration, bool)> {
-        timer.as_ref().map(|it| (self.commands.remaining(it), self.commands.is_finished(it)))
+    fn view<K>(&self, timer: &Option<Timer<K>>) -> Option<TimerView> {
+        timer.as_ref().map(|timer| TimerView {
+            span: self.commands.timer_span(timer),
+            remaining: self.commands.remaining(timer),
+            repeats_left: self.commands.repeats_left(timer),
+            is_paused: self.commands.is_timer_paused(timer),
+            is_finished: self.commands.is_finished(timer),
+        })
     }
 }
 
@@ -279,7 +291,7 @@ impl Backend for Library {
             Edit::Respawn => unreachable!(),
             Edit::SetScale(Some(scale)) => world.insert_one(entity, TimeScale(scale)).unwrap(),
             Edit::SetScale(None) => drop(world.remove_one::<TimeScale>(entity)),
-            Edit::SetTimer { kind, .. } | Edit::Restart(kind, _) | Edit::DropTimer(kind) => {
+            Edit::SetTimer { kind, .. } | Edit::Timer(kind, _) | Edit::DropTimer(kind) => {
                 match kind {
                     TimerKind::Fuse => self.edit_timer(&mut timers.0, entity, edit),
                     TimerKind::Pulse => self.edit_timer(&mut timers.1, entity, edit),
@@ -299,6 +311,15 @@ impl Backend for Library {
         let order = sizes.map(|size| entities.by_ref().take(size).collect()).collect();
         world.clear();
         order
+    }
+
+    fn on_expiry(&self, kind: TimerKind, handler: impl Fn(&mut World, Entity) + 'static) {
+        let handler = move |world: &mut World, _: &Commands, entity| handler(world, entity);
+        match kind {
+            TimerKind::Fuse => self.commands.on_expiry::<Fuse>(handler),
+            TimerKind::Pulse => self.commands.on_expiry::<Pulse>(handler),
+            TimerKind::Lifetime => self.commands.on_expiry::<Lifetime>(handler),
+        }
     }
 
     fn defer(&self, undo: impl FnOnce(&mut World) + 'static) -> Held {
@@ -418,9 +439,9 @@ impl Backend for Library {
         }
     }
 
-    fn timers(&self, world: &mut World, entity: Entity) -> Vec<(Duration, bool)> {
+    fn timers(&self, world: &mut World, entity: Entity) -> Vec<TimerView> {
         let Ok(timers) = world.query_one_mut::<&Timers>(entity) else { return Vec::new() };
-        let all = [self.progress(&timers.0), self.progress(&timers.1), self.progress(&timers.2)];
+        let all = [self.view(&timers.0), self.view(&timers.1), self.view(&timers.2)];
         all.into_iter().flatten().collect()
     }
 }

@@ -25,7 +25,7 @@ use program::Program;
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestCaseError, TestError, TestRunner};
 use reference::Reference;
 
-const DEFAULT_CASES: u32 = 1_500;
+const DEFAULT_CASES: u32 = 3_000;
 const DEFAULT_SEED: u64 = 1;
 
 #[test]

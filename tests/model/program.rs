@@ -28,6 +28,8 @@ pub struct Program {
 pub enum Turn {
     Run(Phase),
     Act(Action),
+    /// Adds a handler. In its actions, [`Which::Owner`] is the timer's entity.
+    OnExpiry(TimerKind, List<Action>),
     ShrinkToFit,
     /// Saves, and loads that save. Only for programs that start no sequences and keep no guards.
     #[cfg(feature = "serde")]
@@ -130,8 +132,18 @@ pub enum Edit {
         span: Seconds,
         repeats: bool,
     },
-    Restart(TimerKind, Option<Seconds>),
+    Timer(TimerKind, TimerOp),
     DropTimer(TimerKind),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum TimerOp {
+    Restart(Option<Seconds>),
+    SetRemaining(Seconds),
+    SetRepeats(u32),
+    Pause,
+    Resume,
+    SetClock(Clock),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

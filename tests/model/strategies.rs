@@ -67,6 +67,39 @@ fn leaf() -> impl Strategy<Value = Leaf<Which>> {
     ]
 }
 
+fn timer_op() -> impl Strategy<Value = Edit> {
+    let op = one_of![
+        1 => maybe(span()).prop_map(TimerOp::Restart),
+        1 => span().prop_map(TimerOp::SetRemaining),
+        1 => (0..4_u32).prop_map(TimerOp::SetRepeats),
+        1 => Just(TimerOp::Pause),
+        1 => Just(TimerOp::Resume),
+        1 => select(&[Clock::Owner, Clock::Game, Clock::Unscaled, Clock::Real])
+            .prop_map(TimerOp::SetClock),
+    ];
+    (timer_kind(), op).prop_map(|(kind, op)| Edit::Timer(kind, op))
+}
+
+/// Mostly makes timers and changes them.
+fn timer_action() -> impl Strategy<Value = Action> {
+    let new = (timer_kind(), span(), any::<bool>())
+        .prop_map(|(kind, span, repeats)| Edit::SetTimer { kind, span, repeats });
+    let edit = one_of![6 => timer_op(), 3 => new, 3 => edit()];
+    one_of![
+        24 => (which(), edit).prop_map(|(which, edit)| Action::Edit(which, edit)),
+        2 => (REGISTER, maybe(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
+        1 => REGISTER.prop_map(Action::Reserve),
+        1 => scale().prop_map(|scale| Action::Control(Control::TimeScale(scale))),
+        1 => weighted(0.3).prop_map(|paused| Action::Control(Control::Paused(paused))),
+        1 => span().prop_map(|limit| Action::Control(Control::MaxDelta(limit))),
+        2 => Just(Action::Observe),
+    ]
+}
+
+fn handler(action: impl Strategy<Value = Action>) -> impl Strategy<Value = Turn> {
+    (timer_kind(), list(action, 0..4)).prop_map(|(kind, actions)| Turn::OnExpiry(kind, actions))
+}
+
 fn edit() -> impl Strategy<Value = Edit> {
     one_of![
         3 => Just(Edit::Despawn),
@@ -74,7 +107,7 @@ fn edit() -> impl Strategy<Value = Edit> {
         3 => maybe(scale()).prop_map(Edit::SetScale),
         5 => (timer_kind(), span(), any::<bool>())
             .prop_map(|(kind, span, repeats)| Edit::SetTimer { kind, span, repeats }),
-        1 => (timer_kind(), maybe(span())).prop_map(|(kind, span)| Edit::Restart(kind, span)),
+        3 => timer_op(),
         1 => timer_kind().prop_map(Edit::DropTimer),
     ]
 }
@@ -224,6 +257,31 @@ fn any_turn() -> impl Strategy<Value = Turn> {
         3 => select(vec![Turn::Run(Phase::Late), Turn::Run(Phase::Physics), Turn::ShrinkToFit]),
         7 => level.action.clone().prop_map(Turn::Act),
         4 => level.start().prop_map(Turn::Act),
+        1 => handler(level.action.clone()),
+    ]
+}
+
+/// Turns about little but timers, which sequences and handlers change in the middle of a frame.
+fn timing_turn() -> impl Strategy<Value = Turn> {
+    let action = one_of![6 => timer_action(), 1 => plain_action()].boxed();
+    let leaf = one_of![
+        3 => span().prop_map(|span| Leaf::Seconds(Clock::Game, span)),
+        2 => (which(), timer_kind()).prop_map(|(which, kind)| Leaf::Expiry(which, kind)),
+        1 => leaf(),
+    ];
+    let mut level = Level::innermost();
+    level.action = action.clone();
+    level.step = one_of![
+        6 => action.clone().prop_map(Step::Act),
+        4 => leaf.prop_map(Wait::Leaf).prop_map(Step::Await),
+        1 => level.guard().prop_map(Step::Hold),
+    ]
+    .boxed();
+    one_of![
+        3 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
+        4 => action.clone().prop_map(Turn::Act),
+        3 => level.start().prop_map(Turn::Act),
+        1 => handler(one_of![5 => action, 1 => level.start()]),
     ]
 }
 
@@ -320,31 +378,25 @@ fn queueing_turn() -> impl Strategy<Value = Turn> {
 
 /// Turns with timers and clocks but no sequences, so that all of the game can be saved.
 fn saving_turn() -> impl Strategy<Value = Turn> {
-    let action = one_of![
-        12 => (which(), edit()).prop_map(|(which, edit)| Action::Edit(which, edit)),
-        2 => (REGISTER, maybe(scale())).prop_map(|(at, scale)| Action::Spawn(at, scale)),
-        1 => REGISTER.prop_map(Action::Reserve),
-        1 => scale().prop_map(|scale| Action::Control(Control::TimeScale(scale))),
-        1 => weighted(0.3).prop_map(|paused| Action::Control(Control::Paused(paused))),
-        1 => span().prop_map(|limit| Action::Control(Control::MaxDelta(limit))),
-    ];
     #[cfg(feature = "serde")]
     let reload = Just(Turn::Reload);
     #[cfg(not(feature = "serde"))]
     let reload = Just(Turn::ShrinkToFit);
     one_of![
         3 => dt().prop_map(|dt| Turn::Run(Phase::Tick(dt))),
-        6 => action.prop_map(Turn::Act),
+        7 => timer_action().prop_map(Turn::Act),
+        1 => handler(timer_action()),
         2 => reload,
     ]
 }
 
 pub fn program() -> impl Strategy<Value = Program> {
     let game_loop = one_of![
-        2 => vec(any_turn(), 0..40),
+        3 => vec(any_turn(), 0..40),
         1 => vec(rescaling_turn(), 0..30),
         1 => vec(waking_turn(), 0..40),
         1 => vec(queueing_turn(), 0..30),
+        2 => vec(timing_turn(), 0..40),
         1 => vec(saving_turn(), 0..60),
     ];
     // Waking the pool costs more than all the rest of a program.

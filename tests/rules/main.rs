@@ -27,6 +27,8 @@ mod storage;
 mod support;
 mod suspension;
 mod time;
+mod timer_controls;
+mod timer_handlers;
 mod timers;
 mod tokens;
 mod traits;

@@ -1,12 +1,11 @@
-//! T1, T7 and E1: entities, with their scales and their timers.
+//! T1 and E1: entities, with their scales.
 
 use hecs::Entity;
-use hecs_wait::{Clock, Stopped};
 
 use super::{
     state::State,
-    time::{Dial, ONE, is_valid, nanos, rate},
-    waits::{TimerSpec, Until},
+    time::{Dial, ONE, is_valid, rate},
+    waits::Until,
 };
 use crate::program::{Edit, TimerKind};
 
@@ -25,19 +24,9 @@ impl State {
                 self.world.despawn(entity).unwrap();
             }
             Edit::SetScale(scale) => self.world.insert_one(entity, scale).unwrap(),
-            Edit::SetTimer { kind, span, repeats } => {
-                self.drop_timer(entity, kind);
-                let timer = self.add_wait(Clock::Owner, Until::ClockMoves);
-                self.waits[timer].entity = Some(entity);
-                self.waits[timer].timer = Some(TimerSpec { kind, span: nanos(span), repeats });
-                self.count_from_now(timer, nanos(span));
-            }
-            Edit::Restart(kind, span) => {
-                let Some((timer, spec)) = self.timer(entity, kind) else { return };
-                let span = span.map_or(spec.span, nanos);
-                self.waits[timer].timer = Some(TimerSpec { span, ..spec });
-                self.waits[timer].creation = self.next_creation();
-                self.count_from_now(timer, span);
+            Edit::SetTimer { kind, span, repeats } => self.set_timer(entity, kind, span, repeats),
+            Edit::Timer(kind, op) => {
+                self.timer(entity, kind).into_iter().for_each(|it| self.control_timer(it, op));
             }
             Edit::DropTimer(kind) => self.drop_timer(entity, kind),
         }
@@ -47,7 +36,7 @@ impl State {
     pub fn drop_components(&mut self, entities: &[Entity]) {
         for &entity in entities {
             let mut kinds = TimerKind::ALL;
-            kinds.sort_by_key(|&kind| self.timer(entity, kind).map(|it| self.waits[it.0].creation));
+            kinds.sort_by_key(|&kind| self.timer(entity, kind).map(|it| self.waits[it].creation));
             kinds.into_iter().for_each(|kind| self.drop_timer(entity, kind));
         }
         for &entity in entities {
@@ -72,32 +61,6 @@ impl State {
     pub fn get_to_know(&mut self, entity: Entity) {
         if !self.known.contains(&entity) {
             self.known.push(entity);
-        }
-    }
-
-    pub fn timer(&self, entity: Entity, kind: TimerKind) -> Option<(usize, TimerSpec)> {
-        self.waits.iter().enumerate().find_map(|(index, wait)| {
-            let is_live = wait.entity == Some(entity) && wait.until != Until::Dropped;
-            Some((index, wait.timer.filter(|spec| is_live && spec.kind == kind)?))
-        })
-    }
-
-    fn drop_timer(&mut self, entity: Entity, kind: TimerKind) {
-        if let Some((timer, _)) = self.timer(entity, kind) {
-            self.waits[timer].until = Until::Dropped;
-            self.expired.retain(|&expired| expired != timer);
-            self.announce(Until::Expiry(timer), Err(Stopped::Cancelled));
-        }
-    }
-
-    pub fn expire(&mut self, timer: usize, spec: TimerSpec) {
-        self.expired.push(timer);
-        if spec.repeats {
-            self.count_from_now(timer, spec.span);
-        }
-        self.announce(Until::Expiry(timer), Ok(()));
-        if spec.kind == TimerKind::Lifetime {
-            self.edit(self.waits[timer].entity.unwrap(), Edit::Despawn);
         }
     }
 

@@ -53,7 +53,7 @@ pub fn counted(clock: Clock, counted: Counted, n: u32) -> Task {
 pub fn expiry(entity: Entity, kind: TimerKind) -> Task {
     awaiting(state(|state| {
         let until = match state.timer(entity, kind) {
-            Some((timer, _)) if state.waits[timer].is_timed() => Until::Expiry(timer),
+            Some(timer) if state.waits[timer].is_timed() => Until::Expiry(timer),
             Some(_) => Until::Ended(Ok(())),
             None => Until::Ended(Err(hecs_wait::Stopped::Cancelled)),
         };

@@ -9,9 +9,10 @@ mod run;
 mod sequences;
 mod state;
 mod time;
+mod timers;
 mod waits;
 
-use std::{cell::RefCell, collections::VecDeque, mem, rc::Rc, time::Duration};
+use std::{cell::RefCell, collections::VecDeque, mem, rc::Rc};
 
 use channel::{Channel, Mailbox};
 use futures::{combine, counted, timed};
@@ -224,6 +225,10 @@ impl Backend for Reference {
         order
     }
 
+    fn on_expiry(&self, kind: TimerKind, handler: impl Fn(&mut (), Entity) + 'static) {
+        state(|state| state.handlers.push((kind, Rc::new(move |entity| handler(&mut (), entity)))));
+    }
+
     fn defer(&self, undo: impl FnOnce(&mut ()) + 'static) -> Held {
         Box::new(on_drop(|| run::defer(Box::new(|| undo(&mut ())))))
     }
@@ -341,17 +346,10 @@ impl Backend for Reference {
         })
     }
 
-    fn timers(&self, (): &mut (), entity: Entity) -> Vec<(Duration, bool)> {
+    fn timers(&self, (): &mut (), entity: Entity) -> Vec<TimerView> {
         state(|state| {
             let timers = TimerKind::ALL.into_iter().filter_map(|kind| state.timer(entity, kind));
-            let progress = timers.map(|(timer, spec)| {
-                let left = match state.time_left(timer).min(spec.span) {
-                    NEVER => Duration::MAX,
-                    left => Duration::from_nanos(left),
-                };
-                (left, !state.waits[timer].is_timed())
-            });
-            progress.collect()
+            timers.map(|timer| state.view(timer)).collect()
         })
     }
 }

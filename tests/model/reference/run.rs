@@ -12,10 +12,11 @@ use hecs_wait::Stopped;
 use super::{
     state::{State, state},
     time::{Dial, nanos},
+    waits::Until,
 };
 use crate::{
     backend::{Event, on_drop, panic_number},
-    program::Phase,
+    program::{Edit, Phase, TimerKind},
 };
 
 /// One call into the scheduler, which ends by raising the first panic.
@@ -62,6 +63,7 @@ pub fn close() {
         });
         drop(state(|state| mem::take(&mut state.defers)));
         settle();
+        drop(state(|state| mem::take(&mut state.handlers)));
         state(|state| state.is_dropping_scheduler = false);
     });
 }
@@ -107,7 +109,7 @@ impl State {
 
 fn end_wait(wait: usize) {
     if let Some(spec) = state(|state| state.waits[wait].timer) {
-        return state(|state| state.expire(wait, spec));
+        return expire(wait, spec.kind);
     }
     let Some(waker) = state(|state| state.waits[wait].waker.take()) else { return };
     if let Some(sequence) = state(|state| state.sequence_behind(&waker)) {
@@ -118,13 +120,37 @@ fn end_wait(wait: usize) {
     state(|state| state.is_passing_on_a_turn = false);
 }
 
+/// T9.
+fn expire(timer: usize, kind: TimerKind) {
+    let (entity, handlers) = state(|state| {
+        state.expire(timer);
+        (state.waits[timer].entity.unwrap(), state.handlers.clone())
+    });
+    for (_, handler) in handlers.iter().filter(|handler| handler.0 == kind) {
+        if state(|state| state.world.contains(entity)) {
+            contain(|| try_with(|| handler(entity)).unwrap());
+            clean_up();
+        }
+    }
+    if kind == TimerKind::Lifetime && state(|state| state.waits[timer].until != Until::Dropped) {
+        state(|state| state.edit(entity, Edit::Despawn));
+    }
+}
+
+/// E3.
+fn clean_up() {
+    loop {
+        contain(run_defers);
+        let Some(sequence) = state(|state| state.to_drop.pop_front()) else { return };
+        drop_future(sequence);
+    }
+}
+
 /// Does all that comes before the next wait is taken.
 fn settle() {
     loop {
-        contain(run_defers);
-        if let Some(sequence) = state(|state| state.to_drop.pop_front()) {
-            drop_future(sequence);
-        } else if let Some(waker) = state(|state| state.to_relay.pop_front()) {
+        clean_up();
+        if let Some(waker) = state(|state| state.to_relay.pop_front()) {
             waker.wake();
         } else if let Some((sequence, depth)) = state(|state| state.to_run.pop_front()) {
             state(|state| (state.depth, state.sequences[sequence].is_queued) = (depth, false));

@@ -1,7 +1,7 @@
 //! Everything that the model knows. Nothing is ever removed from `sequences` or `waits`, so an
 //! index names one for good.
 
-use std::{any::Any, cell::RefCell, collections::VecDeque, task::Waker};
+use std::{any::Any, cell::RefCell, collections::VecDeque, rc::Rc, task::Waker};
 
 use hecs::{Entity, World};
 
@@ -10,7 +10,9 @@ use super::{
     time::{Nanos, Time},
     waits::Pending,
 };
-use crate::backend::Trace;
+use crate::{backend::Trace, program::TimerKind};
+
+pub type Handler = Rc<dyn Fn(Entity)>;
 
 #[derive(Default)]
 pub struct State {
@@ -32,6 +34,7 @@ pub struct State {
     pub last_creation: u64,
     /// The timers that fell due in the last tick.
     pub expired: Vec<usize>,
+    pub handlers: Vec<(TimerKind, Handler)>,
 
     pub sequences: Vec<Sequence>,
     pub running: Option<usize>,

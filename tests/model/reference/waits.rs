@@ -8,8 +8,9 @@ use hecs_wait::{Clock, Stopped};
 use super::{
     state::State,
     time::{Dial, Moment, NEVER, Nanos, ONE, rate},
+    timers::TimerSpec,
 };
-use crate::program::{Phase, TimerKind};
+use crate::program::Phase;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Counted {
@@ -25,18 +26,13 @@ pub enum Until {
     /// The start of the next tick in which its clock moves.
     ClockMoves,
     StartOfThisTick,
+    /// A paused timer, with what it has left. `None` if it is to wait until its clock moves.
+    Resumed(Option<Nanos>),
     Count(Counted, u32),
     Expiry(usize),
     Despawn(Entity),
     Ended(Result<(), Stopped>),
     Dropped,
-}
-
-#[derive(Clone, Copy)]
-pub struct TimerSpec {
-    pub kind: TimerKind,
-    pub span: Nanos,
-    pub repeats: bool,
 }
 
 /// A wait or a timer.
@@ -53,7 +49,10 @@ pub struct Pending {
 
 impl Pending {
     pub fn is_timed(&self) -> bool {
-        matches!(self.until, Until::Deadline(_) | Until::ClockMoves | Until::StartOfThisTick)
+        matches!(
+            self.until,
+            Until::Deadline(_) | Until::ClockMoves | Until::StartOfThisTick | Until::Resumed(_)
+        )
     }
 }
 
@@ -102,6 +101,7 @@ impl State {
 
     pub fn time_left(&self, wait: usize) -> Nanos {
         match self.waits[wait].until {
+            Until::Resumed(left) => left.unwrap_or(0),
             Until::Deadline(NEVER) => NEVER,
             Until::Deadline(deadline) => deadline.saturating_sub(self.time.now(self.dial_of(wait))),
             _ => 0,
