@@ -16,6 +16,9 @@ use scenarios::Headline;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let options = Options::from_command_line();
+    if options.write && options.wants_scenario("executors") && !cfg!(feature = "heavy") {
+        return Err("the table of executors needs tokio and bevy: add --features heavy".into());
+    }
     let started = Instant::now();
     let hardware = hardware::describe();
     println!("{hardware}");
@@ -31,7 +34,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     println!("Finished in {:.0?}.", started.elapsed());
 
-    if options.is_full_run() {
+    if options.write {
         let mut document = Document::open("docs/performance.md")?;
         let mut readme = Document::open("README.md")?;
         document.replace("hardware", &format!("{hardware}\n"))?;
@@ -46,7 +49,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         document.save()?;
         readme.save()?;
-        println!("Rewrote docs/performance.md, its chart and the figures in README.md.");
+        println!("Rewrote these figures in docs/performance.md, its chart and README.md.");
     }
     Ok(())
 }

@@ -12,6 +12,7 @@ pub struct Options {
     row: Option<String>,
     /// Whether to leave the peers out.
     alone: bool,
+    pub write: bool,
 }
 
 impl Options {
@@ -19,8 +20,7 @@ impl Options {
         let names = scenarios::ALL.iter().map(|scenario| scenario.name);
         let mut matches = Command::new("peers")
             .about(
-                "Measures hecs-wait beside its peers. With no arguments and `--features heavy` it \
-                 rewrites docs/performance.md; otherwise it only prints.",
+                "Measures hecs-wait beside its peers, and prints the tables of docs/performance.md.",
             )
             .arg(
                 Arg::new("SCENARIO")
@@ -40,12 +40,20 @@ impl Options {
                     .action(ArgAction::SetTrue)
                     .help("Leave the peers out, as for a profile"),
             )
+            .arg(
+                Arg::new("write")
+                    .long("write")
+                    .action(ArgAction::SetTrue)
+                    .conflicts_with_all(["row", "alone"])
+                    .help("Rewrite the tables of the scenarios that were run"),
+            )
             .get_matches();
         let scenarios = matches.remove_many("SCENARIO");
         Self {
             scenarios: scenarios.into_iter().flatten().collect(),
             row: matches.remove_one("row"),
             alone: matches.get_flag("alone"),
+            write: matches.get_flag("write"),
         }
     }
 
@@ -72,9 +80,5 @@ impl Options {
     /// An entrant that `--alone` leaves out.
     pub fn peer<S: Subject>(&self, build: impl FnOnce() -> S + Send + 'static) -> Entrant {
         if self.alone { Entrant::absent() } else { Entrant::on_own_thread(build) }
-    }
-
-    pub fn is_full_run(&self) -> bool {
-        cfg!(feature = "heavy") && self.scenarios.is_empty() && self.row.is_none() && !self.alone
     }
 }
