@@ -19,7 +19,7 @@ use crate::support::workload::{Run, Spans};
 
 pub const COMPARISON: Comparison = Comparison {
     name: "hasted",
-    summary: "Entities with a `TimeScale` and a looping sequence",
+    summary: "Entities with a `TimeScale` and a timed loop",
     unit: "resume",
     ours: |count| start(Sequences::new(Owner::ScaledEntity), count),
     naive: |count| start(Naive::default(), count),
