@@ -5,9 +5,8 @@
 
 use std::{
     any::Any,
-    cell::{Cell, RefCell, RefMut},
+    cell::{Cell, RefCell},
     collections::BTreeMap,
-    iter,
     marker::PhantomData,
     ops::ControlFlow,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
@@ -16,21 +15,14 @@ use std::{
     task::{Wake, Waker},
 };
 
-use slab::Slab;
-
 use super::{
     control::Controls,
     motion::Motion,
+    ordered_slab::{NO_KEY, OrderedSlab},
     runtime::{self, Act, Awaiter, Core, Extension, Key},
     timing::Point,
 };
-use crate::{
-    Ctx, GameState, TweenTarget, Wait,
-    base::ring::{Neighbours, Node, Ring, Walk},
-    time::Nanos,
-};
-
-const NO_ENTRY: u32 = u32::MAX;
+use crate::{Ctx, GameState, TweenTarget, Wait, time::Nanos};
 
 /// How to find where a tween is.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,7 +36,6 @@ pub(super) enum Pace {
 }
 
 pub(super) struct Entry<T, E> {
-    neighbours: Neighbours,
     awaiter: Awaiter,
     /// What the wait for its end had left at the last write.
     left: Nanos,
@@ -54,26 +45,8 @@ pub(super) struct Entry<T, E> {
     pub motion: Motion<T, E>,
 }
 
-impl<T, E> Node for Entry<T, E> {
-    fn neighbours(&self) -> Neighbours {
-        self.neighbours
-    }
-
-    fn neighbours_mut(&mut self) -> &mut Neighbours {
-        &mut self.neighbours
-    }
-}
-
-struct Entries<T, E> {
-    slab: Slab<Entry<T, E>>,
-    oldest_first: Ring,
-    /// What a step has yet to write once it has broken off, newest first. Clean-up may remove any
-    /// entry, which a walk of the ring would not survive.
-    unwritten: Vec<u32>,
-}
-
 pub(super) struct Batch<T, E> {
-    entries: RefCell<Entries<T, E>>,
+    entries: RefCell<OrderedSlab<Entry<T, E>>>,
     /// Entries whose futures were dropped by a write, while `entries` was borrowed.
     abandoned: RefCell<Vec<u32>>,
     has_abandoned: Cell<bool>,
@@ -94,8 +67,7 @@ impl<C: 'static> Extension for Cache<C> {}
 impl<T: 'static, E: 'static> Extension for Batch<T, E> {
     fn shrink_to_fit(&self) {
         if let Ok(mut entries) = self.entries.try_borrow_mut() {
-            entries.slab.shrink_to_fit();
-            entries.unwritten.shrink_to_fit();
+            entries.shrink_to_fit();
             self.abandoned.borrow_mut().shrink_to_fit();
         }
     }
@@ -115,11 +87,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         T: TweenTarget<S>,
     {
         runtime::extension(core, || Self {
-            entries: RefCell::new(Entries {
-                slab: Slab::new(),
-                oldest_first: Ring::default(),
-                unwritten: Vec::new(),
-            }),
+            entries: RefCell::default(),
             abandoned: RefCell::default(),
             has_abandoned: Cell::default(),
             panics: RefCell::default(),
@@ -137,12 +105,9 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         left: Nanos,
         pace: Pace,
     ) -> u32 {
-        let neighbours = Neighbours::UNLINKED;
-        let Entries { slab, oldest_first, .. } = &mut *self.entries.borrow_mut();
-        let key =
-            slab.insert(Entry { neighbours, awaiter, left, pace, is_spent: false, motion }) as u32;
-        oldest_first.push(slab, key);
-        if slab.len() == 1 {
+        let mut entries = self.entries.borrow_mut();
+        let key = entries.push(Entry { awaiter, left, pace, is_spent: false, motion });
+        if entries.len() == 1 {
             self.await_next_frame(core);
         }
         key
@@ -161,95 +126,60 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     {
         self.await_next_frame(core);
         let cache = runtime::extension(core, || Cache(RefCell::default()));
-        let mut walk = {
-            let entries = self.entries.borrow();
-            entries.oldest_first.walk(&entries.slab)
-        };
+        self.entries.borrow_mut().rewind();
         loop {
-            let mut turn = NO_ENTRY;
+            let mut writer = NO_KEY;
             // Leaving `with` runs the defers that a write has dropped, still as its sequence.
-            let pass = catch_unwind(AssertUnwindSafe(|| {
+            let written = catch_unwind(AssertUnwindSafe(|| {
                 cx.with(|state| {
-                    let mut pass = Pass { entries: self.entries.borrow_mut(), walk: &mut walk };
                     T::access(&mut cache.0.borrow_mut(), state, |access| {
-                        self.write_all(core, access, &mut pass, &mut turn)
+                        self.write_rest(core, access, &mut writer)
                     })
                 })
             }));
-            if matches!(pass, Ok(ControlFlow::Continue(()))) {
+            if matches!(written, Ok(ControlFlow::Continue(()))) {
                 return;
             }
             self.remove_abandoned();
-            if let Err(panic) = pass {
-                self.keep_panic(core, turn, panic);
+            if let Err(panic) = written {
+                self.keep_panic(core, writer, panic);
             }
             runtime::end_act(cx);
         }
     }
 
-    /// Writes the rest of the entries, or breaks off for clean-up. `turn` follows the one in hand,
-    /// to which a panic belongs.
+    /// Writes the entries from the cursor on, or breaks off for clean-up. `writer` is kept
+    /// at the last to write, to which a panic belongs.
     #[inline(never)]
-    fn write_all<S>(
+    fn write_rest<S>(
         &self,
         core: &Core,
         mut access: T::Access<'_>,
-        pass: &mut Pass<'_, T, E>,
-        turn: &mut u32,
+        writer: &mut u32,
     ) -> ControlFlow<()>
     where
         T: TweenTarget<S>,
     {
-        let Entries { slab, unwritten, .. } = &mut *pass.entries;
-        while let Some(key) = pass.walk.next(slab).or_else(|| next_present(unwritten, slab)) {
-            let entry = &mut slab[key as usize];
-            let awaiter = &entry.awaiter;
-            let left = match runtime::act_for(core, awaiter, T::HAS_ENTITY) {
+        let entries = &mut *self.entries.borrow_mut();
+        let mut rest = entries.rest();
+        while let Some((key, entry)) = rest.next() {
+            let left = match runtime::act_for(core, &entry.awaiter, !T::HAS_ENTITY) {
                 Act::Begun(left) if left != entry.left => left,
                 Act::Begun(_) | Act::Refused => continue,
                 Act::DropsFirst => {
-                    pass.set_aside_rest();
-                    pass.entries.unwritten.push(key);
+                    rest.put_back();
                     return ControlFlow::Break(());
                 }
             };
-            (entry.left, *turn) = (left, key);
+            (entry.left, *writer) = (left, key);
             if !entry.write(core, &mut access) {
                 runtime::stop_wait(core, entry.awaiter.end);
             }
-            if runtime::has_deferred(core) || self.has_abandoned.get() {
+            if runtime::has_deferred(core) | self.has_abandoned.get() {
                 return ControlFlow::Break(());
             }
         }
         ControlFlow::Continue(())
-    }
-}
-
-#[cold]
-fn next_present<T>(keys: &mut Vec<u32>, slab: &Slab<T>) -> Option<u32> {
-    iter::from_fn(|| keys.pop()).find(|&key| slab.contains(key as usize))
-}
-
-/// One stretch of a step's writes, within one `with`.
-struct Pass<'a, T, E> {
-    entries: RefMut<'a, Entries<T, E>>,
-    walk: &'a mut Walk,
-}
-
-impl<T, E> Pass<'_, T, E> {
-    fn set_aside_rest(&mut self) {
-        let Entries { slab, unwritten, .. } = &mut *self.entries;
-        if unwritten.is_empty() {
-            unwritten.extend(iter::from_fn(|| self.walk.next(slab)));
-            unwritten.reverse();
-        }
-    }
-}
-
-/// However a pass ends, by a panic too, clean-up may follow.
-impl<T, E> Drop for Pass<'_, T, E> {
-    fn drop(&mut self) {
-        self.set_aside_rest();
     }
 }
 
@@ -267,23 +197,31 @@ impl<T, E: Fn(f32) -> f32> Entry<T, E> {
         {
             return false;
         }
-        let point = match self.pace {
-            Pace::Plain => self.motion.plays.point_before_end(self.left).or_else(|| self.spend()),
-            Pace::Controlled => controlled_point(core, self.awaiter.sequence),
-            Pace::Paused => None,
+        let progress = match self.motion.plays.point_before_end(self.left) {
+            Some(Point::Eased(progress)) if self.pace == Pace::Plain => self.motion.ease(progress),
+            point => match self.unusual_progress(core, point) {
+                Some(progress) => progress,
+                None => return true,
+            },
         };
-        let progress = point.and_then(|point| self.motion.progress_at(point));
-        progress.is_none_or(|progress| self.motion.target.write_through(access, progress))
+        self.motion.target.write_through(access, progress)
     }
 
+    /// What to write in a gap, at the end or under control. `plain` is the point without controls.
     #[cold]
-    fn spend(&mut self) -> Option<Point> {
-        self.is_spent = true;
-        Some(self.motion.plays.last_point())
+    fn unusual_progress(&mut self, core: &Core, plain: Option<Point>) -> Option<f32> {
+        let point = match self.pace {
+            Pace::Plain => {
+                self.is_spent = plain.is_none();
+                plain.unwrap_or(self.motion.plays.last_point())
+            }
+            Pace::Controlled => controlled_point(core, self.awaiter.sequence)?,
+            Pace::Paused => return None,
+        };
+        self.motion.progress_at(point)
     }
 }
 
-#[inline(never)]
 pub(super) fn controlled_point(core: &Core, sequence: Key) -> Option<Point> {
     Controls::of(core).read(core, sequence, |playhead, _, frame_end| playhead.point(frame_end))
 }
@@ -291,26 +229,29 @@ pub(super) fn controlled_point(core: &Core, sequence: Key) -> Option<Point> {
 impl<T, E> Batch<T, E> {
     /// Follows a future that has been handed to another sequence.
     pub fn update(&self, key: u32, awaiter: Awaiter) {
-        self.entries.borrow_mut().slab[key as usize].awaiter = awaiter;
+        self.entries.borrow_mut().get_mut(key).expect("its future holds it").awaiter = awaiter;
     }
 
     /// Ends the entry's wait, so that its future raises the panic.
     #[cold]
     fn keep_panic(&self, core: &Core, key: u32, panic: Box<dyn Any + Send>) {
         let mut entries = self.entries.borrow_mut();
-        let Some(entry) = entries.slab.get(key as usize) else {
+        let Some(entry) = entries.get_mut(key) else {
             // No future is left to raise it, so it is the step's own.
-            entries.unwritten.clear();
             resume_unwind(panic);
         };
         self.panics.borrow_mut().insert(key, panic);
         runtime::stop_wait(core, entry.awaiter.end);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn take_panic(&self, key: u32) -> Option<Box<dyn Any + Send>> {
-        let mut panics = self.panics.borrow_mut();
-        if panics.is_empty() { None } else { panics.remove(&key) }
+        if self.panics.borrow().is_empty() { None } else { self.remove_panic(key) }
+    }
+
+    #[cold]
+    fn remove_panic(&self, key: u32) -> Option<Box<dyn Any + Send>> {
+        self.panics.borrow_mut().remove(&key)
     }
 
     fn remove_abandoned(&self) {
@@ -330,11 +271,9 @@ impl<T, E> Batch<T, E> {
             self.has_abandoned.set(true);
             return None;
         };
-        let Entries { slab, oldest_first, .. } = &mut *entries;
-        oldest_first.remove(slab, key);
-        if slab.len() == 1 {
+        if entries.len() == 1 {
             self.next_frame.set(None);
         }
-        Some(slab.remove(key as usize))
+        Some(entries.remove(key))
     }
 }

@@ -148,7 +148,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     }
 
     /// Goes on with a panic that one of its writes had in the batch.
-    #[inline]
+    #[inline(always)]
     fn raise_panic(&mut self) {
         if let State::Playing(Place { batch, key: Some(key) }) = &self.state
             && let Some(panic) = batch.take_panic(*key)

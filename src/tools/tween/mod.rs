@@ -6,6 +6,7 @@ mod future;
 mod handle;
 mod lerp;
 pub(crate) mod motion;
+mod ordered_slab;
 mod playhead;
 mod runtime;
 mod start;

@@ -14,11 +14,16 @@ impl<T, E: Fn(f32) -> f32> Motion<T, E> {
         Self { plays: Plays::new(timing), target, ease }
     }
 
+    #[inline(always)]
+    pub fn ease(&self, progress: f32) -> f32 {
+        (self.ease)(progress)
+    }
+
     /// The progress to write at `point`, unless the tween has no plays.
     #[inline(always)]
     pub fn progress_at(&self, point: Point) -> Option<f32> {
         match point {
-            Point::Eased(progress) => Some((self.ease)(progress)),
+            Point::Eased(progress) => Some(self.ease(progress)),
             _ if self.plays.is_empty() => None,
             Point::Start => Some(0.0),
             Point::End => Some(1.0),

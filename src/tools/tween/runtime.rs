@@ -181,23 +181,19 @@ pub(super) enum Act {
     DropsFirst,
 }
 
-/// `may_watch` is a constant, which spares the tweens that never watch a despawn the test for one.
+/// `is_unwatched` is a constant that spares the test for a despawn, if the awaiter watches none.
 #[inline(always)]
-pub(super) fn act_for(core: &Core, awaiter: &Awaiter, may_watch: bool) -> Act {
+pub(super) fn act_for(core: &Core, awaiter: &Awaiter, is_unwatched: bool) -> Act {
     let rt = &mut *core.runtime();
     if acting::has_drops(rt) {
-        return Act::DropsFirst;
-    }
-    match acting::act_for(rt, awaiter.sequence, awaiter.end) {
-        Some(_)
-            if may_watch
-                && awaiter.watches_despawn()
-                && !watches::is_watching(rt, awaiter.despawn) =>
-        {
-            Act::Refused
-        }
-        Some(left) => Act::Begun(left),
-        None => Act::Refused,
+        Act::DropsFirst
+    } else if !is_unwatched
+        && awaiter.watches_despawn()
+        && !watches::is_watching(rt, awaiter.despawn)
+    {
+        Act::Refused
+    } else {
+        acting::act_for(rt, awaiter.sequence, awaiter.end).map_or(Act::Refused, Act::Begun)
     }
 }
 
