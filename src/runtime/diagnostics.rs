@@ -108,6 +108,7 @@ pub(crate) fn snapshot(rt: &Runtime, id_of: impl Fn(Key) -> SequenceId) -> Snaps
             started_at: started_at(rt, index),
             age: duration(age(rt, rt.sequences.started_at(index))),
             is_suspended: rt.sequences[index].is_suspended(),
+            tween: None,
             waits: own_waits.map(|(_, wait)| wait).collect(),
         }
     });

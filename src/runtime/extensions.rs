@@ -8,8 +8,14 @@ use std::{
 
 use foldhash::HashMap;
 
+use super::Core;
+use crate::report::inspect::Snapshot;
+
 pub(crate) trait Extension: Any {
     fn shrink_to_fit(&self) {}
+
+    /// Adds what only it knows to the inspector's snapshot.
+    fn describe(&self, _: &Core, _: &mut Snapshot) {}
 }
 
 #[derive(Default)]
@@ -21,6 +27,10 @@ impl Extensions {
         let mut extensions = self.0.borrow_mut();
         let value = extensions.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(make()));
         (Rc::clone(value) as Rc<dyn Any>).downcast().expect("it is filed under its type")
+    }
+
+    pub fn describe(&self, core: &Core, snapshot: &mut Snapshot) {
+        self.0.borrow().values().for_each(|value| value.describe(core, snapshot));
     }
 
     pub(super) fn shrink_to_fit(&self) {

@@ -235,14 +235,13 @@ impl Waits {
     #[inline(always)]
     pub fn time_left(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
         let head = &self.rows[id].head;
-        let is_usual = head.is(RowState::Pending)
-            && Base::of(head.lane()) == Some(Base::Game)
-            && !head.is_on_own_clock()
-            && head.deadline != NEVER;
-        if !is_usual {
-            return self.time_left_if_unusual(id, timeline);
+        match Base::of(head.lane()) {
+            Some(base) if head.is(RowState::Pending) && head.deadline != NEVER => {
+                let (deadline, now) = self.rows.deadline_and_now(id, base, timeline);
+                Some(deadline.saturating_sub(now))
+            }
+            _ => self.time_left_if_unusual(id, timeline),
         }
-        Some(head.deadline.saturating_sub(timeline.game_now()))
     }
 
     #[inline(never)]

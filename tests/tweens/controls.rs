@@ -242,3 +242,22 @@ fn t5_extreme_speeds_and_spans_write_only_values_on_the_curve() {
         }
     }
 }
+
+#[test]
+fn the_inspector_shows_speed_progress_and_the_time_that_they_leave() {
+    let mut stage = Stage::at(0.0);
+    let tweens = [1.0, 2.0, 0.0, -0.5, -1.0].map(|speed| (stage.to(1.0, 8.0).start(), speed));
+    stage.direct(async |cx, _| cx.tween(1.0, |_, _| {}).await);
+    stage.tick(0.25);
+    tweens.iter().for_each(|(tween, speed)| tween.set_speed(*speed));
+    stage.tick(0.0);
+
+    let snapshot = stage.scheduler.inspect();
+    let seen = snapshot.sequences.iter().map(|it| {
+        (it.tween.map(|it| (it.speed, it.progress)), it.waits[0].remaining.unwrap().to_string())
+    });
+    let speeds = tweens.iter().map(|(_, speed)| Some((*speed, 0.25))).chain([None]);
+    let left = ["0.75 s", "0.38 s", "for ever", "0.50 s", "0.25 s", "0.75 s"].map(String::from);
+    assert_eq!(seen.collect::<Vec<_>>(), speeds.zip(left).collect::<Vec<_>>());
+    assert!(snapshot.to_string().contains("1 paused, 2 reversed"), "{snapshot}");
+}

@@ -13,7 +13,9 @@ impl<S: GameState> Commands<S> {
 
     /// Describes every live sequence and timer. Print it to see why something is stuck.
     pub fn inspect(&self) -> Snapshot {
-        diagnostics::snapshot(&self.core.runtime(), |key| self.core.id_of(key))
+        let mut snapshot = diagnostics::snapshot(&self.core.runtime(), |key| self.core.id_of(key));
+        self.core.extensions.describe(&self.core, &mut snapshot);
+        snapshot
     }
 
     /// The problems that occurred since this was last called, each with its count.

@@ -24,8 +24,10 @@ pub struct Group {
     pub count: usize,
     /// How many of them are suspended.
     pub suspended: usize,
-    /// How many of them are timers that have been paused.
+    /// How many of them are timers that have been paused, or tweens at speed zero.
     pub paused: usize,
+    /// How many of them are tweens that run backwards.
+    pub reversed: usize,
     /// How many of them wait on a stopped clock.
     pub stopped: usize,
 }
@@ -39,6 +41,7 @@ impl Group {
         self.count += other.count;
         self.suspended += other.suspended;
         self.paused += other.paused;
+        self.reversed += other.reversed;
         self.stopped += other.stopped;
     }
 }
@@ -48,11 +51,24 @@ impl Snapshot {
     pub fn groups(&self) -> Vec<Group> {
         let single = |name, started_at, owner, is_suspended: bool, wait: WaitInfo| {
             let (suspended, stopped) = (is_suspended.into(), wait.is_clock_stopped.into());
-            Group { name, started_at, owner, wait, count: 1, suspended, paused: 0, stopped }
+            Group {
+                name,
+                started_at,
+                owner,
+                wait,
+                count: 1,
+                suspended,
+                paused: 0,
+                reversed: 0,
+                stopped,
+            }
         };
         let waits = self.sequences.iter().flat_map(|it| {
-            let group = move |&wait| {
-                single(it.name.clone(), it.started_at, it.owner, it.is_suspended, wait)
+            let speed = it.tween.map_or(1.0, |tween| tween.speed);
+            let group = move |&wait| Group {
+                paused: (speed == 0.0).into(),
+                reversed: (speed < 0.0).into(),
+                ..single(it.name.clone(), it.started_at, it.owner, it.is_suspended, wait)
             };
             it.waits.iter().map(group)
         });

@@ -56,7 +56,23 @@ pub struct SequenceInfo {
     pub is_suspended: bool,
     /// What it awaits: one entry, or one for each arm of a combinator.
     pub waits: Vec<WaitInfo>,
+    /// Its speed and progress, if it is a started tween.
+    pub tween: Option<TweenInfo>,
 }
+
+/// A [started](crate::Tween::start) tween. Its sequence's waits give the time to its end, at this
+/// speed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TweenInfo {
+    /// What [`set_speed`](crate::TweenHandle::set_speed) last set, or 1.
+    pub speed: f32,
+    /// What [`progress`](crate::TweenHandle::progress) gives.
+    pub progress: f32,
+}
+
+// Neither field is ever NaN.
+impl Eq for TweenInfo {}
 
 /// One thing that a sequence awaits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -41,6 +41,7 @@ fn cells(group: &Group) -> [String; HEADINGS.len()] {
     let states = [
         (group.suspended, "suspended"),
         (group.paused, "paused"),
+        (group.reversed, "reversed"),
         (group.stopped, "clock stopped"),
     ];
     let states = states.into_iter().filter_map(|(count, state)| match count {

@@ -11,7 +11,12 @@ use super::{
     playhead::Playhead,
     runtime::{self, Core, Extension, Key},
 };
-use crate::{Clock, ProblemKind, Stopped, base::by_id::ById, time::Nanos};
+use crate::{
+    Clock, ProblemKind, Stopped,
+    base::by_id::ById,
+    report::inspect::{Snapshot, TweenInfo},
+    time::Nanos,
+};
 
 /// What a tween has yet to act on.
 #[derive(Clone, Copy, PartialEq)]
@@ -65,6 +70,12 @@ impl Extension for Controls {
         let Table { records, statuses } = &mut *self.0.borrow_mut();
         records.shrink_to_fit();
         statuses.shrink_to_fit();
+    }
+
+    fn describe(&self, core: &Core, snapshot: &mut Snapshot) {
+        for sequence in &mut snapshot.sequences {
+            sequence.tween = self.info(core, runtime::key_of(core, sequence.id));
+        }
     }
 }
 
@@ -120,9 +131,13 @@ impl Controls {
     }
 
     pub fn progress(&self, core: &Core, sequence: Key) -> Option<f32> {
-        self.with_live(core, sequence, |record, now| match record.request {
-            Some(Request::Finish) => 1.0,
-            _ => record.playhead.progress(now),
+        self.info(core, sequence).map(|info| info.progress)
+    }
+
+    fn info(&self, core: &Core, sequence: Key) -> Option<TweenInfo> {
+        self.with_live(core, sequence, |Record { playhead, request, .. }, now| TweenInfo {
+            speed: playhead.speed(),
+            progress: if *request == Some(Request::Finish) { 1.0 } else { playhead.progress(now) },
         })
     }
 
