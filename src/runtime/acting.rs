@@ -25,15 +25,28 @@ pub(crate) fn has_drops(rt: &Runtime) -> bool {
     rt.run.has_drops()
 }
 
-/// Makes a sequence the running one, if it may run and its timed wait has not been stopped. Returns
-/// what that wait has left. The caller must make sure that the sequence's owner exists.
+/// Makes a sequence the running one, if it may run. The caller must make sure that its owner exists.
 ///
 /// Call it only from the waker of a due wait. The act ends when that returns, or with `end`.
 #[inline(always)]
-pub(crate) fn act_for(rt: &mut Runtime, key: Key, wait: WaitId) -> Option<Nanos> {
-    rt.sequences.find(key).filter(|sequence| sequence.may_run(|_| true))?;
-    rt.run.set_running(key.index);
+pub(crate) fn act_for(rt: &mut Runtime, key: Key) -> bool {
+    let may_run = rt.sequences.find(key).is_some_and(|sequence| sequence.may_run(|_| true));
+    if may_run {
+        rt.run.set_running(key.index);
+    }
+    may_run
+}
+
+/// What a timed wait has left, unless it has been stopped.
+#[inline]
+pub(crate) fn time_left_unless_stopped(rt: &Runtime, wait: WaitId) -> Option<Nanos> {
     rt.waits.time_left(wait, &rt.timeline)
+}
+
+/// A wait's deadline on the shared game clock. It holds until an entity clock is added.
+#[inline]
+pub(crate) fn game_deadline(rt: &Runtime, wait: WaitId) -> Option<Nanos> {
+    rt.waits.game_deadline(wait)
 }
 
 /// Ends an act, and runs the clean-up that must come before the next.

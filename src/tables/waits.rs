@@ -249,6 +249,15 @@ impl Waits {
         (self.state(id) != RowState::Stopped).then(|| self.left(id, timeline).nanos())
     }
 
+    /// The deadline of a wait that is pending on the shared game clock, and will end.
+    #[inline]
+    pub fn game_deadline(&self, id: WaitId) -> Option<Nanos> {
+        let head = &self.rows[id].head;
+        let is_on_game_clock = Base::of(head.lane()) == Some(Base::Game) && !head.is_on_own_clock();
+        (is_on_game_clock && head.is(RowState::Pending) && head.deadline != NEVER)
+            .then_some(head.deadline)
+    }
+
     /// Whether the row is still the wait that `due` was made for.
     pub fn is_pending_as(&self, id: WaitId, due: &Due) -> bool {
         let is_same = |row: &WaitRow| { row.head.stamp }.0 == due.stamp;

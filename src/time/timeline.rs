@@ -59,6 +59,7 @@ pub(crate) struct Timeline {
     /// The `dt` of the `physics_tick` that is running.
     physics_dt: Option<Nanos>,
     entity_clocks: Slab<EntityClock>,
+    clocks_added: u64,
 }
 
 impl Default for Timeline {
@@ -74,6 +75,7 @@ impl Default for Timeline {
             real_now: 0,
             physics_dt: None,
             entity_clocks: Slab::new(),
+            clocks_added: 0,
         }
     }
 }
@@ -207,7 +209,13 @@ impl Timeline {
         self.entity_clocks.iter().map(|(key, clock)| (ClockId::new(key as u32), clock))
     }
 
+    /// How many entity clocks there have ever been. Only a new one takes waits off the game clock.
+    pub fn clocks_added(&self) -> u64 {
+        self.clocks_added
+    }
+
     pub fn add_entity_clock(&mut self, clock: EntityClock) -> ClockId {
+        self.clocks_added += 1;
         ClockId::new(self.entity_clocks.insert(clock) as u32)
     }
 

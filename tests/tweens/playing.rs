@@ -243,3 +243,19 @@ fn t5_odd_gaps_follow_the_rules_of_spans() {
         assert_eq!(stage.scheduler.take_problems().len(), problems);
     }
 }
+
+#[test]
+fn a_tween_follows_a_clock_that_its_owner_gets_in_mid_play() {
+    for is_suspended in [false, true] {
+        let mut stage = Stage::at(0.0);
+        let tween = stage.to(1.0, 8.0).start();
+        assert_eq!(stage.xs(0.125), [1.0, 2.0]);
+        if is_suspended {
+            stage.scheduler.suspend(tween.id());
+        }
+        stage.world.insert_one(stage.entity, TimeScale(0.5)).unwrap();
+        stage.tick(0.25);
+        stage.scheduler.resume(tween.id());
+        assert_eq!(stage.xs(0.25), [4.0, 5.0]);
+    }
+}

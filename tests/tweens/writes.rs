@@ -215,3 +215,22 @@ fn e4_a_panic_in_a_defer_that_a_write_drops_ends_only_that_tweens_sequence() {
     assert_eq!(log.take(), [(0, 0.25), (1, 0.25), (2, 0.25)]);
     assert_eq!(handles.map(|mut it| it.try_take()), [None, Some(Err(Stopped::Panicked)), None]);
 }
+
+#[test]
+fn t2_a_tween_that_is_not_polled_writes_its_end_within_the_allowance() {
+    let mut stage = Stage::at(0.0);
+    stage.direct(neglect);
+    assert_eq!((stage.x_after(0.5), stage.x_after(0.499_99)), (2.0, 4.0));
+}
+
+#[test]
+fn a_tween_that_is_not_polled_stays_stopped_if_its_component_comes_back() {
+    let mut stage = Stage::at(0.0);
+    let mut outcome = stage.direct(neglect);
+    stage.tick(0.25);
+    stage.world.remove_one::<X>(stage.entity).unwrap();
+    stage.tick(0.25);
+    stage.world.insert_one(stage.entity, X(-1.0)).unwrap();
+    assert_eq!(stage.xs(0.25), [-1.0; 6]);
+    assert_eq!(outcome.try_take(), Some(Ok(Err(Stopped::Cancelled))));
+}

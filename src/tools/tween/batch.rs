@@ -19,7 +19,7 @@ use super::{
     control::Controls,
     motion::Motion,
     ordered_slab::{NO_KEY, OrderedSlab},
-    runtime::{self, Act, Awaiter, Core, Extension, Key},
+    runtime::{self, Act, Awaiter, Core, Extension, GameTime, Key},
     timing::Point,
 };
 use crate::{Ctx, GameState, TweenTarget, Wait, time::Nanos};
@@ -55,6 +55,8 @@ pub(super) struct Batch<T, E> {
     /// Held only while there are entries, since it keeps the scheduler's core alive.
     next_frame: Cell<Option<Wait>>,
     driver: Waker,
+    /// For [`GameTime::read`].
+    clocks_seen: Cell<u64>,
 }
 
 struct Driver<S, T, E>(PhantomData<fn(S, T, E)>);
@@ -92,6 +94,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
             has_abandoned: Cell::default(),
             panics: RefCell::default(),
             next_frame: Cell::default(),
+            clocks_seen: Cell::default(),
             driver: Arc::new(Driver::<S, T, E>(PhantomData)).into(),
         })
     }
@@ -126,6 +129,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
     {
         self.await_next_frame(core);
         let cache = runtime::extension(core, || Cache(RefCell::default()));
+        let time = GameTime::read(core, &self.clocks_seen);
         self.entries.borrow_mut().rewind();
         loop {
             let mut writer = NO_KEY;
@@ -133,7 +137,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
             let written = catch_unwind(AssertUnwindSafe(|| {
                 cx.with(|state| {
                     T::access(&mut cache.0.borrow_mut(), state, |access| {
-                        self.write_rest(core, access, &mut writer)
+                        self.write_rest(core, access, time, &mut writer)
                     })
                 })
             }));
@@ -155,6 +159,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         &self,
         core: &Core,
         mut access: T::Access<'_>,
+        time: GameTime,
         writer: &mut u32,
     ) -> ControlFlow<()>
     where
@@ -163,7 +168,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
         let entries = &mut *self.entries.borrow_mut();
         let mut rest = entries.rest();
         while let Some((key, entry)) = rest.next() {
-            let left = match runtime::act_for(core, &entry.awaiter, !T::HAS_ENTITY) {
+            let left = match runtime::act_for(core, &mut entry.awaiter, time, T::HAS_ENTITY) {
                 Act::Begun(left) if left != entry.left => left,
                 Act::Begun(_) | Act::Refused => continue,
                 Act::DropsFirst => {
@@ -173,7 +178,7 @@ impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
             };
             (entry.left, *writer) = (left, key);
             if !entry.write(core, &mut access) {
-                runtime::stop_wait(core, entry.awaiter.end);
+                entry.awaiter.stop(core);
             }
             if runtime::has_deferred(core) | self.has_abandoned.get() {
                 return ControlFlow::Break(());
@@ -237,11 +242,13 @@ impl<T, E> Batch<T, E> {
     fn keep_panic(&self, core: &Core, key: u32, panic: Box<dyn Any + Send>) {
         let mut entries = self.entries.borrow_mut();
         let Some(entry) = entries.get_mut(key) else {
-            // No future is left to raise it, so it is the step's own.
+            // No future is left to raise it, so it is the step's own. The entries that this skips
+            // may have missed a new clock.
+            self.clocks_seen.set(u64::MAX);
             resume_unwind(panic);
         };
         self.panics.borrow_mut().insert(key, panic);
-        runtime::stop_wait(core, entry.awaiter.end);
+        entry.awaiter.stop(core);
     }
 
     #[inline(always)]

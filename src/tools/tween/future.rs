@@ -184,7 +184,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     fn begin(&mut self, core: &Rc<Core>) -> Poll<bool> {
         let Some((mut motion, _)) = self.take_motion() else { return Poll::Ready(false) };
         let awaiter = self.awaiter(core);
-        let left = runtime::left_at_frame_end(core, awaiter.end);
+        let left = awaiter.left_at_frame_end(core);
         // Without a point, the last write comes later in this tick.
         let point = match self.pace {
             Pace::Plain => motion.plays.point_before_end(left),

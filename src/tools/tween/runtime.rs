@@ -1,6 +1,6 @@
 //! Every call that tweens make into the runtime. Nothing else in this folder borrows it.
 
-use std::{borrow::Cow, rc::Rc, task::Waker};
+use std::{borrow::Cow, cell::Cell, rc::Rc, task::Waker};
 
 use hecs::Entity;
 
@@ -9,16 +9,16 @@ use crate::{
     api::launch,
     base::site::{Caller, Site},
     runtime::{
-        acting, defers,
+        Runtime, acting, defers,
         lifecycle::{self, Ownership},
         scales, schedule, watches,
     },
-    tables::TieBreak,
-    time::{Counter, Length, Nanos},
+    tables::{TieBreak, WaitId},
+    time::{Base, Counter, Length, NEVER, Nanos},
 };
 pub(super) use crate::{
     runtime::{Core, Extension},
-    tables::{Key, Sequence, SequenceIndex, WaitId},
+    tables::{Key, Sequence, SequenceIndex},
 };
 
 // Sequences
@@ -130,16 +130,6 @@ pub(super) fn wake_next_tick(core: &Rc<Core>, waker: Waker) -> Wait {
     Wait::for_row(core, row)
 }
 
-#[inline]
-pub(super) fn left_at_frame_end(core: &Core, wait: WaitId) -> Nanos {
-    acting::at_frame_end(&mut core.runtime(), |rt| acting::time_left(rt, wait))
-}
-
-/// Ends a wait early, so that its `poll_outcome` yields false.
-pub(super) fn stop_wait(core: &Core, wait: WaitId) {
-    acting::stop_wait(&mut core.runtime(), wait);
-}
-
 // Acting for a sequence, from the waker of `wake_next_tick`
 
 /// Where a tween's future stands.
@@ -148,7 +138,9 @@ pub(super) struct Awaiter {
     /// The sequence that last polled it, and as which it writes.
     pub sequence: Key,
     pub owner: Option<Entity>,
-    pub end: WaitId,
+    end: WaitId,
+    /// That wait's deadline on the game clock, or zero. It spares each write a look at the row.
+    deadline: Nanos,
     /// The wait for its target's despawn, or `NONE`.
     despawn: WaitId,
 }
@@ -162,6 +154,7 @@ impl Awaiter {
             sequence: lifecycle::running(&rt).unwrap_or(Key::INVALID),
             owner: lifecycle::running_owner(&rt),
             end: end.row(),
+            deadline: 0,
             despawn: despawn.map_or(WaitId::NONE, Wait::row),
         }
     }
@@ -169,6 +162,48 @@ impl Awaiter {
     #[inline]
     pub fn watches_despawn(&self) -> bool {
         self.despawn != WaitId::NONE
+    }
+
+    /// What the wait for its end will have left when the frame ends.
+    #[inline]
+    pub fn left_at_frame_end(&self, core: &Core) -> Nanos {
+        acting::at_frame_end(&mut core.runtime(), |rt| acting::time_left(rt, self.end))
+    }
+
+    /// Ends that wait early, so that its `poll_outcome` yields false.
+    #[cold]
+    pub fn stop(&mut self, core: &Core) {
+        self.deadline = 0;
+        acting::stop_wait(&mut core.runtime(), self.end);
+    }
+
+    #[inline(never)]
+    fn look_up_end(&mut self, rt: &Runtime) -> Option<Nanos> {
+        self.deadline = acting::game_deadline(rt, self.end).unwrap_or(0);
+        acting::time_left_unless_stopped(rt, self.end)
+    }
+}
+
+/// The game clock at the end of this frame.
+#[derive(Clone, Copy)]
+pub(super) struct GameTime {
+    now: Nanos,
+    /// A remembered deadline is good if it lies after this.
+    horizon: Nanos,
+}
+
+impl GameTime {
+    /// `clocks_seen` is the caller's count of entity clocks. A new one may have taken any wait off
+    /// the game clock, so then no remembered deadline is good.
+    pub fn read(core: &Core, clocks_seen: &Cell<u64>) -> Self {
+        let timeline = &core.runtime().timeline;
+        let (now, clocks) = (timeline.game_now(), timeline.clocks_added());
+        let horizon = if clocks_seen.replace(clocks) == clocks {
+            now.max(timeline.horizon(Base::Game))
+        } else {
+            NEVER
+        };
+        Self { now, horizon }
     }
 }
 
@@ -181,20 +216,23 @@ pub(super) enum Act {
     DropsFirst,
 }
 
-/// `is_unwatched` is a constant that spares the test for a despawn, if the awaiter watches none.
+/// `may_watch` is a constant, which spares the tweens that never watch a despawn the test for one.
 #[inline(always)]
-pub(super) fn act_for(core: &Core, awaiter: &Awaiter, is_unwatched: bool) -> Act {
+pub(super) fn act_for(core: &Core, awaiter: &mut Awaiter, time: GameTime, may_watch: bool) -> Act {
     let rt = &mut *core.runtime();
     if acting::has_drops(rt) {
-        Act::DropsFirst
-    } else if !is_unwatched
-        && awaiter.watches_despawn()
-        && !watches::is_watching(rt, awaiter.despawn)
-    {
-        Act::Refused
-    } else {
-        acting::act_for(rt, awaiter.sequence, awaiter.end).map_or(Act::Refused, Act::Begun)
+        return Act::DropsFirst;
     }
+    if !acting::act_for(rt, awaiter.sequence)
+        || may_watch && awaiter.watches_despawn() && !watches::is_watching(rt, awaiter.despawn)
+    {
+        awaiter.deadline = 0;
+        return Act::Refused;
+    }
+    if awaiter.deadline > time.horizon {
+        return Act::Begun(awaiter.deadline - time.now);
+    }
+    awaiter.look_up_end(rt).map_or(Act::Refused, Act::Begun)
 }
 
 /// Whether a `Defer` is waiting for `with` to return.
