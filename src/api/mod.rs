@@ -1,6 +1,7 @@
 //! The scheduler and its handles: typed, documented keys into the runtime.
 
 pub(crate) mod commands;
+pub(crate) mod component_tuple;
 pub(crate) mod ctx;
 pub(crate) mod defer;
 pub(crate) mod handle;

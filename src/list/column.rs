@@ -93,32 +93,35 @@ fn cell(epoch: u64, deadline: u64) -> u32 {
     (deadline.saturating_sub(epoch) >> GRAIN_BITS).min(FARTHEST.into()) as u32
 }
 
-/// Returns false if the row lies past the end.
+/// `None` if the row lies past the end.
 #[inline(always)]
-fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) -> bool {
-    let (Some(block), Some(page)) = (cells.get_mut(row / BLOCK), minimums.get_mut(row / PAGE))
-    else {
-        return false;
-    };
-    block.0[row % BLOCK] = cell;
-    let minimum = &mut page.0[row / BLOCK % BLOCK];
+fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) -> Option<()> {
+    let minimum = cast_slice_mut::<_, u32>(minimums).get_mut(row / BLOCK)?;
+    *cast_slice_mut(cells).get_mut(row)? = cell;
     *minimum = cell.min(*minimum);
-    true
+    Some(())
 }
 
 impl Column {
     #[inline(always)]
     fn arm(&mut self, row: u32, deadline: u64) {
-        let (row, cell) = (row as usize, cell(self.epoch, deadline));
-        self.minimum = cell.min(self.minimum);
-        if !write(&mut self.cells, &mut self.minimums, row, cell) {
-            self.grow_and_write(row, cell);
+        // A deadline before the epoch wraps round, and so takes the same branch as a far one.
+        let cell = deadline.wrapping_sub(self.epoch) >> GRAIN_BITS;
+        let is_usual = (u64::from(self.minimum)..FARTHEST.into()).contains(&cell);
+        if !is_usual
+            || write(&mut self.cells, &mut self.minimums, row as usize, cell as u32).is_none()
+        {
+            self.arm_anywhere(row as usize, deadline);
         }
     }
 
     #[cold]
-    fn grow_and_write(&mut self, row: usize, cell: u32) {
-        self.resize(row + 1);
+    fn arm_anywhere(&mut self, row: usize, deadline: u64) {
+        let cell = cell(self.epoch, deadline);
+        self.minimum = cell.min(self.minimum);
+        if row >= self.cells().len() {
+            self.resize(row + 1);
+        }
         write(&mut self.cells, &mut self.minimums, row, cell);
     }
 
@@ -147,17 +150,16 @@ impl Column {
         self.minimums.shrink_to_fit();
     }
 
+    /// Keeps `horizon` within the cells' range, which rewrites the column once in 39 hours. Returns
+    /// whether anything may be due.
     #[inline]
-    pub fn may_have_due(&self, horizon: u64) -> bool {
-        self.minimum <= cell(self.epoch, horizon)
-    }
-
-    /// Keeps `horizon` within the cells' range. This rewrites the column once in 39 hours.
-    #[inline]
-    pub fn follow(&mut self, horizon: u64) {
-        if cell(self.epoch, horizon) >= REBASE_AT {
+    pub fn follow(&mut self, horizon: u64) -> bool {
+        let limit = horizon.saturating_sub(self.epoch) >> GRAIN_BITS;
+        if limit >= REBASE_AT.into() {
             self.rebase(horizon);
+            return self.minimum == 0;
         }
+        u64::from(self.minimum) <= limit
     }
 
     #[cold]
@@ -218,8 +220,9 @@ pub(super) struct Chunk<'a> {
 
 impl Chunk<'_> {
     #[inline]
-    pub fn disarm(&mut self, row: u32) {
-        cast_slice_mut(self.cells)[(row - self.first_row) as usize] = EMPTY;
+    pub fn disarmer(&mut self) -> impl FnMut(u32) {
+        let (cells, first_row) = (cast_slice_mut(self.cells), self.first_row);
+        move |row| cells[(row - first_row) as usize] = EMPTY
     }
 
     /// Puts back a row that was hit but is not due, and returns its cell.

@@ -4,13 +4,16 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
 use prefetch_index::prefetch_index;
 
-use super::column::{BLOCK, Block, Chunk, EMPTY, PAGE};
+use super::column::{BLOCK, Block, Chunk, EMPTY};
 
 const WIDTH: usize = 16;
 const CELLS_A_LINE: usize = 16;
 
 /// How many blocks ahead their cells are fetched.
 const LOOKAHEAD: usize = 6;
+
+/// In blocks.
+const SHORT_COLUMN: usize = 256;
 
 /// Places written for a mask whether it has that many bits or not. Few masks have more, so the
 /// branch on the count is almost always predicted.
@@ -44,31 +47,27 @@ impl SetBits {
         &self.buffer[..self.len]
     }
 
-    fn clear(&mut self) {
-        self.len = 0;
-    }
-
+    /// Replaces the contents with those of `masks`, each of which comes with its first place.
     #[inline(always)]
-    fn push(&mut self, first: u32, mut mask: u64) {
-        let count = mask.count_ones() as usize;
-        if self.buffer.len() < self.len + BLOCK {
-            self.grow();
+    fn fill(&mut self, masks: impl ExactSizeIterator<Item = (u32, u64)>) {
+        if self.buffer.len() < masks.len() * BLOCK {
+            self.buffer.resize((masks.len() * BLOCK).next_power_of_two(), 0);
         }
-        let (blind, rest) = self.buffer[self.len..][..BLOCK].split_at_mut(BLIND_WRITES);
-        let mut write = |place: &mut u32| {
-            *place = first + mask.trailing_zeros();
-            mask &= mask.wrapping_sub(1);
-        };
-        blind.iter_mut().for_each(&mut write);
-        if count > BLIND_WRITES {
-            rest[..count - BLIND_WRITES].iter_mut().for_each(write);
+        let (mut len, buffer) = (0_u32, &mut self.buffer[..]);
+        for (first, mut mask) in masks {
+            let count = mask.count_ones() as usize;
+            let (blind, rest) = buffer[len as usize..][..BLOCK].split_at_mut(BLIND_WRITES);
+            let mut write = |place: &mut u32| {
+                *place = first + mask.trailing_zeros();
+                mask &= mask.wrapping_sub(1);
+            };
+            blind.iter_mut().for_each(&mut write);
+            if count > BLIND_WRITES {
+                rest[..count - BLIND_WRITES].iter_mut().for_each(write);
+            }
+            len += count as u32;
         }
-        self.len += count;
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        self.buffer.resize((self.len + PAGE).next_power_of_two(), 0);
+        self.len = len as usize;
     }
 }
 
@@ -88,30 +87,36 @@ impl Kernel {
 fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 {
     let Marks { blocks, rows } = marks;
     let (limit, first_row, mut least) = (chunk.limit, chunk.first_row, EMPTY);
-    blocks.clear();
-    for (first_block, minimums) in (0..).step_by(BLOCK).zip(&*chunk.minimums) {
-        let (mask, minimum) = compare.split(minimums, limit);
-        least = least.min(minimum);
-        blocks.push(first_block, mask);
-    }
+    blocks.fill(chunk.minimums.iter().enumerate().map(
+        #[inline(always)]
+        |(page, minimums)| {
+            let (mask, minimum) = compare.split(minimums, limit);
+            least = least.min(minimum);
+            ((page * BLOCK) as u32, mask)
+        },
+    ));
 
-    rows.clear();
-    let (blocks, minimums) = (blocks.as_slice(), cast_slice_mut(chunk.minimums));
-    let cells: &[u32] = cast_slice(chunk.cells);
+    let (blocks, cells) = (blocks.as_slice(), &*chunk.cells);
+    let minimums = &mut cast_slice_mut(chunk.minimums)[..cells.len()];
+    // A short column stays in the cache, or the CPU fetches it ahead by itself.
+    let mut ahead = if cells.len() > SHORT_COLUMN { blocks.iter() } else { [].iter() };
     let fetch = |&block: &u32| {
         let lines = (0..BLOCK).step_by(CELLS_A_LINE);
-        lines.for_each(|cell| prefetch_index(cells, block as usize * BLOCK + cell));
+        lines.for_each(|cell| {
+            prefetch_index(cast_slice::<_, u32>(cells), block as usize * BLOCK + cell)
+        });
     };
-    blocks.iter().take(LOOKAHEAD).for_each(fetch);
-    for (place, &block) in blocks.iter().enumerate() {
-        if let Some(ahead) = blocks.get(place + LOOKAHEAD) {
-            fetch(ahead);
-        }
-        let (mask, minimum) = compare.split(&chunk.cells[block as usize], limit);
-        minimums[block as usize] = minimum;
-        least = least.min(minimum);
-        rows.push(first_row + block * BLOCK as u32, mask);
-    }
+    ahead.by_ref().take(LOOKAHEAD).for_each(fetch);
+    rows.fill(blocks.iter().map(
+        #[inline(always)]
+        |&block| {
+            ahead.next().into_iter().for_each(fetch);
+            let (mask, minimum) = compare.split(&cells[block as usize], limit);
+            minimums[block as usize] = minimum;
+            least = least.min(minimum);
+            (first_row + block * BLOCK as u32, mask)
+        },
+    ));
     least
 }
 

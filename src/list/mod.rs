@@ -62,7 +62,19 @@ pub(crate) struct Due {
     pub hint: u32,
 }
 
+/// The part of a [`Due`] that says when it comes.
+#[derive(Clone, Copy)]
+pub(crate) struct Order {
+    pub offset: u64,
+    pub stamp: u64,
+}
+
 impl Due {
+    #[inline]
+    pub fn order(&self) -> Order {
+        Order { offset: self.offset, stamp: self.stamp }
+    }
+
     #[inline]
     fn key(&self) -> u128 {
         u128::from(self.offset) << 64 | u128::from(self.stamp)

@@ -3,6 +3,8 @@
 //! A counting pass spreads the rows over about as many buckets, by the top bits of their keys. That
 //! leaves each row near its place, and one insertion pass finishes the job.
 
+use std::ops::Range;
+
 use super::Due;
 
 /// The most rows of one bucket that are left to the insertion pass.
@@ -11,6 +13,8 @@ const CROWD: usize = 16;
 #[derive(Default)]
 pub(super) struct Sorter {
     counts: Vec<u32>,
+    /// The buckets that are yet to be spread again. Each round uses up at least three more bits of the keys.
+    crowds: Vec<Range<usize>>,
 }
 
 impl Sorter {
@@ -18,64 +22,73 @@ impl Sorter {
     pub fn sort(&mut self, rows: &mut [Due], sorted: &mut Vec<Due>) {
         let start = sorted.len();
         sorted.extend_from_slice(rows);
-        if self.spread(&mut sorted[start..], rows) {
-            insertion_sort(&mut sorted[start..]);
+        let (sorted, copy) = (&mut sorted[start..], rows);
+        if sorted.len() > CROWD {
+            if try_shortcut(sorted) {
+                return;
+            }
+            // A frame's offsets are spread from zero, so a rough bound will do.
+            let highest = copy.iter().fold(0, |bits, due| bits | due.offset);
+            self.spread(sorted, copy, 0, (0, highest), |due| due.offset);
         }
+        while let Some(crowd) = self.crowds.pop() {
+            let (first, rows, copy) = (crowd.start, &mut sorted[crowd.clone()], &mut copy[crowd]);
+            if !try_shortcut(rows) {
+                copy.copy_from_slice(rows);
+                if rows.iter().any(|due| due.offset != rows[0].offset) {
+                    self.spread(rows, copy, first, bounds(copy, |due| due.offset), |due| {
+                        due.offset
+                    });
+                } else {
+                    self.spread(rows, copy, first, bounds(copy, |due| due.stamp), |due| due.stamp);
+                }
+            }
+        }
+        insertion_sort(sorted);
     }
 
-    /// Moves each row near its place, given a `copy` of them. Returns false if all are in place.
-    fn spread(&mut self, rows: &mut [Due], copy: &mut [Due]) -> bool {
-        if rows.len() <= CROWD {
-            return true;
-        }
-        // Waits that were made together come out of the columns in order, or in reverse.
-        if rows.is_sorted_by_key(Due::key) {
-            return false;
-        }
-        if rows.iter().rev().is_sorted_by_key(Due::key) {
-            rows.reverse();
-            return false;
-        }
-        if rows.iter().any(|due| due.offset != rows[0].offset) {
-            self.spread_by(rows, copy, |due| due.offset);
-        } else {
-            self.spread_by(rows, copy, |due| due.stamp);
-        }
-        true
-    }
-
-    /// Each level of recursion uses up at least four bits of the keys.
-    fn spread_by(&mut self, rows: &mut [Due], copy: &mut [Due], key: impl Fn(&Due) -> u64) {
-        let widen = |(low, high): (u64, u64), key: u64| (low.min(key), high.max(key));
-        let (low, high) = copy.iter().map(&key).fold((u64::MAX, 0), widen);
-        let shift = (high - low).max(1).ilog2().saturating_sub(rows.len().ilog2());
+    /// Moves each row near its place, given a `copy` of them. They begin at `first` in the whole.
+    fn spread(
+        &mut self,
+        rows: &mut [Due],
+        copy: &[Due],
+        first: usize,
+        (low, high): (u64, u64),
+        key: impl Fn(&Due) -> u64,
+    ) {
+        let shift = (high - low).max(1).ilog2().saturating_sub(rows.len().ilog2() - 1);
         let bucket = |due: &Due| ((key(due) - low) >> shift) as usize;
 
         self.counts.clear();
         self.counts.resize(((high - low) >> shift) as usize + 1, 0);
         let counts = &mut self.counts[..];
         copy.iter().for_each(|due| counts[bucket(due)] += 1);
-        let (mut total, mut largest) = (0, 0);
+        let mut total = 0;
         for count in &mut *counts {
-            largest |= *count;
+            if *count as usize > CROWD {
+                self.crowds.push(first + total as usize..first + (total + *count) as usize);
+            }
             (*count, total) = (total, total + *count);
         }
-        for due in &*copy {
+        for due in copy {
             let place = &mut counts[bucket(due)];
             rows[*place as usize] = *due;
             *place += 1;
         }
-
-        if largest as usize >= CROWD {
-            for crowd in rows.chunk_by_mut(|a, b| bucket(a) == bucket(b)) {
-                if crowd.len() > CROWD {
-                    let copy = &mut copy[..crowd.len()];
-                    copy.copy_from_slice(crowd);
-                    self.spread(crowd, copy);
-                }
-            }
-        }
     }
+}
+
+/// Waits that were made together come out of the columns in order, or in reverse.
+fn try_shortcut(rows: &mut [Due]) -> bool {
+    if rows.iter().rev().is_sorted_by_key(Due::key) {
+        rows.reverse();
+        return true;
+    }
+    rows.is_sorted_by_key(Due::key)
+}
+
+fn bounds(rows: &[Due], key: impl Fn(&Due) -> u64) -> (u64, u64) {
+    rows.iter().map(key).fold((u64::MAX, 0), |(low, high), key| (low.min(key), high.max(key)))
 }
 
 fn insertion_sort(rows: &mut [Due]) {

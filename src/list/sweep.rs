@@ -75,24 +75,29 @@ impl Default for Sweeper {
 }
 
 impl Sweeper {
-    /// Disarms the rows that are due, and appends them to `due`, in order. `horizons` has the
-    /// lanes to sweep in ascending order, each with the latest deadline that is due.
-    pub fn sweep<'a>(
+    /// Disarms the rows that are due, and appends them to `due`, in order. `horizons` has, for the
+    /// lanes from `first` on, the latest deadline that is due, or `None` to pass a lane over.
+    #[inline(always)]
+    pub fn sweep<const LISTS: usize, const N: usize>(
         &mut self,
-        lists: impl IntoIterator<Item = List<'a>>,
-        horizons: impl Iterator<Item = (Lane, u64)> + Clone,
+        lists: [List<'_>; LISTS],
+        (first, horizons): (Lane, [Option<u64>; N]),
         timing: &dyn Timing,
         due: &mut Vec<Due>,
     ) {
         let mut hot = SmallVec::<[_; LANES]>::new();
         for List { columns, rows } in lists {
-            let (mut columns, mut passed) = (columns.0.iter_mut(), 0);
-            for (lane, horizon) in horizons.clone() {
-                let column = columns.nth(lane.index() - passed).expect("it is a lane");
-                passed = lane.index() + 1;
-                column.follow(horizon);
-                if column.may_have_due(horizon) {
-                    hot.push(HotColumn { column, horizon, lane, rows });
+            let columns = &mut columns.0[first.index()..][..N];
+            for (place, (column, horizon)) in columns.iter_mut().zip(horizons).enumerate() {
+                if let Some(horizon) = horizon
+                    && column.follow(horizon)
+                {
+                    hot.push(HotColumn {
+                        column,
+                        horizon,
+                        lane: Lane(first.0 + place as u8),
+                        rows,
+                    });
                 }
             }
         }

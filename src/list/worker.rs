@@ -1,13 +1,14 @@
 //! One thread's share of a sweep: it marks cells, gathers their rows and orders them.
 
-use prefetch_index::prefetch_index;
-
 use super::{
     Due, Lane, Row, Timing,
     column::{Chunk, EMPTY},
     mark::{Kernel, Marks},
     order::Sorter,
 };
+
+/// Stands for a row whose cell was earlier than its deadline. No row has this stamp.
+const NOT_DUE: Due = Due { offset: 0, stamp: u64::MAX, row: 0, hint: 0 };
 
 /// A run of one column, to be swept by one thread.
 pub(super) struct Part<'a> {
@@ -27,7 +28,7 @@ impl<R: Row> Gather for Vec<R> {
     fn gather(&self, part: Part<'_>, hits: &[u32], timing: &dyn Timing, due: &mut Vec<Due>) -> u32 {
         let lane = part.lane;
         match timing.plain_start(lane) {
-            Some(start) => gather(self, part, hits, |at| at.saturating_sub(start), due),
+            Some(start) => gather(self, part, hits, move |at| at.saturating_sub(start), due),
             None => gather(self, part, hits, |at| timing.offset(lane, at), due),
         }
     }
@@ -40,17 +41,22 @@ fn gather<R: Row>(
     offset_of: impl Fn(u64) -> u64,
     due: &mut Vec<Due>,
 ) -> u32 {
-    for &index in hits {
-        prefetch_index(rows, index as usize);
-        chunk.disarm(index);
-    }
-    let mut least = EMPTY;
-    for &index in hits {
+    // The loop writes one entry for every hit, so nothing holds up the reads of the rows.
+    let (start, mut has_early_hit) = (due.len(), false);
+    let (mut disarm, early) = (chunk.disarmer(), &mut has_early_hit);
+    due.extend(hits.iter().map(move |&index| {
         let row = &rows[index as usize];
+        disarm(index);
         if row.deadline() > horizon {
-            least = least.min(chunk.rearm(index, row.deadline()));
-        } else {
-            due.push(row.due(index, offset_of(row.deadline())));
+            *early = true;
+            return Due { row: index, ..NOT_DUE };
+        }
+        row.due(index, offset_of(row.deadline()))
+    }));
+    let mut least = EMPTY;
+    if has_early_hit {
+        for Due { row, .. } in due.extract_if(start.., |due| due.stamp == NOT_DUE.stamp) {
+            least = least.min(chunk.rearm(row, rows[row as usize].deadline()));
         }
     }
     least

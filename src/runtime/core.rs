@@ -67,7 +67,7 @@ impl Core {
     #[inline]
     pub fn runtime(&self) -> RefMut<'_, Runtime> {
         let mut runtime = self.runtime.borrow_mut();
-        if self.staged.holds_request() | self.has_endings() | self.inbox.has_wakes() {
+        if self.staged.holds_request() || self.local_endings.has_any() || self.inbox.has_mail() {
             self.catch_up(&mut runtime);
         }
         runtime
@@ -93,7 +93,7 @@ impl Core {
     /// Whether something has ended that the runtime has yet to hear of.
     #[inline]
     pub(super) fn has_endings(&self) -> bool {
-        self.local_endings.has_any() | self.inbox.has_endings()
+        self.local_endings.has_any() || self.inbox.has_endings()
     }
 }
 

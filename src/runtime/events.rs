@@ -81,9 +81,10 @@ pub(super) fn canceller(inbox: &Arc<Inbox>, key: Key) -> Waker {
 
 /// Acts on all that has been posted. During a run, wakes in the inbox are from other threads, and
 /// are left for the next.
+#[inline]
 pub(super) fn read(core: &Core, rt: &mut Runtime) {
     let wants_wakes = !rt.run.is_open();
-    let has_mail = core.inbox.has_endings() || wants_wakes && core.inbox.has_wakes();
+    let has_mail = if wants_wakes { core.inbox.has_mail() } else { core.inbox.has_endings() };
     if has_mail {
         core.inbox.take(&mut rt.mail, wants_wakes);
     }

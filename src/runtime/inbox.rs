@@ -3,7 +3,7 @@
 
 use std::sync::{
     Mutex,
-    atomic::{AtomicBool, Ordering},
+    atomic::{AtomicU8, Ordering},
 };
 
 use crate::{
@@ -29,8 +29,8 @@ pub(super) struct Mail {
 
 #[derive(Default)]
 pub(crate) struct Inbox {
-    has_wakes: AtomicBool,
-    has_endings: AtomicBool,
+    /// `WAKES` and `ENDINGS`. It is written under the lock and guards no data, so `Relaxed` will do.
+    flags: AtomicU8,
     state: Mutex<State>,
 }
 
@@ -41,6 +41,9 @@ struct State {
     woken: Vec<u64>,
     is_closed: bool,
 }
+
+const WAKES: u8 = 1;
+const ENDINGS: u8 = 2;
 
 fn bit_of(sequence: SequenceIndex) -> (usize, u64) {
     (sequence.index() / 64, 1 << (sequence.index() % 64))
@@ -59,34 +62,41 @@ impl Inbox {
         if state.woken[word] & bit == 0 {
             state.woken[word] |= bit;
             state.mail.wakes.push(sequence);
-            self.has_wakes.store(true, Ordering::Relaxed);
+            self.set_flags(self.flags() | WAKES);
         }
     }
 
     pub(super) fn post_ending(&self, ending: Ending) {
         let mail = &mut lock(&self.state).mail;
         mail.endings.push((ending, mail.wakes.len() as u32));
-        self.has_endings.store(true, Ordering::Relaxed);
+        self.set_flags(self.flags() | ENDINGS);
     }
 
-    // The two flags are written under the lock and guard no data, so `Relaxed` is enough.
     #[inline]
-    pub(super) fn has_wakes(&self) -> bool {
-        self.has_wakes.load(Ordering::Relaxed)
+    fn flags(&self) -> u8 {
+        self.flags.load(Ordering::Relaxed)
+    }
+
+    fn set_flags(&self, flags: u8) {
+        self.flags.store(flags, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(super) fn has_mail(&self) -> bool {
+        self.flags() != 0
     }
 
     #[inline]
     pub(super) fn has_endings(&self) -> bool {
-        self.has_endings.load(Ordering::Relaxed)
+        self.flags() & ENDINGS != 0
     }
 
     /// Moves the endings to `taken`, and the wakes too if they are wanted.
     pub(super) fn take(&self, taken: &mut Mail, wants_wakes: bool) {
         let State { mail, woken, .. } = &mut *lock(&self.state);
-        self.has_endings.store(false, Ordering::Relaxed);
+        self.set_flags(if wants_wakes { 0 } else { self.flags() & WAKES });
         taken.endings.append(&mut mail.endings);
         if wants_wakes {
-            self.has_wakes.store(false, Ordering::Relaxed);
             mail.wakes.iter().for_each(|&sequence| woken[bit_of(sequence).0] = 0);
             taken.wakes.append(&mut mail.wakes);
         }

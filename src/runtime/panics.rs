@@ -59,7 +59,7 @@ pub(super) fn catch_panic(core: &Core, run: impl FnOnce()) {
 }
 
 #[cold]
-fn report_caught(core: &Core, payload: Box<dyn Any + Send>) {
+pub(super) fn report_caught(core: &Core, payload: Box<dyn Any + Send>) {
     let rt = core.runtime();
     let panic = diagnostics::describe_panic(&rt, rt.run.running(), payload);
     drop(rt);

@@ -85,7 +85,7 @@ pub(super) fn run_until_idle<'a>(
     core: &'a Core,
     rt: Borrowed<'a>,
 ) -> Borrowed<'a> {
-    if rt.run.has_actions() | core.has_endings() {
+    if rt.run.has_actions() || core.has_endings() {
         drop(rt);
         return run_actions(scope, core);
     }
@@ -133,13 +133,10 @@ pub(super) fn resume<'a>(
     ended: Option<WaitId>,
 ) -> Borrowed<'a> {
     let rt = &mut *borrowed;
-    let Some(sequence) = rt.sequences.get(index) else { return borrowed };
     let exists = |owner| scope.world().is_ok_and(|world| world.contains(owner));
-    if !sequence.may_run(exists) && !clear_the_way(scope, rt, index) {
-        return borrowed;
-    }
-    let Some((mut task, sequence)) = rt.sequences.begin_poll(index, rt.timeline.real_now()) else {
-        return borrowed;
+    let Some((mut task, sequence)) = rt.sequences.begin_poll(index, rt.timeline.real_now(), exists)
+    else {
+        return resume_if_cleared(scope, core, borrowed, index);
     };
     if let Some(checksum) = &mut rt.checksum {
         checksum.add([1, sequence.serial(), rt.timeline.moment().offset]);
@@ -162,21 +159,27 @@ pub(super) fn resume<'a>(
 }
 
 /// For a sequence that the gate has turned away: attaches it if it is new, and ends it if its owner
-/// is missing. Returns whether it may run after all.
+/// is missing. Then polls it, if it may run after all.
 #[inline(never)]
-fn clear_the_way(scope: &Scope<'_>, rt: &mut Runtime, index: SequenceIndex) -> bool {
-    let (Ok(mut world), true) = (scope.world(), rt.sequences[index].is_live()) else {
-        return false;
-    };
-    owners::attach(rt, &mut world, rt.sequences.key(index));
-    if rt.sequences[index].may_run(|owner| world.contains(owner)) {
-        return true;
+fn resume_if_cleared<'a>(
+    scope: &Scope<'_>,
+    core: &'a Core,
+    mut rt: Borrowed<'a>,
+    index: SequenceIndex,
+) -> Borrowed<'a> {
+    let is_live = rt.sequences.get(index).is_some_and(|sequence| sequence.is_live());
+    let (Ok(mut world), true) = (scope.world(), is_live) else { return rt };
+    if rt.sequences[index].is_unattached() {
+        let key = rt.sequences.key(index);
+        owners::attach(&mut rt, &mut world, key);
+        drop(world);
+        return resume(scope, core, rt, index, None);
     }
-    orphan_if_missing(rt, &world, index);
+    orphan_if_missing(&mut rt, &world, index);
     if rt.sequences[index].is_suspended() {
         rt.sequences.mark_missed(index);
     }
-    false
+    rt
 }
 
 fn orphan_if_missing(rt: &mut Runtime, world: &hecs::World, index: SequenceIndex) {

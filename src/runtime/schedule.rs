@@ -2,7 +2,6 @@
 
 use super::{Runtime, diagnostics};
 use crate::{
-    list::Due,
     report::problem::{Problem, ProblemKind},
     tables::{Placement, Retimed, RowKey, SequenceIndex, Target},
 };
@@ -31,22 +30,24 @@ pub(super) fn wake_target(rt: &mut Runtime, target: Target) {
 
 /// Sees to a row that has been given a deadline.
 #[inline(always)]
-pub(super) fn place(rt: &mut Runtime, placement: Placement) {
-    match placement {
-        Placement::Sweep => {}
-        Placement::NextTick(due) => rt.due.add_to_next_tick(due),
-        Placement::ThisTick(due) => place_in_this_tick(rt, due),
+pub(super) fn place(rt: &mut Runtime, row: RowKey, placement: Placement) {
+    debug_assert_ne!(placement, Placement::NextTick, "only a new wait goes there");
+    if placement == Placement::ThisTick {
+        place_in_this_tick(rt, row);
     }
 }
 
 #[inline(never)]
-fn place_in_this_tick(rt: &mut Runtime, due: Due) {
-    if let Some(depth) = rt.run.next_depth() {
-        return rt.due.add(due, depth);
-    }
-    let site = match RowKey::of(&due) {
-        RowKey::Wait(id) => rt.waits.put_off(id, &rt.timeline),
-        RowKey::Timer(id) => rt.timers.put_off(id, &rt.timeline),
+fn place_in_this_tick(rt: &mut Runtime, row: RowKey) {
+    let site = match (row, rt.run.next_depth()) {
+        (RowKey::Wait(id), Some(depth)) => {
+            return rt.due.add(rt.waits.due(id, &rt.timeline), depth);
+        }
+        (RowKey::Timer(id), Some(depth)) => {
+            return rt.due.add(rt.timers.due(id, &rt.timeline), depth);
+        }
+        (RowKey::Wait(id), None) => rt.waits.put_off(id, &rt.timeline),
+        (RowKey::Timer(id), None) => rt.timers.put_off(id, &rt.timeline),
     };
     rt.problems.report(Problem::at(ProblemKind::TooDeep, rt.sites[site].location));
 }
@@ -57,5 +58,5 @@ pub(super) fn replace(rt: &mut Runtime, row: RowKey, Retimed { lost_turn, placem
     if lost_turn {
         rt.due.revoke(row);
     }
-    place(rt, placement);
+    place(rt, row, placement);
 }

@@ -77,8 +77,10 @@ impl Staged {
     /// Takes a new wait, if the cached row is free for it and its call site is known.
     #[inline]
     pub fn make(&self, request: Request, at: Caller) -> Option<WaitId> {
-        let site = self.sites.get(at).filter(|_| self.step.get() == Step::Spare)?;
-        self.request.set((request, site));
+        if self.step.get() != Step::Spare {
+            return None;
+        }
+        self.request.set((request, self.sites.get(at)?));
         self.step.set(Step::Made);
         Some(self.row.get())
     }
@@ -100,16 +102,23 @@ impl Staged {
     #[inline(always)]
     pub fn close(&self, rt: &mut Runtime) {
         self.waker_data.set(0);
-        if self.step.get() == Step::Awaited {
-            self.step.set(Step::Off);
-            let target = Target::of(rt.run.running());
-            waits::start(rt, self.row.get(), self.request.get(), TieBreak::CreationOrder, target);
-        } else {
+        let (request, site) = self.request.get();
+        let is_written = self.step.get() == Step::Awaited
+            && request.if_usual(
+                #[inline(always)]
+                |request| {
+                    self.step.set(Step::Off);
+                    let (row, target) = (self.row.get(), Target::of(rt.run.running()));
+                    waits::start(rt, row, (request, site), TieBreak::CreationOrder, target);
+                },
+            );
+        if !is_written {
             self.write(rt);
         }
     }
 
     /// Brings the cached row up to date, and stages nothing more in this poll.
+    #[inline(never)]
     pub fn write(&self, rt: &mut Runtime) {
         let (row, request) = (self.row.get(), self.request.get());
         let target = match self.step.replace(Step::Off) {

@@ -1,24 +1,25 @@
 //! One tick of any kind, from top to bottom.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use hecs::{Entity, World};
 
 use super::{
     Core, Runtime, Scope, check, diagnostics, owners,
-    panics::catch_panic,
+    panics::{self, catch_panic},
     poll::{self, Borrowed},
     timers,
 };
 use crate::{
     base::site::Caller,
-    list::{Due, Lane},
+    list::{Due, Lane, Order},
     report::problem::{Problem, ProblemKind},
-    tables::{KindId, RowKey, SequenceIndex, TimerId},
+    tables::{KindId, RowKey, SequenceIndex, TimerCode, TimerId},
     time::{Base, Counter, Length, Nanos},
 };
 
-/// How many turns ahead a row and its sequence are fetched. The sequence's future, which is found
-/// through it, follows at half the distance.
-const LOOKAHEAD: usize = 16;
+/// With no more due than this, their rows are still in the cache from the sweep.
+const FEW_DUE: usize = 256;
 
 /// Which of the scheduler's three ticks is called, with its `dt`.
 #[derive(Clone, Copy)]
@@ -62,11 +63,10 @@ fn begin(rt: &mut Runtime, world: &mut World, phase: Phase) {
             let dt = checked_dt(rt, dt, at);
             rt.timeline.begin_physics(dt);
             owners::read_scales(rt, world);
-            let runs = |base| !rt.timeline.settings.rate(base).is_zero();
-            let counters = Base::ALL.map(|base| runs(base).then_some(Counter::Physics(base)));
-            count(rt, counters);
+            let runs = Base::ALL.map(|base| !rt.timeline.settings.rate(base).is_zero());
+            count(rt, Counter::Physics(Base::Real), runs);
         }
-        Phase::Late => count(rt, [Some(Counter::LateTicks)]),
+        Phase::Late => count(rt, Counter::LateTicks, [true]),
     }
 }
 
@@ -82,98 +82,125 @@ fn advance(rt: &mut Runtime, dt: Nanos) {
     if let Some(checksum) = &mut rt.checksum {
         checksum.add([0, dt, 0]);
     }
-    let moving = Base::ALL.map(|base| rt.timeline.frame(base).moves().then_some(base));
-    let horizons = moving.iter().flatten().map(|&base| (base.lane(), rt.timeline.horizon(base)));
+    let [real, unscaled, game] = Base::ALL;
+    let horizon = |base| rt.timeline.frame(base).moves().then(|| rt.timeline.horizon(base));
+    let horizons = [horizon(real), horizon(unscaled), horizon(game)];
     let lists = [rt.waits.list(), rt.timers.list()];
-    rt.sweeper.sweep(lists, horizons, rt.timeline.frames(), rt.due.swept_mut());
+    rt.sweeper.sweep(lists, (real.lane(), horizons), rt.timeline.frames(), rt.due.swept_mut());
 
-    let [real, unscaled, game] = moving.map(|base| base.map(Counter::Moving));
-    count(rt, [Some(Counter::Ticks), real, unscaled, game]);
-    if moving.contains(&None) {
+    let [real, unscaled, game] = horizons.map(|horizon| horizon.is_some());
+    count(rt, Counter::Ticks, [true, real, unscaled, game]);
+    if !(real && unscaled && game) {
         rt.due.retain_next_tick(|due| rt.waits.confirm(due, &rt.timeline));
     }
     rt.due.admit_next_tick();
 }
 
-/// Adds one to each counter, and sweeps for the frame waits that this ends.
-fn count<const N: usize>(rt: &mut Runtime, counters: [Option<Counter>; N]) {
-    let horizons: [Option<(Lane, u64)>; N] = counters.map(|it| Some(rt.timeline.increment(it?)));
-    let horizons = horizons.iter().flatten().copied();
-    rt.sweeper.sweep([rt.waits.list()], horizons, rt.timeline.frames(), rt.due.swept_mut());
+/// Adds one to each counter that moves, from `first` on, and sweeps for the waits that this ends.
+#[inline]
+fn count<const N: usize>(rt: &mut Runtime, first: Counter, moves: [bool; N]) {
+    let mut horizons = [None; N];
+    for (place, horizon) in horizons.iter_mut().enumerate().filter(|&(place, _)| moves[place]) {
+        *horizon = Some(rt.timeline.increment(Lane(first.lane().0 + place as u8)));
+    }
+    let (lists, lanes) = ([rt.waits.list()], (first.lane(), horizons));
+    rt.sweeper.sweep(lists, lanes, rt.timeline.frames(), rt.due.swept_mut());
 }
 
 /// Gives each due row its turn, at its moment. Whatever a turn cancels, wakes or starts comes
 /// before the next (O1).
 #[inline(never)]
-fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut rt: Borrowed<'a>) -> Borrowed<'a> {
+fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>) -> Borrowed<'a> {
+    let mut spare = Due::default();
     loop {
-        rt = poll::run_until_idle(scope, core, rt);
-        let tables = &mut *rt;
-        prefetch(tables);
-        let Some((due, depth)) = tables.due.pop() else { return rt };
-        tables.run.set_depth(depth);
-        rt = match RowKey::of(&due) {
-            RowKey::Timer(id) => expire_timers(scope, core, rt, id, due),
+        borrowed = poll::run_until_idle(scope, core, borrowed);
+        let rt = &mut *borrowed;
+        rt.run.set_depth(0);
+        let due = if let Some(&due) = rt.due.peek_plain() {
+            rt.due.take_plain();
+            due
+        } else if prefetch_and_pop(rt, &mut spare) {
+            spare
+        } else {
+            return borrowed;
+        };
+        borrowed = match RowKey::of(&due) {
+            RowKey::Timer(id) => expire_timers(scope, core, borrowed, id, due.order()),
             RowKey::Wait(id) => {
-                let Some((moment, target)) = tables.waits.take_turn(id, &due, &tables.timeline)
-                else {
+                let Some(target) = rt.waits.take_turn(id, due.order(), &mut rt.timeline) else {
                     continue;
                 };
-                tables.timeline.set_moment(moment);
                 match target.sequence() {
-                    Some(sequence) => poll::resume(scope, core, rt, sequence, Some(id)),
-                    None => poll::pass_turn(core, rt, target),
+                    Some(sequence) => poll::resume(scope, core, borrowed, sequence, Some(id)),
+                    None => poll::pass_turn(core, borrowed, target),
                 }
             }
         };
     }
 }
 
-#[inline(always)]
-fn prefetch(rt: &Runtime) {
-    let Some(ahead) = rt.due.ahead::<{ LOOKAHEAD + 1 }>() else { return };
-    match RowKey::of(&ahead[LOOKAHEAD]) {
-        RowKey::Timer(id) => rt.timers.prefetch(id),
-        RowKey::Wait(id) => {
-            rt.waits.prefetch(id);
-            rt.sequences.prefetch(SequenceIndex::new(ahead[LOOKAHEAD].hint));
+/// Fetches the memory of turns to come. A sequence's future is found through the sequence, so it
+/// follows one window behind.
+#[inline(never)]
+fn prefetch_and_pop(rt: &mut Runtime, next: &mut Due) -> bool {
+    let are_many = rt.due.swept() > FEW_DUE;
+    if let Some((near, far)) = rt.due.next_windows() {
+        if are_many {
+            far.iter().for_each(|due| match RowKey::of(due) {
+                RowKey::Timer(id) => rt.timers.prefetch(id),
+                RowKey::Wait(id) => rt.waits.prefetch(id),
+            });
+        }
+        if rt.sequences.live() > 0 {
+            far.iter().for_each(|due| rt.sequences.prefetch(SequenceIndex::new(due.hint)));
+            near.iter().for_each(|due| rt.sequences.prefetch_task(SequenceIndex::new(due.hint)));
         }
     }
-    rt.sequences.prefetch_task(SequenceIndex::new(ahead[LOOKAHEAD / 2].hint));
+    let Some((due, depth)) = rt.due.pop() else { return false };
+    rt.run.set_depth(depth);
+    *next = due;
+    true
 }
 
-/// Expires a timer, and those that follow it for as long as none of the game's code has to run.
+/// Expires a timer, and those that follow it until a sequence has to run.
 #[inline(never)]
 fn expire_timers<'a>(
     scope: &Scope<'_>,
     core: &'a Core,
     mut borrowed: Borrowed<'a>,
     mut id: TimerId,
-    mut due: Due,
+    mut order: Order,
 ) -> Borrowed<'a> {
-    let Ok(world) = scope.world() else { return borrowed };
-    let rt = &mut *borrowed;
-    let (kind, entity) = loop {
-        if let Some(expiry) = timers::expire(rt, id, &due, &world) {
-            break expiry;
+    let Ok(mut world) = scope.world() else { return borrowed };
+    loop {
+        if let Some((kind, entity)) = timers::expire(&mut borrowed, id, order, &world) {
+            let TimerCode { has_handlers, mut despawns } = borrowed.timer_kinds.code(kind);
+            drop(borrowed);
+            if has_handlers {
+                drop(world);
+                run_handlers(scope, kind, entity);
+                // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
+                despawns &= !core.runtime().timers.is_retired(id);
+                let Ok(again) = scope.world() else { return core.runtime() };
+                world = again;
+            }
+            if despawns
+                && let Err(payload) = catch_unwind(AssertUnwindSafe(|| world.despawn(entity)))
+            {
+                drop(world);
+                panics::report_caught(core, payload);
+                return core.runtime();
+            }
+            borrowed = core.runtime();
         }
-        let next = if rt.run.has_actions() { None } else { rt.due.pop_timer() };
-        let Some(next) = next else { return borrowed };
-        (id, due) = next;
+        let rt = &mut *borrowed;
+        let Some(next) = rt.due.peek_plain().filter(|_| !rt.run.has_actions()) else { break };
+        let RowKey::Timer(next_id) = RowKey::of(next) else { break };
+        (id, order) = (next_id, next.order());
+        rt.due.take_plain();
         rt.run.set_depth(0);
-        prefetch(rt);
-    };
-    let mut despawns = rt.timer_kinds.get(kind).despawns;
-    drop((borrowed, world));
-    if core.handlers.count(kind) > 0 {
-        run_handlers(scope, kind, entity);
-        // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
-        despawns = despawns && !core.runtime().timers.is_retired(id);
     }
-    if despawns && let Ok(mut world) = scope.world() {
-        catch_panic(core, move || world.despawn(entity).unwrap_or_default());
-    }
-    core.runtime()
+    borrowed
 }
 
 #[inline(never)]

@@ -8,10 +8,10 @@ use hecs::{Entity, World};
 use super::{Core, Runtime, TimerKey, owners, scales, schedule, waits, watches};
 use crate::{
     base::site::{Site, SiteId},
-    list::Due,
+    list::Order,
     report::problem::{Problem, ProblemKind},
-    tables::{KindId, RowState, TieBreak, TimerId, TimerKind, TimerState},
-    time::Length,
+    tables::{KindId, RowKey, RowState, TieBreak, TimerId, TimerKind, TimerState},
+    time::{Length, Nanos},
 };
 
 /// What a call that makes a timer asks for.
@@ -27,17 +27,36 @@ pub(crate) fn create(core: &Core, entity: Entity, timer: &NewTimer) -> TimerKey 
     let rt = &mut *core.runtime();
     let site = register_site(rt, timer.site, timer.kind);
     let span = waits::checked_span(rt, timer.span, timer.site.location);
+    let (id, key) = allocate(core, rt);
+    start(rt, id, entity, (span, timer.is_endless), site);
+    key
+}
+
+/// A timer with no entity yet, which is to be started at once.
+#[inline]
+pub(crate) fn allocate(core: &Core, rt: &mut Runtime) -> (TimerId, TimerKey) {
     let id = rt.timers.allocate();
+    (id, TimerKey::new(&core.timer_keys.borrow(), id))
+}
+
+/// `span` comes with whether the timer repeats without end.
+#[inline]
+pub(crate) fn start(
+    rt: &mut Runtime,
+    id: TimerId,
+    entity: Entity,
+    span: (Nanos, bool),
+    site: SiteId,
+) {
     rt.timers.link(id, entity);
     scales::follow_entity(rt, id, entity);
     let stamp = rt.stamps.next(TieBreak::CreationOrder);
-    let placement = rt.timers.start(id, (span, timer.is_endless), (stamp, site), &rt.timeline);
-    schedule::place(rt, placement);
-    TimerKey::new(&core.timer_keys.borrow(), id)
+    let placement = rt.timers.start(id, span, (stamp, site), &rt.timeline);
+    schedule::place(rt, RowKey::Timer(id), placement);
 }
 
 #[inline]
-pub(super) fn register_site(rt: &mut Runtime, site: Site, kind: fn() -> TimerKind) -> SiteId {
+pub(crate) fn register_site(rt: &mut Runtime, site: Site, kind: fn() -> TimerKind) -> SiteId {
     let site = rt.sites.id(site);
     rt.timer_kinds.register_site(site, kind);
     site
@@ -66,25 +85,23 @@ pub(super) fn remove(rt: &mut Runtime, id: TimerId) {
 pub(super) fn expire(
     rt: &mut Runtime,
     id: TimerId,
-    due: &Due,
+    order: Order,
     world: &World,
 ) -> Option<(KindId, Entity)> {
-    let expiry = rt.timers.take_turn(id, due, &rt.timeline)?;
-    let entity = expiry.entity;
-    rt.timeline.set_moment(expiry.moment);
+    let (entity, site) = rt.timers.take_turn(id, order, &mut rt.timeline)?;
     if !world.contains(entity) {
         stop(rt, id, entity);
         return None;
     }
     let (placement, is_watched) = rt.timers.expire(id, &rt.timeline);
-    schedule::place(rt, placement);
+    schedule::place(rt, RowKey::Timer(id), placement);
     if let Some(checksum) = &mut rt.checksum {
-        checksum.add([2, entity.to_bits().get(), expiry.moment.offset]);
+        checksum.add([2, entity.to_bits().get(), rt.timeline.moment().offset]);
     }
     if is_watched {
         watches::end_those_of_timer(rt, id, RowState::Done);
     }
-    let kind = rt.timer_kinds.of_site(expiry.site);
+    let kind = rt.timer_kinds.of_site(site);
     rt.timer_kinds.list(kind, id, entity).then_some((kind, entity))
 }
 

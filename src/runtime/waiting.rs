@@ -19,7 +19,7 @@ use crate::{
 #[inline]
 fn stage(core: &Core, request: Request, at: Caller) -> Option<WaitId> {
     // An ending may be that of the owner whose clock the wait would go on.
-    if core.has_endings() { None } else { core.staged.make(request, at) }
+    if core.local_endings.has_any() { None } else { core.staged.make(request, at) }
 }
 
 #[inline]
@@ -36,8 +36,8 @@ pub(crate) fn timed(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: 
 #[inline]
 pub(crate) fn counted(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> WaitId {
     let request = Request::counted(counter, follows, n);
-    let staged = Counter::moves_in_tick(request.lane()).then(|| stage(core, request, at));
-    staged.flatten().unwrap_or_else(|| counted_unstaged(core, counter, request, at))
+    let staged = Counter::moves_in_tick(counter.lane()).then(|| stage(core, request, at));
+    staged.flatten().unwrap_or_else(|| counted_unstaged(core, counter, follows, n, at))
 }
 
 // These are not inlined, so that each call site costs one call and they are compiled once.
@@ -50,10 +50,10 @@ fn timed_unstaged(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Ca
 }
 
 #[inline(never)]
-fn counted_unstaged(core: &Core, counter: Counter, request: Request, at: Caller) -> WaitId {
+fn counted_unstaged(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> WaitId {
     let rt = &mut *core.runtime();
     rt.watchdog.expect(counter, at, &rt.timeline);
-    make(core, rt, request, TieBreak::CreationOrder, at)
+    make(core, rt, Request::counted(counter, follows, n), TieBreak::CreationOrder, at)
 }
 
 fn make(

@@ -9,7 +9,10 @@ use crate::{
         site::{Caller, Label, Site, SiteId},
     },
     report::problem::{Problem, ProblemKind},
-    tables::{Request, RowState, SequenceIndex, Subject, Target, TieBreak, WaitId},
+    tables::{
+        Placement, Request, RowKey, RowState, SequenceIndex, Subject, Target, TieBreak, WaitId,
+        Waits,
+    },
     time::{Length, Nanos},
 };
 
@@ -34,8 +37,11 @@ pub(super) fn start(
     tie: TieBreak,
     target: Target,
 ) {
-    let placement = rt.waits.start(id, request, (rt.stamps.next(tie), target), &rt.timeline);
-    schedule::place(rt, placement);
+    let stamp = rt.stamps.next(tie);
+    match rt.waits.start(id, request, (stamp, target), &rt.timeline) {
+        Placement::NextTick => rt.due.add_to_next_tick(Waits::due_next_tick(id, stamp, target)),
+        placement => schedule::place(rt, RowKey::Wait(id), placement),
+    }
 }
 
 /// The running sequence's cached row if that is idle, or else a new one.

@@ -7,11 +7,14 @@ use std::{cmp::Reverse, collections::BinaryHeap};
 
 use foldhash::HashMap;
 
-use super::{RowKey, TimerId};
+use super::RowKey;
 use crate::{
     list::{Due, merge},
     time::AFTER_TIMED,
 };
+
+/// How many entries have their memory fetched at a time.
+const WINDOW: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct DueQueue {
@@ -27,8 +30,9 @@ pub(crate) struct DueQueue {
     /// The rows that have lost a turn, each with the revision from which its entries count again.
     revoked: HashMap<RowKey, u32>,
     revision: u32,
-    /// False only while `added` and `revoked` are empty.
-    is_changed: bool,
+    window_end: usize,
+    /// `window_end`, or zero if `added` or `revoked` may have something.
+    plain_end: usize,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -71,40 +75,52 @@ impl DueQueue {
 
     pub fn add(&mut self, due: Due, depth: u32) {
         self.added.push(Reverse(Added { due, depth, revision: self.revision }));
-        self.is_changed = true;
+        self.plain_end = 0;
     }
 
     /// Skips the entries that the row has so far.
     pub fn revoke(&mut self, row: RowKey) {
         self.revision += 1;
         self.revoked.insert(row, self.revision);
-        self.is_changed = true;
+        self.plain_end = 0;
+    }
+
+    /// The next entry, if it is at depth zero and nothing has to be done first.
+    #[inline(always)]
+    pub fn peek_plain(&self) -> Option<&Due> {
+        self.swept.get(self.taken).filter(|_| self.taken < self.plain_end)
+    }
+
+    /// Takes the entry that `peek_plain` gave.
+    #[inline(always)]
+    pub fn take_plain(&mut self) {
+        self.taken += 1;
+    }
+
+    /// Once in every `WINDOW` entries, returns those of the next window and of the one after it.
+    #[inline]
+    pub fn next_windows(&mut self) -> Option<(&[Due], &[Due])> {
+        if self.taken < self.window_end {
+            return None;
+        }
+        self.window_end = self.taken + WINDOW;
+        let ahead = self.swept.get(self.window_end..)?;
+        let (near, rest) = ahead.split_at(ahead.len().min(WINDOW));
+        Some((near, &rest[..rest.len().min(WINDOW)]))
+    }
+
+    /// How many rows the sweep found.
+    pub fn swept(&self) -> usize {
+        self.swept.len()
     }
 
     /// The next entry, with its depth.
-    #[inline(always)]
+    #[inline]
     pub fn pop(&mut self) -> Option<(Due, u32)> {
-        if self.is_changed { self.pop_changed() } else { Some((self.pop_swept()?, 0)) }
-    }
-
-    /// The next entry, if it is a timer's that the sweep found and finding it is cheap.
-    #[inline(always)]
-    pub fn pop_timer(&mut self) -> Option<(TimerId, Due)> {
-        match RowKey::of(self.swept.get(self.taken)?) {
-            RowKey::Timer(id) if !self.is_changed => Some((id, self.pop_swept()?)),
-            _ => None,
+        if self.added.is_empty() && self.revoked.is_empty() {
+            self.plain_end = self.window_end;
+            return Some((self.pop_swept()?, 0));
         }
-    }
-
-    #[inline(always)]
-    fn pop_swept(&mut self) -> Option<Due> {
-        let due = *self.swept.get(self.taken)?;
-        self.taken += 1;
-        Some(due)
-    }
-
-    #[inline(never)]
-    fn pop_changed(&mut self) -> Option<(Due, u32)> {
         loop {
             let swept = self.swept.get(self.taken);
             let entry = match self.added.peek() {
@@ -113,7 +129,6 @@ impl DueQueue {
                 }
                 _ => Added { due: self.pop_swept()?, depth: 0, revision: 0 },
             };
-            self.is_changed = !self.added.is_empty() || !self.revoked.is_empty();
             if self.revoked.get(&RowKey::of(&entry.due)).is_none_or(|&from| entry.revision >= from)
             {
                 return Some((entry.due, entry.depth));
@@ -121,20 +136,18 @@ impl DueQueue {
         }
     }
 
-    /// The next `N` entries that the sweep found, if there are so many.
-    #[inline]
-    pub fn ahead<const N: usize>(&self) -> Option<&[Due; N]> {
-        self.swept.get(self.taken..)?.first_chunk()
+    fn pop_swept(&mut self) -> Option<Due> {
+        let due = *self.swept.get(self.taken)?;
+        self.taken += 1;
+        Some(due)
     }
 
     /// Ends a tick, all of whose entries have been taken.
     pub fn clear(&mut self) {
         debug_assert!(self.taken == self.swept.len() && self.added.is_empty());
         self.swept.clear();
-        if self.is_changed {
-            self.revoked.clear();
-        }
-        (self.taken, self.revision, self.is_changed) = (0, 0, false);
+        self.revoked.clear();
+        (self.taken, self.revision, self.window_end, self.plain_end) = (0, 0, 0, 0);
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -31,7 +31,7 @@ pub(crate) use rows::{Left, Placement, Retimed};
 pub(crate) use run_queue::{Action, RunQueue};
 pub(crate) use scale_scan::ScaleScan;
 pub(crate) use sequences::{Key, Reason, Sequence, SequenceIndex, Sequences};
-pub(crate) use timer_kinds::{KindId, TimerKind, TimerKinds};
+pub(crate) use timer_kinds::{KindId, TimerCode, TimerKind, TimerKinds};
 pub(crate) use timers::{Repeats, TimerGeneration, TimerId, TimerState, Timers};
 pub(crate) use waits::{Request, Subject, WaitId, WaitView, Waits};
 pub(crate) use wakers::{Target, Wakers};

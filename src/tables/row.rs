@@ -93,12 +93,12 @@ bitflags! {
         const FOLLOWS = 1;
         /// Its entity has a clock of its own, which `Rows` has noted.
         const SCALED = 1 << 1;
+        /// It is in a ring: its entity's, or that of the timer that it watches.
+        const LINKED = 1 << 7;
 
         /// Of a wait: a sequence keeps the row for its next one. Never with `LINKED`.
         const CACHED = 1 << 2;
-        /// Of a wait: it is in a ring.
-        const LINKED = 1 << 3;
-        /// Of a wait: that ring is a timer's. Never without `LINKED`.
+        /// Of a wait: its ring is a timer's. Never without `LINKED`.
         const WATCHES_TIMER = 1 << 4;
 
         /// Of a timer: it repeats without end. Never with `COUNTED`.
@@ -159,6 +159,11 @@ impl Head {
     #[inline]
     pub(super) fn lane(&self) -> Lane {
         Lane(self.status & ((1 << LANE_BITS) - 1))
+    }
+
+    #[inline]
+    pub(super) fn pending_lane(&self) -> Option<Lane> {
+        self.is(RowState::Pending).then_some(Lane(self.status))
     }
 
     #[inline]

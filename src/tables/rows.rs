@@ -6,13 +6,11 @@ use std::ops::{Index, IndexMut};
 
 use prefetch_index::prefetch_index;
 
-use super::row::{Flags, Head, Row, RowState};
+use super::row::{Flags, Row, RowState};
 use crate::{
     base::id::{Id, check_limit},
-    list::{Columns, Due, Lane, List},
-    time::{
-        AFTER_TIMED, Base, COUNT, ClockId, Counter, Moment, NEVER, Nanos, OVERDUE, Source, Timeline,
-    },
+    list::{Columns, Due, Lane, List, Order},
+    time::{Base, COUNT, ClockId, Counter, Moment, NEVER, Nanos, OVERDUE, Source, Timeline},
 };
 
 /// What a row has left, on its own clock or counter.
@@ -45,12 +43,12 @@ const HELD_OVERDUE: u64 = NEVER - 1;
 
 /// Where a row that was given a deadline will be found. No sweep finds the last two.
 #[must_use]
-#[derive(Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) enum Placement {
     #[default]
     Sweep,
-    ThisTick(Due),
-    NextTick(Due),
+    ThisTick,
+    NextTick,
 }
 
 /// What moving a row's deadline did.
@@ -100,7 +98,7 @@ fn place<R: Row>(
     let deadline = if row.head().is_on_own_clock() {
         let own = &mut own[id.index()];
         own.deadline = deadline_from(timeline.now(Source::entity(own.clock)));
-        timeline.entity_clock(own.clock).game_deadline(own.deadline)
+        timeline.game_deadline(own.clock, own.deadline)
     } else {
         deadline_from(timeline.now(Source::shared(base)))
     };
@@ -109,8 +107,19 @@ fn place<R: Row>(
         columns.arm(base.lane(), id.number(), deadline);
         Placement::Sweep
     } else {
-        Placement::ThisTick(row.due(id.number(), timeline.frame(base).offset_of(deadline)))
+        Placement::ThisTick
     }
+}
+
+#[inline(never)]
+fn place_elsewhere<R: Row>(
+    row: (Id<R>, &mut R),
+    columns: (&mut Columns, &mut [OwnClock]),
+    base: Base,
+    timeline: &Timeline,
+    deadline_from: impl FnOnce(Nanos) -> Nanos,
+) -> Placement {
+    place(row, columns, base, timeline, deadline_from)
 }
 
 impl<R: Row> Rows<R> {
@@ -162,7 +171,12 @@ impl<R: Row> Rows<R> {
         head.set_status(RowState::Pending, lane);
         if let Some(base) = Base::of(lane) {
             *timed += 1;
-            return place((id, row), (columns, own), base, timeline, |now| left.deadline(now));
+            let deadline = |now| left.deadline(now);
+            return match base {
+                // Nearly every row is in game time, and its lane's addresses are then constants.
+                Base::Game => place((id, row), (columns, own), Base::Game, timeline, deadline),
+                _ => place_elsewhere((id, row), (columns, own), base, timeline, deadline),
+            };
         }
         if head.is_on_own_clock() && timeline.entity_clock(own[id.index()].clock).rate.is_zero() {
             head.set_status(RowState::Held, lane);
@@ -171,7 +185,7 @@ impl<R: Row> Rows<R> {
         }
         head.deadline = timeline.count(lane) + left.nanos();
         if left == Left::Span(COUNT) && Counter::moves_in_tick(lane) {
-            return Placement::NextTick(row.due(id.number(), AFTER_TIMED));
+            return Placement::NextTick;
         }
         columns.arm(lane, id.number(), head.deadline);
         Placement::Sweep
@@ -199,40 +213,46 @@ impl<R: Row> Rows<R> {
         was_pending && !self.columns.disarm(lane, id.number())
     }
 
-    /// Marks a row done, and returns its moment. `None` if it has changed since it was found due.
+    /// Marks a row done, and moves time to its moment. `None` if it has changed since it was found.
     #[inline(always)]
     pub fn take_turn(
         &mut self,
         id: Id<R>,
-        due: &Due,
-        timeline: &Timeline,
-    ) -> Option<(Moment, &mut R)> {
+        order: Order,
+        timeline: &mut Timeline,
+    ) -> Option<&mut R> {
         let row = self.rows.get_mut(id.index())?;
         let head = row.head_mut();
-        let (Head { deadline, stamp, .. }, lane) = (*head, head.lane());
-        if stamp.0 != due.stamp || !head.is(RowState::Pending) {
+        if { head.stamp }.0 != order.stamp {
             return None;
         }
-        let moment = match Base::of(lane) {
-            None if deadline > timeline.count(lane) => return None,
-            None => timeline.frame_end(),
-            Some(base) => {
-                self.timed -= 1;
-                let (source, reading) = if head.is_on_own_clock() {
-                    let OwnClock { deadline, clock } = self.own[id.index()];
-                    (Source::entity(clock), deadline)
-                } else {
-                    (Source::shared(base), deadline)
-                };
-                match reading {
-                    OVERDUE => timeline.moment_at(0),
-                    _ => Moment { offset: due.offset, source, reading },
-                }
+        let (lane, mut reading) = (head.pending_lane()?, head.deadline);
+        if let Some(base) = Base::of(lane) {
+            self.timed -= 1;
+            let mut source = Source::shared(base);
+            if head.is_on_own_clock() {
+                let own = self.own[id.index()];
+                (source, reading) = (Source::entity(own.clock), own.deadline);
             }
-        };
+            timeline.set_moment(Moment { offset: order.offset, source, reading });
+            if reading == OVERDUE {
+                timeline.go_to_frame_start();
+            }
+        } else if reading <= timeline.count(lane) {
+            timeline.set_moment(timeline.frame_end());
+        } else {
+            return None;
+        }
         debug_assert!(!self.columns.is_armed(lane, id.number()));
-        head.set_state(RowState::Done);
-        Some((moment, row))
+        head.set_status(RowState::Done, lane);
+        Some(row)
+    }
+
+    /// Describes a row that no sweep will find.
+    #[inline]
+    pub fn due(&self, id: Id<R>, timeline: &Timeline) -> Due {
+        let head = self[id].head();
+        self[id].due(id.number(), timeline.offset_of(head.lane(), head.deadline))
     }
 
     /// Moves a row that was placed in this tick to the start of the next.
@@ -432,8 +452,7 @@ impl<R: Row> Rows<R> {
             };
             assert!(is_safe, "a sweep would miss row {id:?}");
             if let Some(clock) = self.own_clock(id).filter(|_| is_timed) {
-                let expected =
-                    timeline.entity_clock(clock).game_deadline(self.own[id.index()].deadline);
+                let expected = timeline.game_deadline(clock, self.own[id.index()].deadline);
                 assert_eq!({ head.deadline }, expected, "row {id:?} is out of step with its clock");
             }
         }

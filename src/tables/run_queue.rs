@@ -155,6 +155,7 @@ impl RunQueue {
     }
 
     /// The sequences that wait for a tick, in order. Some may have ended since.
+    #[cfg(feature = "serde")]
     pub fn waiting(&self) -> impl Iterator<Item = Key> {
         self.later.iter().map(|&(key, _)| key)
     }

@@ -5,7 +5,7 @@
 //!
 //! hecs lends an archetype's ids and components as slices, which compare quickly, but not its
 //! generations. Those are read only in chunks where an entity could have been replaced unheard by
-//! another with its id: one that has no despawn hook, or the last, where a moved one comes back.
+//! another with its id: one that has no despawn hook.
 
 use std::mem;
 
@@ -96,7 +96,7 @@ impl ScaleScan {
                 }
                 self.forget(unvisited..index);
                 let scales = archetype.get::<&TimeScale>().expect("it has the component");
-                self.compare(index, (archetype.ids(), &scales), entities, &is_hooked);
+                self.compare(index, (archetype.ids(), &scales), (world, entities), &is_hooked);
                 unvisited = index + 1;
             }
         }
@@ -113,7 +113,7 @@ impl ScaleScan {
         &mut self,
         archetype: usize,
         (ids, scales): (&[u32], &[TimeScale]),
-        mut entities: impl Iterator<Item = Entity>,
+        (world, mut entities): (&World, impl Iterator<Item = Entity>),
         is_hooked: impl Fn(Entity) -> bool,
     ) {
         let copy = &mut self.by_archetype[archetype];
@@ -124,6 +124,12 @@ impl ScaleScan {
             let chunk = dispatch!(self.level, _ => copy.next_to_read(passed, ids, scales));
             let places = chunk * CHUNK..ids.len().min((chunk + 1) * CHUNK);
             let mut all_hooked = copy.is_hooked[chunk];
+            if all_hooked
+                && places.end == ids.len()
+                && copy.has_same_end(places.start, ids, scales, world)
+            {
+                return;
+            }
             let seen =
                 copy.ids[places.clone()].iter_mut().zip(&mut copy.generations[places.clone()]);
             let seen = seen.zip(&mut copy.scales[places.clone()]);
@@ -184,7 +190,15 @@ impl Columns {
         }
     }
 
-    /// The first chunk from `start` on that has to be read entity by entity. The last always does.
+    /// Whether nothing has changed from `start` on. A moved entity comes back in the last place.
+    fn has_same_end(&self, start: usize, ids: &[u32], scales: &[TimeScale], world: &World) -> bool {
+        let pairs = self.scales[start..].iter().zip(&scales[start..]);
+        self.ids[start..] == ids[start..]
+            && pairs.fold(0, |difference, (old, new)| difference | old ^ new.0.to_bits()) == 0
+            && self.entity(ids.len() - 1).is_some_and(|last| world.contains(last))
+    }
+
+    /// The first chunk from `start` on that has to be read entity by entity, or else the last.
     #[inline(always)]
     fn next_to_read(&self, start: usize, ids: &[u32], scales: &[TimeScale]) -> usize {
         let last = self.is_hooked.len() - 1;

@@ -273,11 +273,15 @@ impl Sequences {
         self.slot(index).state.remove(State::QUEUED);
     }
 
-    /// Takes the task for a poll, and returns it with the sequence.
+    /// Takes the task for a poll, if the sequence may run, and returns it with the sequence.
     #[inline(always)]
-    pub fn begin_poll(&mut self, index: SequenceIndex, now: Nanos) -> Option<(Pooled, &Sequence)> {
-        let slot = &mut self.slots[index.index()];
-        debug_assert!(slot.may_run(|_| true));
+    pub fn begin_poll(
+        &mut self,
+        index: SequenceIndex,
+        now: Nanos,
+        owner_exists: impl FnOnce(Entity) -> bool,
+    ) -> Option<(Pooled, &Sequence)> {
+        let slot = self.slots.get_mut(index.index()).filter(|slot| slot.may_run(owner_exists))?;
         if slot.state.contains(State::HAS_REASONS) {
             clear_reasons(slot, &mut self.reasons);
         }

@@ -27,11 +27,17 @@ pub(crate) struct TimerKind {
 /// Takes an entity, and the key that its `Timer` holds.
 type Visitor<'a> = dyn FnMut(Entity, &dyn Any) + 'a;
 
+/// Which of the game's code an expiry runs.
+#[derive(Clone, Copy)]
+pub(crate) struct TimerCode {
+    pub has_handlers: bool,
+    pub despawns: bool,
+}
+
 #[derive(Clone)]
 struct Entry {
     kind: TimerKind,
-    /// Whether an expiry runs the game's code: a handler, or a despawn.
-    runs_code: bool,
+    code: TimerCode,
     expired: Vec<(TimerId, Entity)>,
 }
 
@@ -50,7 +56,8 @@ impl TimerKinds {
 
     pub fn register(&mut self, kind: TimerKind) -> KindId {
         *self.by_type.entry(kind.label.id).or_insert_with(|| {
-            self.entries.push(Entry { kind, runs_code: kind.despawns, expired: Vec::new() });
+            let code = TimerCode { has_handlers: false, despawns: kind.despawns };
+            self.entries.push(Entry { kind, code, expired: Vec::new() });
             Id::new(self.entries.len() as u32 - 1)
         })
     }
@@ -78,8 +85,13 @@ impl TimerKinds {
         &self.entries[id.index()].kind
     }
 
+    #[inline]
+    pub fn code(&self, id: KindId) -> TimerCode {
+        self.entries[id.index()].code
+    }
+
     pub fn note_handler(&mut self, id: KindId) {
-        self.entries[id.index()].runs_code = true;
+        self.entries[id.index()].code.has_handlers = true;
     }
 
     /// Lists a timer as expired. Returns whether the game's code is to run for it.
@@ -87,7 +99,7 @@ impl TimerKinds {
     pub fn list(&mut self, id: KindId, timer: TimerId, entity: Entity) -> bool {
         let entry = &mut self.entries[id.index()];
         entry.expired.push((timer, entity));
-        entry.runs_code
+        entry.code.has_handlers | entry.code.despawns
     }
 
     #[inline]

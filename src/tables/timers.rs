@@ -19,8 +19,8 @@ use crate::{
         ring::{Neighbours, Node, Ring, Walk},
         site::SiteId,
     },
-    list::{self, Due, List},
-    time::{Base, Clock, ClockId, Moment, Nanos, Timeline},
+    list::{self, Due, List, Order},
+    time::{Base, Clock, ClockId, Nanos, Timeline},
 };
 
 pub(crate) type TimerId = Id<TimerRow>;
@@ -123,13 +123,6 @@ impl TimerState {
     }
 }
 
-/// A timer whose turn has come.
-pub(crate) struct Expiry {
-    pub moment: Moment,
-    pub entity: Entity,
-    pub site: SiteId,
-}
-
 #[derive(Clone, Default)]
 pub(crate) struct Timers {
     generation: TimerGeneration,
@@ -160,7 +153,8 @@ impl Timers {
 
     #[inline]
     pub fn link(&mut self, id: TimerId, entity: Entity) {
-        self.rows[id].entity = entity;
+        let row = &mut self.rows[id];
+        (row.entity, row.head.flags) = (entity, row.head.flags | Flags::LINKED);
         self.rings.get_mut(id_of(entity)).push_front(&mut self.rows, id.number());
     }
 
@@ -233,9 +227,13 @@ impl Timers {
 
     /// Ends a timer that was found due, unless it has changed since. Call `expire` or `stop` next.
     #[inline(always)]
-    pub fn take_turn(&mut self, id: TimerId, due: &Due, timeline: &Timeline) -> Option<Expiry> {
-        let (moment, row) = self.rows.take_turn(id, due, timeline)?;
-        Some(Expiry { moment, entity: row.entity, site: row.head.site })
+    pub fn take_turn(
+        &mut self,
+        id: TimerId,
+        order: Order,
+        timeline: &mut Timeline,
+    ) -> Option<(Entity, SiteId)> {
+        self.rows.take_turn(id, order, timeline).map(|row| (row.entity, row.head.site))
     }
 
     /// Starts the next period, if there is one. Also returns whether a wait may be watching.
@@ -273,7 +271,9 @@ impl Timers {
         if head.has(Flags::COUNTED) {
             self.repeats.remove(&id);
         }
-        self.rings.get_mut(id_of(entity)).remove(&mut self.rows, id.number());
+        if head.has(Flags::LINKED) {
+            self.rings.get_mut(id_of(entity)).remove(&mut self.rows, id.number());
+        }
         if head.has(Flags::LISTED) {
             self.retired.push(id);
         } else {
@@ -323,6 +323,10 @@ impl Timers {
 
     pub fn leave_clock(&mut self, id: TimerId, timeline: &Timeline) -> Retimed {
         self.rows.leave_clock(id, timeline)
+    }
+
+    pub fn due(&self, id: TimerId, timeline: &Timeline) -> Due {
+        self.rows.due(id, timeline)
     }
 
     pub fn put_off(&mut self, id: TimerId, timeline: &Timeline) -> SiteId {

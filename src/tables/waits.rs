@@ -20,8 +20,8 @@ use crate::{
         ring::{Neighbours, Node, Ring, Walk},
         site::SiteId,
     },
-    list::{self, Due, Lane, List},
-    time::{Base, COUNT, Clock, ClockId, Counter, Moment, NEVER, Nanos, Timeline},
+    list::{self, Due, Lane, List, Order},
+    time::{AFTER_TIMED, Base, COUNT, Clock, ClockId, Counter, NEVER, Nanos, Timeline},
 };
 
 pub(crate) type WaitId = Id<WaitRow>;
@@ -62,6 +62,7 @@ impl Row for WaitRow {
 
 /// A timed or frame wait that has been asked for.
 #[derive(Clone, Copy)]
+#[repr(C, packed(2))]
 pub(crate) struct Request {
     /// In the units of the lane.
     span: u64,
@@ -87,9 +88,18 @@ impl Request {
         Self { span, lane, flags: if follows_owner { Flags::FOLLOWS } else { Flags::empty() } }
     }
 
-    #[inline]
-    pub fn lane(&self) -> Lane {
-        self.lane
+    /// Calls `run` with this request, in a branch for each of the two usual kinds. Inlined there, it
+    /// is compiled with what that kind leaves constant.
+    #[inline(always)]
+    pub fn if_usual(self, run: impl FnOnce(Self)) -> bool {
+        if self.lane == Base::Game.lane() && self.span != 0 {
+            run(Self { lane: Base::Game.lane(), ..self });
+        } else if self.span == COUNT && Counter::moves_in_tick(self.lane) {
+            run(Self { span: COUNT, ..self });
+        } else {
+            return false;
+        }
+        true
     }
 }
 
@@ -182,16 +192,21 @@ impl Waits {
         id
     }
 
+    /// Describes a frame wait that has been started with this stamp and target.
+    #[inline]
+    pub fn due_next_tick(id: WaitId, stamp: Stamp, target: Target) -> Due {
+        Due { offset: AFTER_TIMED, stamp: stamp.0, row: id.number(), hint: target.hint() }
+    }
+
     /// Ends a wait that was found due, unless it has changed since.
     #[inline(always)]
     pub fn take_turn(
         &mut self,
         id: WaitId,
-        due: &Due,
-        time: &Timeline,
-    ) -> Option<(Moment, Target)> {
-        let (moment, row) = self.rows.take_turn(id, due, time)?;
-        Some((moment, mem::take(&mut row.target)))
+        order: Order,
+        timeline: &mut Timeline,
+    ) -> Option<Target> {
+        self.rows.take_turn(id, order, timeline).map(|row| mem::take(&mut row.target))
     }
 
     /// Ends a wait out of turn, and returns whom to wake.
@@ -235,13 +250,11 @@ impl Waits {
     #[inline(always)]
     pub fn time_left(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
         let head = &self.rows[id].head;
-        match Base::of(head.lane()) {
-            Some(base) if head.is(RowState::Pending) && head.deadline != NEVER => {
-                let (deadline, now) = self.rows.deadline_and_now(id, base, timeline);
-                Some(deadline.saturating_sub(now))
-            }
-            _ => self.time_left_if_unusual(id, timeline),
+        let is_plain = head.pending_lane() == Some(Base::Game.lane()) && !head.is_on_own_clock();
+        if is_plain && head.deadline != NEVER {
+            return Some(head.deadline.saturating_sub(timeline.game_now()));
         }
+        self.time_left_if_unusual(id, timeline)
     }
 
     #[inline(never)]
@@ -275,6 +288,10 @@ impl Waits {
     #[inline]
     pub fn leave_clock(&mut self, id: WaitId, timeline: &Timeline) -> Retimed {
         self.rows.leave_clock(id, timeline)
+    }
+
+    pub fn due(&self, id: WaitId, timeline: &Timeline) -> Due {
+        self.rows.due(id, timeline)
     }
 
     pub fn put_off(&mut self, id: WaitId, timeline: &Timeline) -> SiteId {

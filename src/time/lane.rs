@@ -6,7 +6,7 @@ use crate::list::{GRAIN_BITS, Lane};
 /// One count, in the units of a counter's lane: a whole cell, so its sweep is exact.
 pub(crate) const COUNT: u64 = 1 << GRAIN_BITS;
 
-/// What a frame wait counts.
+/// What a frame wait counts. The counters that one kind of tick moves have neighbouring lanes.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Counter {
     Ticks,

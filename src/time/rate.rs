@@ -69,6 +69,7 @@ impl Position {
             return NEVER;
         }
         let left = Self::at(deadline).0.saturating_sub(self.0);
-        Nanos::try_from(left.div_ceil(rate.0.into())).unwrap_or(NEVER)
+        // Rounds up without a remainder, which would be a second division.
+        Nanos::try_from((left + u128::from(rate.0 - 1)) / u128::from(rate.0)).unwrap_or(NEVER)
     }
 }

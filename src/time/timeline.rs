@@ -38,6 +38,7 @@ pub(crate) struct Moment {
 pub(crate) struct Frames([Frame; 3]);
 
 impl Timing for Frames {
+    #[inline]
     fn offset(&self, lane: Lane, deadline: u64) -> u64 {
         Base::of(lane).map_or(AFTER_TIMED, |base| self.0[base as usize].offset_of(deadline))
     }
@@ -114,11 +115,11 @@ impl Timeline {
         (self.real_now, self.frame_end) = (real.end().reading(), self.moment_at(real.dt()));
     }
 
-    /// Adds one to a counter, and returns its lane with its new reading.
-    pub fn increment(&mut self, counter: Counter) -> (Lane, u64) {
-        let lane = counter.lane();
+    /// Adds one to a counter, and returns its new reading.
+    #[inline]
+    pub fn increment(&mut self, lane: Lane) -> u64 {
         self.counts[lane.index()] += COUNT;
-        (lane, self.count(lane))
+        self.count(lane)
     }
 
     #[inline]
@@ -166,7 +167,24 @@ impl Timeline {
         self.moment = moment;
     }
 
-    pub fn moment_at(&self, offset: Nanos) -> Moment {
+    #[cold]
+    pub fn go_to_frame_start(&mut self) {
+        self.moment = self.moment_at(0);
+    }
+
+    /// How far into the frame a deadline that is due falls.
+    #[inline]
+    pub fn offset_of(&self, lane: Lane, deadline: u64) -> u64 {
+        self.frames.offset(lane, deadline)
+    }
+
+    /// The first game time at which an entity's clock reads `deadline`.
+    #[inline(never)]
+    pub fn game_deadline(&self, clock: ClockId, deadline: Nanos) -> Nanos {
+        self.entity_clock(clock).game_deadline(deadline)
+    }
+
+    fn moment_at(&self, offset: Nanos) -> Moment {
         let reading = self.frame(Base::Game).reading_at(offset);
         Moment { offset, source: Source::shared(Base::Game), reading }
     }
@@ -177,6 +195,7 @@ impl Timeline {
         if source == self.moment.source { self.moment.reading } else { self.convert_now(source) }
     }
 
+    #[inline(never)]
     fn convert_now(&self, Source(source): Source) -> Nanos {
         match source.checked_sub(Base::ALL.len() as u32) {
             None => self.frames.0[source as usize].reading_at(self.moment.offset),

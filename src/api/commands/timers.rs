@@ -3,9 +3,9 @@ use std::{iter, panic::Location, rc::Rc, time::Duration};
 use hecs::{DynamicBundle, Entity, World};
 
 use crate::{
-    Commands, GameState, Lifetime, Span, TimeScale, Timer,
+    Commands, ComponentTuple, GameState, Lifetime, Span, TimeScale, Timer,
     base::site::Caller,
-    runtime::{scales, timers},
+    runtime::{scales, timers, waits},
     tables::TimerState,
     time::duration,
 };
@@ -36,6 +36,41 @@ impl<S: GameState> Commands<S> {
         span: impl Span,
     ) -> Entity {
         self.spawn_for_at(world, bundle, span, Location::caller())
+    }
+
+    /// [`spawn_for`](Self::spawn_for) for many entities, such as particles, each with its own span.
+    ///
+    /// It is faster, because each entity is spawned with its timer in one step. hecs allows that only
+    /// for a tuple of components.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// struct Spark { angle: f32 }
+    ///
+    /// let sparks = (1..=100).map(|n| ((Spark { angle: n as f32 },), 0.01 * n as f32));
+    /// scheduler.spawn_batch_for(&mut world, sparks);
+    /// scheduler.tick(&mut world, 0.25);
+    /// assert_eq!(world.len(), 75);
+    /// ```
+    #[track_caller]
+    pub fn spawn_batch_for(
+        &self,
+        world: &mut World,
+        entities: impl IntoIterator<Item = (impl ComponentTuple, impl Span)>,
+    ) {
+        let (site, kind) = (Timer::<Lifetime>::site(Location::caller()), Timer::<Lifetime>::kind);
+        let site_id = timers::register_site(&mut self.core.runtime(), site, kind);
+        for (components, span) in entities {
+            let is_scaled = components.has::<TimeScale>();
+            let (id, key) = timers::allocate(&self.core, &mut self.core.runtime());
+            let entity = world.spawn(components.append(Timer::<Lifetime>::from_key(key)));
+            let rt = &mut *self.core.runtime();
+            if is_scaled {
+                scales::read_early(rt, world, entity);
+            }
+            let span = waits::checked_span(rt, span.length(), site.location);
+            timers::start(rt, id, entity, (span, false), site_id);
+        }
     }
 
     pub(crate) fn spawn_for_at(

@@ -105,7 +105,7 @@ impl BareList {
         let frame = Frame { start: self.now, on_due };
         self.now += step;
         self.due.clear();
-        let horizons = (0..lanes).map(|lane| (Lane(lane), self.now));
+        let horizons = (Lane(0), [0, 1].map(|lane| (lane < lanes).then_some(self.now)));
         self.sweeper.sweep(
             [List::new(&mut self.columns, &self.rows)],
             horizons,
