@@ -41,6 +41,7 @@ pub(crate) fn watch_timer(rt: &mut Runtime, entity: Entity, marker: TypeId, at: 
         rt.timers.entity(timer) == entity
             && Some(rt.timer_kinds.of_site(rt.timers.site(timer))) == kind
     });
+    newest.into_iter().for_each(|timer| rt.timers.move_to_front(timer));
     match newest.map(|timer| (timer, rt.timers.state(timer))) {
         Some((timer, state)) if state.is_waiting() => {
             let id = add(rt, RowState::Watching, site);

@@ -127,7 +127,7 @@ impl TimerState {
 pub(crate) struct Timers {
     generation: TimerGeneration,
     rows: Rows<TimerRow>,
-    /// The timers of all entities with one id, newest first.
+    /// The timers of all entities with one id, those of each kind newest first.
     rings: ById<Ring>,
     repeats: HashMap<TimerId, Repeats>,
     /// Dropped timers that a list of expired ones may still name. Their rows are idle.
@@ -347,7 +347,17 @@ impl Timers {
         self.rows.move_deadline(id, timeline, deadline)
     }
 
-    /// Walks the timers of all entities with this id, newest first.
+    /// Has walks find the newest timer of a kind first, so that many waits for it do not each pass
+    /// all of the entity's other timers.
+    pub fn move_to_front(&mut self, id: TimerId) {
+        let ring = self.rings.get_mut(id_of(self.rows[id].entity));
+        if ring.first() != Some(id.number()) {
+            ring.remove(&mut self.rows, id.number());
+            ring.push_front(&mut self.rows, id.number());
+        }
+    }
+
+    /// Walks the timers of all entities with this id, those of each kind newest first.
     pub fn walk(&self, entity: EntityId) -> Walk {
         self.rings.get(entity).walk(&self.rows)
     }

@@ -125,12 +125,15 @@ fn of_stacked_timers_expiry_watches_the_newest_and_expired_lists_all() {
     let mut game = Game::new();
     let hero = game.entity();
     let _stack = [1.0, 3.0].map(|span| game.timer::<Pulse>(hero, span));
+    let _other_kind = game.timer::<()>(hero, HOUR);
+    game.start(move |cx| after(cx.expiry::<Pulse>(hero), "expiry"));
+    game.start(move |cx| cx.expiry::<()>(hero));
     game.start(move |cx| after(cx.expiry::<Pulse>(hero), "expiry"));
     let listed = [(); 3].map(|()| {
         game.tick(1.0);
         game.expired::<Pulse>().count()
     });
-    assert_eq!((listed, timeline()), ([1, 0, 1], vec!["expiry @3".into()]));
+    assert_eq!((listed, timeline()), ([1, 0, 1], vec!["expiry @3".into(); 2]));
 }
 
 #[test]
