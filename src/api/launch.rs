@@ -58,7 +58,7 @@ pub(crate) fn insert_as<S: GameState, F: Future<Output: 'static> + 'static>(
     insert_task(core, core.pool.store(|| task_of(body)), site, ownership)
 }
 
-fn insert_task(core: &Core, task: Pooled, site: Site, ownership: Ownership) -> Key {
+pub(crate) fn insert_task(core: &Core, task: Pooled, site: Site, ownership: Ownership) -> Key {
     // A task that is refused is dropped after this borrow has ended.
     let rt = &mut *core.runtime();
     let Some(site) = lifecycle::admit(rt, site) else { return Key::INVALID };

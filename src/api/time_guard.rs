@@ -27,27 +27,57 @@ pub struct TimeGuard {
     effect: Effect,
 }
 
+/// What a guard has done to time, until it is ended.
 #[derive(Clone, Copy)]
-enum Effect {
+pub(crate) enum Effect {
     /// On one entity's clock, or else on game time. There is no factor if it was refused.
     Scale(Option<Entity>, Option<FactorId>),
     Pause,
 }
 
-impl TimeGuard {
+impl Effect {
     #[track_caller]
-    pub(crate) fn scale(core: &Rc<Core>, entity: Option<Entity>, factor: f32) -> Self {
+    pub fn scale(core: &Core, entity: Option<Entity>, factor: f32) -> Self {
         let mut rt = core.runtime();
         let factor = Rate::is_valid(factor).then(|| scales::add_guard(&mut rt, entity, factor));
         if factor.is_none() {
             rt.problems.report(Problem::at(ProblemKind::InvalidScale, Location::caller()));
         }
-        Self { core: Rc::clone(core), effect: Effect::Scale(entity, factor) }
+        Self::Scale(entity, factor)
+    }
+
+    pub fn pause(core: &Core) -> Self {
+        core.runtime().timeline.settings.pause_guards += 1;
+        Self::Pause
+    }
+
+    pub fn end(self, core: &Core) {
+        match self {
+            Self::Scale(entity, Some(factor)) => {
+                scales::remove_guard(&mut core.runtime(), entity, factor)
+            }
+            Self::Scale(_, None) => {}
+            Self::Pause => core.runtime().timeline.settings.pause_guards -= 1,
+        }
+    }
+}
+
+impl TimeGuard {
+    fn new(core: &Rc<Core>, effect: Effect) -> Self {
+        #[cfg(feature = "durable")]
+        {
+            core.runtime().durable.plain_guards += 1;
+        }
+        Self { core: Rc::clone(core), effect }
+    }
+
+    #[track_caller]
+    pub(crate) fn scale(core: &Rc<Core>, entity: Option<Entity>, factor: f32) -> Self {
+        Self::new(core, Effect::scale(core, entity, factor))
     }
 
     pub(crate) fn pause(core: &Rc<Core>) -> Self {
-        core.runtime().timeline.settings.pause_guards += 1;
-        Self { core: Rc::clone(core), effect: Effect::Pause }
+        Self::new(core, Effect::pause(core))
     }
 
     /// Holds the guard for `span`, on a clock that the guard itself does not slow: [`Clock::Game`]
@@ -67,13 +97,11 @@ impl TimeGuard {
 
 impl Drop for TimeGuard {
     fn drop(&mut self) {
-        match self.effect {
-            Effect::Scale(entity, Some(factor)) => {
-                scales::remove_guard(&mut self.core.runtime(), entity, factor)
-            }
-            Effect::Scale(_, None) => {}
-            Effect::Pause => self.core.runtime().timeline.settings.pause_guards -= 1,
+        #[cfg(feature = "durable")]
+        {
+            self.core.runtime().durable.plain_guards -= 1;
         }
+        self.effect.end(&self.core);
     }
 }
 

@@ -64,6 +64,13 @@ impl Wait {
         Poll::Ready(came)
     }
 
+    /// Gives up the row without freeing it.
+    #[cfg(feature = "durable")]
+    #[inline]
+    pub(crate) fn into_row(mut self) -> Option<WaitId> {
+        std::mem::take(&mut self.row).some()
+    }
+
     pub(crate) fn row(&self) -> WaitId {
         self.row
     }

@@ -64,3 +64,32 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
         self.pages.shrink_to_fit();
     }
 }
+
+/// Some of a table's items, each page's with its place.
+#[cfg(feature = "durable")]
+pub(crate) struct ByIdCopy<T>(Vec<(usize, Box<[T]>)>);
+
+#[cfg(feature = "durable")]
+impl<T: Copy + Default + PartialEq> ById<T> {
+    /// Copies the items of the ids below `end`.
+    pub fn copy(&self, end: usize) -> ByIdCopy<T> {
+        let pages = self.pages.iter().enumerate().take(end.div_ceil(PAGE));
+        let copy = |(place, page): (usize, &Option<Box<[T; PAGE]>>)| {
+            Some((place, page.as_ref()?[..PAGE.min(end - place * PAGE)].into()))
+        };
+        ByIdCopy(pages.filter_map(copy).collect())
+    }
+
+    /// Only the ids below `end` may have been written to.
+    pub fn restore(&mut self, ByIdCopy(copies): &ByIdCopy<T>, end: usize) {
+        copies.iter().for_each(|&(place, _)| self.add_page(place));
+        let mut copies = copies.iter().peekable();
+        for (place, page) in self.pages.iter_mut().enumerate() {
+            let Some(page) = page else { continue };
+            let items = copies.next_if(|it| it.0 == place).map_or(&[][..], |it| &it.1);
+            page[..items.len()].copy_from_slice(items);
+            let written = end.saturating_sub(place * PAGE).clamp(items.len(), PAGE);
+            page[items.len()..written].fill(T::default());
+        }
+    }
+}

@@ -2,6 +2,8 @@ use std::{error::Error, fmt};
 
 /// Why a wait ended without the value it waited for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+// The order of the variants is part of the save format.
+#[cfg_attr(feature = "durable", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub enum Stopped {
     /// It was cancelled, or the entity that it depended on is gone.

@@ -43,6 +43,12 @@ pub enum ProblemKind {
     /// A sequence had been woken but had not run when the game was saved, so the loaded game will
     /// not see that event.
     UnsavedWake,
+    /// The journal of a durable sequence keeps growing, as with `loop` in place of `forever`. It is
+    /// reported once for each body, when one journal has had 1,024 resumes.
+    LongJournal,
+    /// A checkpoint met an empty archetype with a component that is not listed. A restore may lose
+    /// that archetype's place in query order.
+    UnlistedComponent,
 }
 
 impl fmt::Display for ProblemKind {
@@ -56,6 +62,11 @@ impl fmt::Display for ProblemKind {
             Self::InvalidTweenControl => "a NaN or infinite tween speed or seek was refused",
             Self::PhysicsTickNeverRuns => "physics_frames cannot end until physics_tick is called",
             Self::LateTickNeverRuns => "end_of_frame cannot end until late_tick is called",
+            Self::LongJournal => "a journal keeps growing: use `forever` or `repeat_until` to loop",
+            Self::UnlistedComponent => {
+                "the world has had a component that `Components` does not list: add it, or a \
+                 restore may change query order"
+            }
             Self::TimedOut => "a timeout ran out",
             Self::Stuck => "a wait is older than the watchdog's limit",
             Self::TooDeep => {

@@ -29,6 +29,12 @@ impl LocalEndings {
         self.has_any.get()
     }
 
+    #[cfg(feature = "durable")]
+    pub fn clear(&self) {
+        self.endings.borrow_mut().clear();
+        self.has_any.set(false);
+    }
+
     pub fn shrink_to_fit(&self) {
         self.endings.borrow_mut().shrink_to_fit();
     }

@@ -16,6 +16,11 @@ pub(crate) trait Extension: Any {
 
     /// Adds what only it knows to the inspector's snapshot.
     fn describe(&self, _: &Core, _: &mut Snapshot) {}
+
+    /// Whether it may be dropped, and made anew, while nothing holds it.
+    fn is_cache(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Default)]
@@ -35,7 +40,7 @@ impl Extensions {
 
     pub(super) fn shrink_to_fit(&self) {
         let mut extensions = self.0.borrow_mut();
-        extensions.retain(|_, value| Rc::strong_count(value) > 1);
+        extensions.retain(|_, value| Rc::strong_count(value) > 1 || !value.is_cache());
         extensions.values().for_each(|value| value.shrink_to_fit());
     }
 }

@@ -10,6 +10,7 @@ use crate::{base::entity::EntityId, tables::HookNumber};
 
 /// The component, with a hook for each scheduler. It stays for the entity's life, so only the first
 /// sequence moves the entity between archetypes.
+#[derive(Default)]
 pub(crate) struct DespawnHooks(SmallVec<[Hook; 1]>);
 
 pub(super) struct Hook {
@@ -47,6 +48,13 @@ impl DespawnHooks {
     /// Whether any hook was made for an entity with another id.
     pub(super) fn is_from_other_than(&self, id: EntityId) -> bool {
         self.0.iter().any(|hook| hook.id != id)
+    }
+
+    /// Whether a second scheduler, which is still there, has a hook here.
+    #[cfg(feature = "durable")]
+    #[inline]
+    pub(super) fn has_other_than(&self, inbox: &Inbox) -> bool {
+        self.0.iter().any(|hook| !hook.is_for(inbox) && !hook.inbox.is_closed())
     }
 
     /// Replaces that scheduler's hook, and drops those of schedulers that are gone.

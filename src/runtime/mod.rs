@@ -10,6 +10,8 @@ mod checksum;
 mod core;
 pub(crate) mod defers;
 pub(crate) mod diagnostics;
+#[cfg(feature = "durable")]
+pub(crate) mod durable;
 mod events;
 mod extensions;
 mod handlers;
@@ -37,6 +39,8 @@ use std::sync::Arc;
 
 pub(crate) use checksum::Checksum;
 pub(crate) use extensions::Extension;
+#[cfg(feature = "durable")]
+pub(crate) use hook::DespawnHooks;
 pub(crate) use inbox::Inbox;
 pub(crate) use timer_key::TimerKey;
 pub(crate) use waiting::Awaiting;
@@ -63,6 +67,8 @@ pub(crate) struct Runtime {
     pub checksum: Option<Checksum>,
     /// The scheduler has been dropped.
     pub is_closed: bool,
+    #[cfg(feature = "durable")]
+    pub durable: durable::Additions,
     waits: Waits,
     wakers: Wakers,
     timers: Timers,

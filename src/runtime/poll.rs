@@ -48,6 +48,10 @@ pub(crate) fn refuse_nesting() {
 /// Runs a new sequence, and all that it starts or wakes, to their first waits.
 pub(crate) fn start(scope: &Scope<'_>, key: Key) {
     let core: &Core = scope.core();
+    #[cfg(feature = "durable")]
+    if let Ok(mut world) = scope.world() {
+        super::durable::hook_loaded_entities(&mut core.runtime(), &mut world);
+    }
     // What was cancelled earlier is dropped first. What that wakes waits for the next tick.
     let mut rt = run_until_idle(scope, core, core.runtime());
     rt.run.open();
@@ -139,7 +143,10 @@ pub(super) fn resume<'a>(
         return resume_if_cleared(scope, core, borrowed, index);
     };
     if let Some(checksum) = &mut rt.checksum {
-        checksum.add([1, sequence.serial(), rt.timeline.moment().offset]);
+        let serial = sequence.serial();
+        #[cfg(feature = "durable")]
+        let serial = rt.durable.number_of(serial);
+        checksum.add([1, serial, rt.timeline.moment().offset]);
     }
     let (cached_row, waker) = (sequence.cached_row(), scope.waker(index.number()));
     rt.run.set_running(index);

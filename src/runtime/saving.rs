@@ -10,7 +10,9 @@ use crate::{
     base::{entity::id_of, site::Site},
     raw::Tickets,
     report::problem::{Problem, ProblemKind},
-    tables::{RowState, Stamp, TieBreak, TimerGeneration, TimerId, TimerKind, TimerState, Timers},
+    tables::{
+        Key, RowState, Stamp, TieBreak, TimerGeneration, TimerId, TimerKind, TimerState, Timers,
+    },
     time::{Base, EntityClock, Nanos, Position},
 };
 
@@ -48,10 +50,10 @@ pub(crate) fn deadline_and_now(rt: &Runtime, key: &TimerKey) -> Option<(Nanos, N
     Some(rt.timers.deadline_and_now(id, &rt.timeline))
 }
 
-/// Reports the sequences that have been woken and have yet to run, since no save holds that.
-pub(crate) fn report_unsaved_wakes(rt: &mut Runtime) {
+/// Reports the sequences that have been woken and have yet to run, unless the save holds them.
+pub(crate) fn report_unsaved_wakes(rt: &mut Runtime, is_saved: impl Fn(Key) -> bool) {
     let is_woken = |&key: &_| rt.sequences.find(key).is_some_and(|it| it.is_live() && it.has_run());
-    for key in rt.run.waiting().filter(is_woken).collect::<Vec<_>>() {
+    for key in rt.run.waiting().filter(is_woken).filter(|&key| !is_saved(key)).collect::<Vec<_>>() {
         diagnostics::report_sequence(rt, ProblemKind::UnsavedWake, key.index);
     }
     if rt.run.has_wakers() {
@@ -68,6 +70,11 @@ pub(super) struct LoadingTimers {
 }
 
 impl LoadingTimers {
+    #[cfg(feature = "durable")]
+    pub fn generation(&self) -> TimerGeneration {
+        self.generation
+    }
+
     pub fn note_dropped(&mut self, id: TimerId, generation: TimerGeneration) {
         if generation == self.generation {
             self.dropped.push(id);
@@ -84,6 +91,11 @@ impl NextGeneration {
         let generation = TimerGeneration(rt.loading.generation.0.wrapping_add(1));
         rt.loading = LoadingTimers { generation, dropped: Vec::new() };
         Self(Tickets::new(Arc::clone(&rt.inbox), generation.0))
+    }
+
+    #[cfg(feature = "durable")]
+    pub(super) fn into_keys(self) -> Tickets<Inbox> {
+        self.0
     }
 
     /// For the timer that is to be given to `commit_load` at this place.

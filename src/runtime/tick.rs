@@ -33,6 +33,8 @@ pub(crate) fn tick(scope: &Scope<'_>, phase: Phase) {
     let core: &Core = scope.core();
     let mut rt = core.runtime();
     if let Ok(mut world) = scope.world() {
+        #[cfg(feature = "durable")]
+        super::durable::hook_loaded_entities(&mut rt, &mut world);
         begin(&mut rt, &mut world, phase);
     }
 

@@ -158,3 +158,11 @@ impl DueQueue {
         self.revoked.shrink_to_fit();
     }
 }
+
+#[cfg(feature = "durable")]
+impl DueQueue {
+    /// Between ticks, that is all it holds.
+    pub fn restore_next_tick(&mut self, next_tick: &[Due]) {
+        next_tick.clone_into(&mut self.next_tick);
+    }
+}

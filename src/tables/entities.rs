@@ -40,6 +40,9 @@ struct Record {
 pub(crate) struct Entities {
     records: ById<Record>,
     last_hook: u32,
+    /// Above every id that has been written to, so that a checkpoint need not copy whole pages.
+    #[cfg(feature = "durable")]
+    end: usize,
     /// A bit for each id whose end some wait may be watching for.
     watched: Vec<u64>,
     /// The entities whose hooks were dropped since the world was last seen.
@@ -47,6 +50,15 @@ pub(crate) struct Entities {
 }
 
 impl Entities {
+    #[inline]
+    fn record_mut(&mut self, id: EntityId) -> &mut Record {
+        #[cfg(feature = "durable")]
+        {
+            self.end = self.end.max(id.index().saturating_add(1));
+        }
+        self.records.get_mut(id)
+    }
+
     /// The entity with this id whose end we will hear of.
     #[inline]
     pub fn hooked(&self, id: EntityId) -> Option<Entity> {
@@ -73,15 +85,16 @@ impl Entities {
     #[inline]
     pub fn hook(&mut self, entity: Entity) -> HookNumber {
         self.last_hook = self.last_hook.wrapping_add(1);
-        let record = self.records.get_mut(id_of(entity));
+        let hook = HookNumber(self.last_hook);
+        let record = self.record_mut(id_of(entity));
         debug_assert_eq!(record.generation, 0, "the id's last entity has not been released");
-        (record.generation, record.hook) = (generation_of(entity), HookNumber(self.last_hook));
+        (record.generation, record.hook) = (generation_of(entity), hook);
         record.hook
     }
 
     #[inline]
     pub fn unhook(&mut self, id: EntityId) {
-        let record = self.records.get_mut(id);
+        let record = self.record_mut(id);
         debug_assert!(record.waits.first().is_none());
         *record = Record { sequences: record.sequences, clock: record.clock, ..Record::default() };
     }
@@ -89,7 +102,7 @@ impl Entities {
     /// Returns whether this is the hooked entity's first sequence.
     #[inline]
     pub fn note_sequence(&mut self, id: EntityId) -> bool {
-        !std::mem::replace(&mut self.records.get_mut(id).has_had_sequence, true)
+        !std::mem::replace(&mut self.record_mut(id).has_had_sequence, true)
     }
 
     #[inline]
@@ -99,7 +112,7 @@ impl Entities {
 
     #[inline]
     pub fn sequences_mut(&mut self, id: EntityId) -> &mut Ring {
-        &mut self.records.get_mut(id).sequences
+        &mut self.record_mut(id).sequences
     }
 
     #[inline]
@@ -108,7 +121,7 @@ impl Entities {
     }
 
     pub fn waits_mut(&mut self, id: EntityId) -> &mut Ring {
-        &mut self.records.get_mut(id).waits
+        &mut self.record_mut(id).waits
     }
 
     #[inline]
@@ -117,7 +130,7 @@ impl Entities {
     }
 
     pub fn set_clock(&mut self, id: EntityId, clock: Option<ClockId>) {
-        self.records.get_mut(id).clock = clock.unwrap_or(Id::NONE);
+        self.record_mut(id).clock = clock.unwrap_or(Id::NONE);
     }
 
     pub fn mark_watched(&mut self, id: EntityId) {
@@ -156,5 +169,46 @@ impl Entities {
         while self.watched.pop_if(|word| *word == 0).is_some() {}
         self.watched.shrink_to_fit();
         self.unhooked.shrink_to_fit();
+    }
+}
+
+#[cfg(feature = "durable")]
+pub(crate) struct EntitiesCopy {
+    records: crate::base::by_id::ByIdCopy<Record>,
+    end: usize,
+    watched: Vec<u64>,
+}
+
+#[cfg(feature = "durable")]
+impl Entities {
+    pub fn has_had_sequence(&self, id: EntityId) -> bool {
+        self.records.get(id).has_had_sequence
+    }
+
+    /// Says which hook a hooked entity has.
+    #[inline]
+    pub fn set_hook(&mut self, id: EntityId, hook: HookNumber) {
+        self.records.get_mut(id).hook = hook;
+    }
+
+    /// Gives a hooked entity a number that no hook has yet.
+    #[inline]
+    pub fn renew_hook(&mut self, id: EntityId) -> HookNumber {
+        self.last_hook = self.last_hook.wrapping_add(1);
+        self.set_hook(id, HookNumber(self.last_hook));
+        HookNumber(self.last_hook)
+    }
+
+    pub fn copy(&self) -> EntitiesCopy {
+        let (records, watched) = (self.records.copy(self.end), self.watched.clone());
+        EntitiesCopy { records, end: self.end, watched }
+    }
+
+    /// Hook numbers go on from where they are, so that none is given twice.
+    pub fn restore(&mut self, copy: &EntitiesCopy) {
+        self.records.restore(&copy.records, self.end);
+        self.end = copy.end;
+        self.watched.clone_from(&copy.watched);
+        self.unhooked.clear();
     }
 }

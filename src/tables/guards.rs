@@ -5,7 +5,7 @@ use hecs::Entity;
 
 use crate::time::{FactorId, Factors};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Guards {
     /// No entry is empty.
     by_entity: HashMap<Entity, Factors>,
@@ -51,5 +51,15 @@ impl Guards {
 
     pub fn shrink_to_fit(&mut self) {
         self.by_entity.shrink_to_fit();
+    }
+}
+
+#[cfg(feature = "durable")]
+impl Guards {
+    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher) {
+        hasher.add_unordered(&self.by_entity, |hasher, (entity, factors)| {
+            hasher.add(entity.to_bits().get());
+            factors.hash(hasher);
+        });
     }
 }

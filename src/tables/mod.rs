@@ -36,3 +36,8 @@ pub(crate) use timers::{Repeats, TimerGeneration, TimerId, TimerState, Timers};
 pub(crate) use waits::{Request, Subject, WaitId, WaitView, Waits};
 pub(crate) use wakers::{Target, Wakers};
 pub(crate) use watchdog::Watchdog;
+#[cfg(feature = "durable")]
+pub(crate) use {
+    entities::EntitiesCopy, run_queue::RunQueueCopy, sequences::SequencesCopy,
+    timer_kinds::ExpiredCopy,
+};

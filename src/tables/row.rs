@@ -21,13 +21,19 @@ pub(crate) enum TieBreak {
 pub(crate) struct Stamp(pub(super) u64);
 
 impl Stamp {
+    /// Without its tie-break, so that it sorts by creation alone.
+    #[cfg(feature = "durable")]
+    pub fn age(self) -> Self {
+        Self(self.0 & !(TieBreak::Last as u64))
+    }
+
     pub fn is_last(self) -> bool {
         self.0 & TieBreak::Last as u64 != 0
     }
 }
 
 /// Issues the stamps of waits and timers alike.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Stamps {
     last: u64,
 }

@@ -493,3 +493,21 @@ impl<R> IndexMut<usize> for Rows<R> {
         &mut self.rows[index]
     }
 }
+
+#[cfg(feature = "durable")]
+impl<R: Row> Rows<R> {
+    /// What every peer has alike of a row's state and deadline. A save keeps no counter's reading,
+    /// and no lane of a row that has ended.
+    #[inline]
+    pub fn status_words(row: &R, timeline: &Timeline) -> [u64; 2] {
+        let head = row.head();
+        let (state, lane) = (head.state(), head.lane());
+        let status =
+            (state as u64) << 8 | u64::from(lane.0) << 1 | u64::from(head.has(Flags::FOLLOWS));
+        match state {
+            RowState::Pending => [status, head.deadline.wrapping_sub(timeline.count(lane))],
+            RowState::Held => [status, head.deadline],
+            _ => [(state as u64) << 8, 0],
+        }
+    }
+}

@@ -209,3 +209,42 @@ impl RunQueue {
         self.wakers_for_next_tick.shrink_to_fit();
     }
 }
+
+/// What is queued between two runs, but for wakers.
+#[cfg(feature = "durable")]
+pub(crate) struct RunQueueCopy {
+    to_drop: VecDeque<Key>,
+    later: Vec<(Key, Admission)>,
+}
+
+#[cfg(feature = "durable")]
+impl RunQueueCopy {
+    /// The sequences that are to be dropped, and then the live ones that are to run.
+    pub fn keys(&self, is_live: impl Fn(Key) -> bool) -> impl Iterator<Item = Key> {
+        let later = self.later.iter().map(|it| it.0).filter(move |&key| is_live(key));
+        self.to_drop.iter().copied().chain(later)
+    }
+}
+
+#[cfg(feature = "durable")]
+impl RunQueue {
+    pub fn drops(&self) -> impl ExactSizeIterator<Item = Key> {
+        self.to_drop.iter().copied()
+    }
+
+    /// Like `waiting`, each with whether only `tick` will run it.
+    pub fn later(&self) -> impl Iterator<Item = (Key, bool)> {
+        self.later.iter().map(|&(key, admission)| (key, admission == Admission::NextTick))
+    }
+
+    pub fn copy(&self) -> RunQueueCopy {
+        debug_assert!(!self.is_open && self.to_resume.is_empty());
+        RunQueueCopy { to_drop: self.to_drop.clone(), later: self.later.clone() }
+    }
+
+    pub fn restore(&mut self, copy: &RunQueueCopy) {
+        self.to_drop.clone_from(&copy.to_drop);
+        self.later.clone_from(&copy.later);
+        self.has_actions = true;
+    }
+}

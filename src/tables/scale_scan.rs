@@ -27,7 +27,7 @@ const CHUNK: usize = 64;
 enum Chunk {}
 
 /// The copy of one archetype.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Columns {
     ids: Vec<u32>,
     generations: Vec<u32>,
@@ -36,6 +36,7 @@ struct Columns {
     is_hooked: Vec<bool>,
 }
 
+#[derive(Clone)]
 pub(crate) struct ScaleScan {
     level: Level,
     by_archetype: Vec<Columns>,

@@ -3,6 +3,9 @@
 //! A slot is taken by `insert`. It is `ENDED` from the moment it may no longer run, `DROPPED` once
 //! its future is gone, and free again once no handle holds it either.
 
+#[cfg(feature = "durable")]
+mod copy;
+
 use std::{iter, mem, ops::Index};
 
 use bitflags::bitflags;
@@ -10,6 +13,8 @@ use hecs::Entity;
 use prefetch_index::prefetch_index;
 use slab::Slab;
 
+#[cfg(feature = "durable")]
+pub(crate) use self::copy::SequencesCopy;
 use super::{Target, WaitId};
 use crate::{
     base::{
@@ -127,6 +132,17 @@ impl Sequence {
     /// Whether it runs as soon as it may.
     pub fn is_ready(&self) -> bool {
         self.state.intersects(State::QUEUED | State::MISSED)
+    }
+
+    #[cfg(feature = "durable")]
+    pub fn has_missed_turn(&self) -> bool {
+        self.state.contains(State::MISSED)
+    }
+
+    /// Whether it has finished, and only its handle keeps the slot.
+    #[cfg(feature = "durable")]
+    pub fn holds_result(&self) -> bool {
+        self.state.contains(State::DROPPED | State::HELD)
     }
 
     pub fn has_run(&self) -> bool {
@@ -515,6 +531,11 @@ impl Sequences {
         self.started_at.truncate(self.slots.len());
         self.started_at.shrink_to_fit();
         self.reasons.shrink_to_fit();
+        self.list_free_slots();
+    }
+
+    /// The lowest are then reused first.
+    fn list_free_slots(&mut self) {
         self.first_free = Id::NONE;
         for index in self.indices().rev() {
             if self[index].serial == 0 {

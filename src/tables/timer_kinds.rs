@@ -119,3 +119,19 @@ impl TimerKinds {
         self.entries.iter_mut().for_each(|entry| entry.expired.shrink_to_fit());
     }
 }
+
+/// The lists of expired timers. Kinds are only ever added, so each list is at its kind's place.
+#[cfg(feature = "durable")]
+pub(crate) struct ExpiredCopy(Vec<Vec<(TimerId, Entity)>>);
+
+#[cfg(feature = "durable")]
+impl TimerKinds {
+    pub fn copy_expired(&self) -> ExpiredCopy {
+        ExpiredCopy(self.entries.iter().map(|entry| entry.expired.clone()).collect())
+    }
+
+    pub fn restore_expired(&mut self, copy: &ExpiredCopy) {
+        self.clear_expired();
+        self.entries.iter_mut().zip(&copy.0).for_each(|(entry, list)| entry.expired.extend(list));
+    }
+}

@@ -421,3 +421,29 @@ impl Timers {
         assert_eq!(counted, self.repeats.len(), "a dropped timer left its repeats");
     }
 }
+
+#[cfg(feature = "durable")]
+impl Timers {
+    /// The keys of the outgoing timers then name nothing.
+    pub fn restore(&mut self, copy: &Self, generation: TimerGeneration) {
+        self.clone_from(copy);
+        self.generation = generation;
+    }
+
+    pub fn set_stamp(&mut self, id: TimerId, stamp: Stamp) {
+        self.rows[id].head.stamp = stamp;
+    }
+
+    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher, timeline: &Timeline) {
+        hasher.add_unordered(self.iter(), |hasher, id| {
+            let row = &self.rows[id];
+            let [status, deadline] = Rows::status_words(row, timeline);
+            let repeats = row.head.has(Flags::COUNTED).then(|| self.repeats[&id].left);
+            let is_endless = u64::from(row.head.has(Flags::ENDLESS));
+            hasher.add(u64::from(repeats.unwrap_or(0)) << 32 | is_endless << 16 | status);
+            for word in [deadline, row.span, { row.entity }.to_bits().get()] {
+                hasher.add(word);
+            }
+        });
+    }
+}

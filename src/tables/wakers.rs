@@ -48,7 +48,7 @@ impl Default for Target {
 /// Each waker with the sequence that was running when it was given, for the inspector.
 ///
 /// A waker that is taken out must be dropped outside the runtime's borrow.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Wakers(Slab<(Waker, SequenceIndex)>);
 
 impl Wakers {

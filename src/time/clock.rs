@@ -69,6 +69,7 @@ impl Base {
 }
 
 /// What the game has asked for. A frame reads it once, as it begins.
+#[derive(Clone)]
 pub(crate) struct Settings {
     pub scale: f32,
     pub factors: Factors,
@@ -186,5 +187,40 @@ impl Frame {
             return allowed;
         }
         (u128::from(allowed) * u128::from(self.dt)).div_ceil(self.allowed.into()) as Nanos
+    }
+}
+
+/// How the last frame moved the clocks, which `dt` reports until the next.
+#[cfg(feature = "durable")]
+#[derive(Clone, Copy)]
+pub(crate) struct LastFrame {
+    pub dt: Nanos,
+    /// What `max_delta` left of it.
+    pub allowed: Nanos,
+    pub unscaled_rate: Rate,
+    pub game_rate: Rate,
+}
+
+#[cfg(feature = "durable")]
+impl LastFrame {
+    pub fn of([_, unscaled, game]: &[Frame; 3]) -> Self {
+        Self {
+            dt: game.dt,
+            allowed: game.allowed,
+            unscaled_rate: unscaled.rate,
+            game_rate: game.rate,
+        }
+    }
+
+    /// That frame on one clock, unless it cannot have ended there.
+    pub fn ending_at(&self, base: Base, end: Position) -> Option<Frame> {
+        let (rate, allowed) = match base {
+            Base::Real => (Rate::ONE, self.dt),
+            Base::Unscaled => (self.unscaled_rate, self.allowed),
+            Base::Game => (self.game_rate, self.allowed),
+        };
+        let start = end.before(allowed, rate);
+        let frame = Frame { start, rate, dt: self.dt, allowed, plain_start: None };
+        (allowed <= self.dt && self.dt <= END_OF_TIME && frame.end() == end).then_some(frame)
     }
 }

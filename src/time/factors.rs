@@ -8,7 +8,7 @@ pub(crate) struct FactorId(pub u64);
 
 /// The factors of the guards on one clock, in creation order so that their product is the same
 /// on every run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Factors {
     /// A removed factor leaves a gap, until half are gaps.
     factors: SmallVec<[(FactorId, Option<f32>); 2]>,
@@ -52,5 +52,16 @@ impl Factors {
             self.product.set(Some((scale, product)));
             product
         })
+    }
+}
+
+#[cfg(feature = "durable")]
+impl Factors {
+    pub fn get(&self, id: FactorId) -> Option<f32> {
+        self.factors[self.factors.binary_search_by_key(&id, |&(id, _)| id).ok()?].1
+    }
+
+    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher) {
+        self.factors.iter().filter_map(|it| it.1).for_each(|it| hasher.add(it.to_bits().into()));
     }
 }

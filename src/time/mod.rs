@@ -9,6 +9,8 @@ mod span;
 mod timeline;
 
 pub use clock::Clock;
+#[cfg(feature = "durable")]
+pub(crate) use clock::LastFrame;
 pub(crate) use clock::{Base, Frame, Settings};
 pub use entity::TimeScale;
 pub(crate) use entity::{ClockId, EntityClock};

@@ -62,6 +62,12 @@ impl Position {
         Self(self.0.saturating_add(moved).min(Self::at(END_OF_TIME).0))
     }
 
+    /// Where it stood before that, or else zero.
+    #[cfg(feature = "durable")]
+    pub fn before(self, span: Nanos, rate: Rate) -> Self {
+        Self(self.0.saturating_sub(u128::from(span) * u128::from(rate.0)))
+    }
+
     /// The least that the driver must move for the clock to read `deadline`.
     #[inline]
     pub fn span_until(self, deadline: Nanos, rate: Rate) -> Nanos {

@@ -48,6 +48,7 @@ impl Timing for Frames {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct Timeline {
     pub settings: Settings,
     frames: Frames,
@@ -253,5 +254,40 @@ impl Timeline {
 
     pub fn shrink_to_fit(&mut self) {
         self.entity_clocks.shrink_to_fit();
+    }
+}
+
+#[cfg(feature = "durable")]
+impl Timeline {
+    pub fn last_frame(&self) -> super::LastFrame {
+        super::LastFrame::of(&self.frames.0)
+    }
+
+    /// Gives clocks that have jumped the frame that led there, if it can have.
+    pub fn set_last_frame(&mut self, last: super::LastFrame) {
+        let frames = Base::ALL.map(|base| last.ending_at(base, self.frame(base).end()));
+        if let [Some(real), Some(unscaled), Some(game)] = frames {
+            self.frames = Frames([real, unscaled, game]);
+            self.find_frame_end();
+            self.rest();
+        }
+    }
+
+    /// Leaves out the counters, which a save does not hold.
+    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher) {
+        let words = |position: Position| [position.reading(), position.fraction().into()];
+        let Settings { scale, ref factors, paused, pause_guards, max_delta } = self.settings;
+        self.frames.0.iter().flat_map(|frame| words(frame.end())).for_each(|it| hasher.add(it));
+        hasher
+            .add(u64::from(scale.to_bits()) << 32 | (pause_guards as u64) << 1 | u64::from(paused));
+        hasher.add(max_delta);
+        factors.hash(hasher);
+        hasher.add_unordered(&self.entity_clocks, |hasher, (_, clock)| {
+            let [reading, fraction] = words(clock.start);
+            for word in [clock.entity.to_bits().get(), clock.rate.0, clock.since, reading, fraction]
+            {
+                hasher.add(word);
+            }
+        });
     }
 }

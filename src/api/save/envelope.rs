@@ -7,9 +7,12 @@ use serde::{
     de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor},
 };
 
-use super::format::{SavedTime, VERSION};
+use super::{
+    format::{SavedTime, VERSION},
+    part::Part,
+};
 
-const FIELDS: [&str; 3] = ["format_version", "time", "game"];
+const FIELDS: [&str; 4] = ["format_version", "time", "game", "sequences"];
 
 #[derive(Serialize)]
 #[serde(rename = "Save")]
@@ -18,6 +21,8 @@ pub(super) struct Envelope<T> {
     pub format_version: u32,
     pub time: SavedTime,
     pub game: T,
+    /// Version 1 has no such field.
+    pub sequences: Option<Part>,
 }
 
 #[derive(Deserialize)]
@@ -26,6 +31,7 @@ enum Field {
     FormatVersion,
     Time,
     Game,
+    Sequences,
 }
 
 pub(super) struct EnvelopeSeed<'a, T> {
@@ -69,11 +75,15 @@ impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for EnvelopeSeed<'_, T> {
             format_version: accept(version, self.version)?,
             time: required(seq.next_element()?, Field::Time)?,
             game: required(seq.next_element_seed(self.game)?, Field::Game)?,
+            sequences: match version {
+                1 => None,
+                _ => required(seq.next_element()?, Field::Sequences)?,
+            },
         })
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        let (mut version, mut time, mut game) = (None, None, None);
+        let (mut version, mut time, mut game, mut sequences) = (None, None, None, None);
         let mut seed = Some(self.game);
         while let Some(field) = map.next_key()? {
             match field {
@@ -84,6 +94,7 @@ impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for EnvelopeSeed<'_, T> {
                 Field::Game if seed.is_some() => {
                     game = seed.take().map(|seed| map.next_value_seed(seed)).transpose()?;
                 }
+                Field::Sequences if sequences.is_none() => sequences = Some(map.next_value()?),
                 _ => return Err(Error::duplicate_field(FIELDS[field as usize])),
             }
         }
@@ -91,6 +102,8 @@ impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for EnvelopeSeed<'_, T> {
             format_version: required(version, Field::FormatVersion)?,
             time: required(time, Field::Time)?,
             game: required(game, Field::Game)?,
+            // A format such as TOML leaves out a field that is none.
+            sequences: sequences.flatten(),
         })
     }
 }

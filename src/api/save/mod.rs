@@ -3,6 +3,7 @@
 mod envelope;
 mod error;
 mod format;
+pub(crate) mod part;
 mod timer;
 mod timer_format;
 
@@ -10,6 +11,7 @@ use std::{fmt, marker::PhantomData, panic::Location, rc::Rc};
 
 use envelope::{Envelope, EnvelopeSeed};
 pub use error::LoadError;
+use part::DurableSequences;
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{DeserializeSeed, Error},
@@ -32,9 +34,11 @@ pub struct Save<'a, T: ?Sized> {
 
 impl<T: Serialize + ?Sized> Serialize for Save<'_, T> {
     fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
-        saving::report_unsaved_wakes(&mut self.core.runtime());
+        let sequences = self.core.write_part().map_err(serde::ser::Error::custom)?;
+        saving::report_unsaved_wakes(&mut self.core.runtime(), |key| self.core.is_saved(key));
         let time = saving::clocks(&self.core.runtime()).into();
-        let envelope = Envelope { format_version: format::VERSION, time, game: self.game };
+        let envelope =
+            Envelope { format_version: format::VERSION, time, game: self.game, sequences };
         timer::while_saving(self.core, || envelope.serialize(serializer))
     }
 }
@@ -169,20 +173,24 @@ impl<S: GameState> Scheduler<S> {
     ) -> Result<T, LoadError<E>> {
         let (read, loading) = timer::while_loading(&self.core, Location::caller(), read);
         let (keys, timers) = loading.finish();
-        let Envelope { time, game, .. } = read.map_err(|error| match loading.version.get() {
-            1..=format::VERSION => LoadError::Unreadable(error),
-            0 => LoadError::Invalid("there is no format version 0".into()),
-            newer => LoadError::NewerVersion(newer),
-        })?;
+        let Envelope { time, game, sequences, .. } =
+            read.map_err(|error| match loading.version.get() {
+                1..=format::VERSION => LoadError::Unreadable(error),
+                0 => LoadError::Invalid("there is no format version 0".into()),
+                newer => LoadError::NewerVersion(newer),
+            })?;
         time.check().map_err(LoadError::Invalid)?;
         timers
             .iter()
             .try_for_each(|timer| timer.saved.check(&time, loading.version.get()))
             .map_err(LoadError::Invalid)?;
 
+        let sequences = sequences.map(|part| part.read::<S, E>(&self.core)).transpose()?;
+
         let timers: Vec<_> = timers.into_iter().map(Into::into).collect();
         poll::lend(&self.core, outgoing, |scope| {
-            saving::commit_load(scope, time.into(), keys, &timers)
+            saving::commit_load(scope, time.into(), keys, &timers);
+            sequences.into_iter().for_each(|it| self.core.start_loaded(it, &timers));
         });
         Ok(game)
     }

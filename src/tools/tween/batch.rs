@@ -23,6 +23,8 @@ use super::{
     timing::Point,
 };
 use crate::{Ctx, GameState, TweenTarget, Wait, time::Nanos};
+#[cfg(feature = "durable")]
+use {super::Phase, crate::tables::WaitId};
 
 /// How to find where a tween is.
 #[derive(Clone, Copy, PartialEq)]
@@ -282,5 +284,59 @@ impl<T, E> Batch<T, E> {
             self.next_frame.set(None);
         }
         Some(entries.remove(key))
+    }
+}
+
+/// For durable sequences, whose rows a restore replaces behind the batch's back.
+#[cfg(feature = "durable")]
+impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
+    fn wait_id(&self) -> Option<WaitId> {
+        let wait = self.next_frame.take();
+        let id = wait.as_ref().map(Wait::row);
+        self.next_frame.set(wait);
+        id
+    }
+
+    /// Its wait for the next frame, which is made if there is none.
+    pub fn ensure_wait(&self, core: &Rc<Core>) -> WaitId {
+        if self.wait_id().is_none() {
+            self.await_next_frame(core);
+        }
+        self.wait_id().expect("it has just been made")
+    }
+
+    pub fn phase(&self, key: u32) -> Phase {
+        let (left, is_spent) = self.with_entry(key, |entry| (entry.left, entry.is_spent));
+        Phase::Playing { batch_wait: self.wait_id().expect("it has an entry"), left, is_spent }
+    }
+
+    pub fn with_entry<R>(&self, key: u32, read: impl FnOnce(&Entry<T, E>) -> R) -> R {
+        read(self.entries.borrow_mut().get_mut(key).expect("a future holds its entry"))
+    }
+
+    /// Like `leave`, but the last entry does not free the batch's wait.
+    pub fn park(&self, key: u32) -> Option<Entry<T, E>> {
+        let wait = self.next_frame.take();
+        let entry = self.leave(key);
+        if self.entries.borrow().len() == 0 {
+            wait.and_then(Wait::into_row);
+        } else {
+            self.next_frame.set(wait);
+        }
+        entry
+    }
+
+    /// Like `join`, but a batch with no wait takes `wait` as its own.
+    pub fn resume(
+        &self,
+        (core, wait): (&Rc<Core>, WaitId),
+        motion: Motion<T, E>,
+        awaiter: Awaiter,
+        (left, is_spent): (Nanos, bool),
+    ) -> u32 {
+        if self.wait_id().is_none() {
+            self.next_frame.set(Some(Wait::for_row(core, wait)));
+        }
+        self.entries.borrow_mut().push(Entry { awaiter, left, pace: Pace::Plain, is_spent, motion })
     }
 }

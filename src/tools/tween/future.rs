@@ -18,6 +18,11 @@ use super::{
     timing::Point,
 };
 use crate::{Clock, Ctx, GameState, Stopped, Wait, base::site::Caller, time::Nanos};
+#[cfg(feature = "durable")]
+use {
+    super::{Phase, TweenState},
+    crate::tables::{Key, WaitId},
+};
 
 /// A [`Tween`](crate::Tween) that is being awaited.
 #[must_use = "a tween does nothing unless it is awaited"]
@@ -228,7 +233,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         }
     }
 
-    pub(super) fn poll_outcome(
+    pub(crate) fn poll_outcome(
         &mut self,
         core: &Rc<Core>,
         context: &mut Context<'_>,
@@ -262,6 +267,72 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for Tw
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T::Output> {
         self.get_mut().poll_outcome(&Ctx::<S>::new().core(), context).map(T::output)
+    }
+}
+
+/// For durable sequences. Their tweens are awaited, so no speed or seek applies.
+#[cfg(feature = "durable")]
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
+    pub(crate) fn state(&self) -> TweenState {
+        let phase = match &self.state {
+            State::Playing(Place { batch, key: Some(key) }) => batch.phase(*key),
+            State::Ended(outcome) => Phase::Over(*outcome),
+            _ => Phase::Waiting,
+        };
+        let waits = [&self.delay, &self.end, &self.despawn].map(|it| it.as_ref()?.row().some());
+        TweenState { has_been_polled: !self.is_first_poll, phase, waits }
+    }
+
+    /// Reads the value that a field's tween starts from, once it has one.
+    pub(crate) fn with_start<R>(&self, read: impl FnOnce(&T::Value) -> R) -> Option<R> {
+        let read = |motion: &Motion<T, E>| motion.target.start().map(read);
+        match &self.state {
+            State::Waiting(motion) => read(motion),
+            State::Playing(Place { batch, key }) => {
+                batch.with_entry((*key)?, |it| read(&it.motion))
+            }
+            State::Ended(_) => None,
+        }
+    }
+
+    /// For one that is parked.
+    pub(crate) fn set_start(&mut self, start: T::Value) {
+        if let State::Waiting(motion) = &mut self.state {
+            motion.target.set_start(start);
+        }
+    }
+
+    /// Leaves its batch, and lets go of its waits without freeing them.
+    pub(crate) fn park(&mut self) {
+        if let State::Playing(Place { batch, key }) = &mut self.state
+            && let Some(entry) = key.take().and_then(|key| batch.park(key))
+        {
+            self.state = State::Waiting(entry.motion);
+        }
+        for wait in [&mut self.delay, &mut self.end, &mut self.despawn] {
+            wait.take().and_then(Wait::into_row);
+        }
+    }
+
+    /// Has a parked tween of `sequence` take the waits in `state`, and go on from there.
+    pub(crate) fn resume(&mut self, core: &Rc<Core>, sequence: Key, state: &TweenState) {
+        self.is_first_poll = !state.has_been_polled;
+        [self.delay, self.end, self.despawn] = state.waits.map(|it| Some(Wait::for_row(core, it?)));
+        match (state.phase, state.waits) {
+            (Phase::Playing { batch_wait, left, is_spent }, [_, Some(end), despawn]) => {
+                let Some((motion, _)) = self.take_motion() else { return };
+                let (batch, awaiter) = (Batch::of(core), Awaiter::of(core, sequence, end, despawn));
+                let key = Some(batch.resume((core, batch_wait), motion, awaiter, (left, is_spent)));
+                self.state = State::Playing(Place { batch, key });
+            }
+            (Phase::Over(outcome), _) => self.state = State::Ended(outcome),
+            _ => {}
+        }
+    }
+
+    /// The wait of its batch, which is made if there is none.
+    pub(crate) fn batch_wait(core: &Rc<Core>) -> WaitId {
+        Batch::<T, E>::of(core).ensure_wait(core)
     }
 }
 

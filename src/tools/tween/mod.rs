@@ -10,6 +10,8 @@ mod ordered_slab;
 mod playhead;
 mod runtime;
 mod start;
+#[cfg(feature = "durable")]
+mod state;
 pub(crate) mod target;
 pub(crate) mod timing;
 
@@ -23,6 +25,8 @@ pub use lerp::Lerp;
 use motion::Motion;
 use runtime::Core;
 use start::Maker;
+#[cfg(feature = "durable")]
+pub(crate) use state::{Phase, TweenState};
 pub use target::TweenTarget;
 use target::{Closure, Field, by_reference};
 use timing::{Repeat, Timing};
@@ -182,6 +186,19 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
         let mut future = TweenFuture::new(self.clock, self.location, self.into_motion(&core).1);
         future.start(&core, delay);
         future
+    }
+}
+
+#[cfg(feature = "durable")]
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E> {
+    pub(crate) fn location(&self) -> Caller {
+        self.location
+    }
+
+    /// Its future, with no waits until it is [resumed](TweenFuture::resume).
+    pub(crate) fn into_parked(self) -> TweenFuture<S, T, E> {
+        let motion = Motion::new(&self.timing, self.target, self.ease);
+        TweenFuture::new(self.clock, self.location, motion)
     }
 }
 

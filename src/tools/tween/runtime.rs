@@ -159,6 +159,13 @@ impl Awaiter {
         }
     }
 
+    /// A sequence that is not running, with these waits.
+    #[cfg(feature = "durable")]
+    pub fn of(core: &Core, sequence: Key, end: WaitId, despawn: Option<WaitId>) -> Self {
+        let owner = acting::owner_of(&core.runtime(), sequence);
+        Self { sequence, owner, end, deadline: 0, despawn: despawn.unwrap_or(WaitId::NONE) }
+    }
+
     #[inline]
     pub fn watches_despawn(&self) -> bool {
         self.despawn != WaitId::NONE

@@ -19,6 +19,9 @@ pub trait TweenTarget<S>: sealed::Write<S> {
     fn set_start(&mut self, start: Self::Value);
 
     #[doc(hidden)]
+    fn start(&self) -> Option<&Self::Value>;
+
+    #[doc(hidden)]
     fn output(outcome: Result<(), Stopped>) -> Self::Output;
 }
 
@@ -28,6 +31,10 @@ impl<S: GameState, F: FnMut(&mut S, f32) + 'static> TweenTarget<S> for Closure<F
 
     fn set_start(&mut self, start: Infallible) {
         match start {}
+    }
+
+    fn start(&self) -> Option<&Infallible> {
+        None
     }
 
     fn output(_: Result<(), Stopped>) {}
@@ -42,6 +49,10 @@ where
 
     fn set_start(&mut self, start: V) {
         self.start = Some(start);
+    }
+
+    fn start(&self) -> Option<&V> {
+        self.start.as_ref()
     }
 
     fn output(outcome: Self::Output) -> Self::Output {

@@ -1,0 +1,122 @@
+//! What a sequence undoes when it ends: time guards and defers. One that is discarded by a restore
+//! undoes nothing, since the restore sets all that it would have.
+
+use std::{fmt, panic::Location, rc::Rc};
+
+use hecs::Entity;
+
+use super::{
+    Ctx, Wait,
+    call::{Call, Read},
+    held::Held,
+    journal::CallKind,
+    sequence::Sequence,
+};
+use crate::{
+    Clock, GameState, Span, api::time_guard::Effect, futures::combine::map,
+    runtime::durable as hooks, tables::TieBreak,
+};
+
+/// Multiplies the speed of game time or of one entity's, or pauses the game, until it is dropped.
+/// It is a plain [`TimeGuard`](crate::TimeGuard) that is saved with its sequence.
+#[must_use = "time is only scaled while the guard lives: keep it, or await `lasting`"]
+pub struct TimeGuard {
+    _call: Call,
+    /// The clock that this guard does not slow.
+    clock: Clock,
+}
+
+impl TimeGuard {
+    /// Holds the guard for `span`, on a clock that the guard itself does not slow: [`Clock::Game`]
+    /// for an entity's guard, [`Clock::Unscaled`] for a global one and [`Clock::Real`] for a pause.
+    #[track_caller]
+    pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
+        let (call, at) = (Call::new(CallKind::Seconds), Location::caller());
+        if call.is_live() {
+            hooks::with_core(|core| {
+                let tie = TieBreak::CreationOrder;
+                call.hold_wait(crate::Wait::timed(core, self.clock, span.length(), tie, at));
+            });
+        }
+        map(Wait(call), move |()| drop(self))
+    }
+}
+
+impl fmt::Debug for TimeGuard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TimeGuard").finish_non_exhaustive()
+    }
+}
+
+/// Runs a closure on the game state when it is dropped, however its sequence ends. Made by
+/// [`Ctx::defer`].
+#[must_use = "the closure runs when this is dropped: keep it with `let _guard = ...`"]
+pub struct Defer {
+    sequence: Rc<Sequence>,
+    plain: Option<crate::Defer>,
+}
+
+impl Defer {
+    /// Drops the closure without running it.
+    pub fn dismiss(mut self) {
+        self.plain.take().into_iter().for_each(crate::Defer::dismiss);
+    }
+}
+
+impl Drop for Defer {
+    fn drop(&mut self) {
+        if let Some(plain) = self.plain.take_if(|_| !self.sequence.is_live()) {
+            plain.dismiss();
+        }
+    }
+}
+
+impl fmt::Debug for Defer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Defer").finish_non_exhaustive()
+    }
+}
+
+/// # Guards
+impl<S: GameState> Ctx<S> {
+    /// Runs `undo` when the returned guard is dropped: at the end of its scope, or when the
+    /// sequence is cancelled, loses its owner or panics. It does not run for a sequence that a
+    /// [`restore`](crate::Scheduler::restore) discards.
+    #[track_caller]
+    pub fn defer(self, undo: impl Fn(&mut S) + Sync + 'static) -> Defer {
+        Read::new(CallKind::With).record(());
+        let plain = Some(self.plain.defer(undo));
+        Defer { sequence: Sequence::current(), plain }
+    }
+
+    /// Multiplies the speed of game time by `factor` while the guard lives. A NaN, negative or
+    /// infinite factor is refused and reported.
+    #[track_caller]
+    pub fn scale_time(self, factor: f32) -> TimeGuard {
+        let call = Call::new(CallKind::Guard);
+        if call.is_live() {
+            call.hold(Held::Guard(Effect::scale(&self.plain.core(), None, factor)));
+        }
+        TimeGuard { _call: call, clock: Clock::Unscaled }
+    }
+
+    /// Like [`scale_time`](Self::scale_time), for one entity's clock: a slow, or with zero a stun.
+    #[track_caller]
+    pub fn scale_time_on(self, entity: Entity, factor: f32) -> TimeGuard {
+        let call = Call::new(CallKind::Guard);
+        if call.is_live() {
+            call.hold(Held::Guard(Effect::scale(&self.plain.core(), Some(entity), factor)));
+        }
+        TimeGuard { _call: call, clock: Clock::Game }
+    }
+
+    /// Pauses the game while the guard lives. Wait on [`Clock::Real`] meanwhile.
+    #[track_caller]
+    pub fn pause(self) -> TimeGuard {
+        let call = Call::new(CallKind::Guard);
+        if call.is_live() {
+            call.hold(Held::Guard(Effect::pause(&self.plain.core())));
+        }
+        TimeGuard { _call: call, clock: Clock::Real }
+    }
+}

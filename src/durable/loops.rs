@@ -1,0 +1,173 @@
+//! Loops that forget their past. Each has a journal of its own, which is emptied at every pass.
+
+use std::{
+    future::poll_fn,
+    mem,
+    ops::ControlFlow,
+    panic::Location,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use pin_project_lite::pin_project;
+
+use super::{
+    Ctx, Data,
+    call::{Call, decode_or_diverge, release_all},
+    data,
+    held::Held,
+    journal::CallKind,
+    record::JournalId,
+    sequence::{Mode, Sequence},
+};
+use crate::{GameState, base::site::Caller};
+
+/// # Loops
+///
+/// A plain `loop` works, but its journal grows with every pass, and so does the cost of a save or
+/// a restore. These two keep only `state` from one pass to the next.
+///
+/// A pass may read the locals around it, but not change them. It gets a `Ctx` of its own, and can
+/// use a [`Listener`](super::Listener) from outside.
+impl<S: GameState> Ctx<S> {
+    /// Runs `pass` again and again. It ends only by being dropped, as in a race.
+    ///
+    /// ```
+    /// # use hecs_wait::durable::Ctx;
+    /// async fn blink(cx: Ctx, (): ()) {
+    ///     cx.forever(false, async |cx, is_lit| {
+    ///         *is_lit = !*is_lit;
+    ///         cx.with_owner(|lamp: &mut bool| *lamp = *is_lit);
+    ///         cx.seconds(0.5).await;
+    ///     })
+    ///     .await
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn forever<T: Data>(
+        self,
+        state: T,
+        pass: impl AsyncFn(Self, &mut T) + Sync,
+    ) -> impl Future<Output = ()> {
+        self.run_loop(Location::caller(), state, pass, |()| None)
+    }
+
+    /// Runs `pass` until it breaks, and yields what it breaks with.
+    ///
+    /// ```
+    /// # use std::ops::ControlFlow::{Break, Continue};
+    /// # use hecs_wait::durable::Ctx;
+    /// async fn seconds_survived(cx: Ctx, (): ()) -> u32 {
+    ///     cx.repeat_until(0, async |cx, seconds| {
+    ///         cx.seconds(1.0).await;
+    ///         *seconds += 1;
+    ///         if cx.with_owner(|health: &u32| *health == 0) { Break(*seconds) } else { Continue(()) }
+    ///     })
+    ///     .await
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn repeat_until<T: Data, R: Data>(
+        self,
+        state: T,
+        pass: impl AsyncFn(Self, &mut T) -> ControlFlow<R> + Sync,
+    ) -> impl Future<Output = R> {
+        self.run_loop(Location::caller(), state, pass, ControlFlow::break_value)
+    }
+
+    async fn run_loop<T: Data, P, R: Data>(
+        self,
+        at: Caller,
+        mut state: T,
+        pass: impl AsyncFn(Self, &mut T) -> P,
+        result_of: impl Fn(P) -> Option<R>,
+    ) -> R {
+        let call = Call::at(CallKind::Loop, at);
+        let Some(journal) = journal_of(&call, &mut state) else {
+            // A replay has met a loop that has since ended. Only its result matters, if it had one.
+            return poll_fn(|_| call.poll(|| Poll::Pending)).await;
+        };
+        loop {
+            let future = Some(async { pass(self, &mut state).await });
+            let passed = Pass { call: &call, journal, future, has_run: false }.await;
+            if let Some(result) = result_of(passed) {
+                call.write(|bytes| data::encode(&result, bytes));
+                return result;
+            }
+            restart(&call.sequence, journal, &state);
+        }
+    }
+}
+
+/// Opens the loop's journal. In a replay, finds it and takes the state from it.
+fn journal_of<T: Data>(call: &Call, state: &mut T) -> Option<JournalId> {
+    if call.is_live() {
+        let journal = call.sequence.state().record.open_journal();
+        call.hold(Held::Loop(journal));
+        restart(&call.sequence, journal, state);
+        return Some(journal);
+    }
+    let (journal, recorded) = {
+        let record = &mut call.sequence.state().record;
+        let &mut Held::Loop(journal) = record.held(call.id)? else { return None };
+        (journal, decode_or_diverge(record[journal].state()))
+    };
+    *state = recorded;
+    Some(journal)
+}
+
+#[inline]
+fn restart<T: Data>(sequence: &Sequence, journal: JournalId, state: &T) {
+    let sequence = &mut *sequence.state();
+    release_all(sequence, journal);
+    sequence.record[journal].restart(|bytes| data::encode(state, bytes));
+    sequence.has_changed = true;
+}
+
+pin_project! {
+    /// Polls one pass, and drops it, with the loop's journal as the current one.
+    struct Pass<'a, F> {
+        call: &'a Call,
+        journal: JournalId,
+        #[pin]
+        future: Option<F>,
+        has_run: bool,
+    }
+
+    impl<F> PinnedDrop for Pass<'_, F> {
+        fn drop(this: Pin<&mut Self>) {
+            let mut this = this.project();
+            if this.future.is_some() {
+                let _journal = this.call.sequence.use_journal(*this.journal, true);
+                this.future.set(None);
+            }
+        }
+    }
+}
+
+impl<F: Future> Future for Pass<'_, F> {
+    type Output = F::Output;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+        let mut this = self.project();
+        let (sequence, has_run) = (&this.call.sequence, mem::replace(this.has_run, true));
+        let future = this.future.as_mut().as_pin_mut().expect("a pass is awaited once");
+        match sequence.mode.get() {
+            Mode::Live => {
+                let _journal = sequence.use_journal(*this.journal, has_run);
+                if let Poll::Ready(passed) = future.poll(context) {
+                    this.future.set(None);
+                    return Poll::Ready(passed);
+                }
+            }
+            // Nothing outside can tell when a pass did what, so all of it is replayed at once.
+            Mode::Restoring | Mode::Loading if !has_run => {
+                sequence.replay(*this.journal, future, context);
+            }
+            _ => {}
+        }
+        this.call.count_pending();
+        Poll::Pending
+    }
+}

@@ -1,0 +1,55 @@
+//! Notices an await of a future that is not durable.
+//!
+//! Bodies are polled with a waker that durable futures ignore. Any other future has to keep or
+//! wake that waker before it suspends, and either shows.
+
+use std::{
+    cell::RefCell,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    task::{Context, Wake, Waker},
+};
+
+#[derive(Default)]
+struct WasWoken(AtomicBool);
+
+impl Wake for WasWoken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+pub(super) struct Probe(RefCell<(Arc<WasWoken>, Waker)>);
+
+impl Default for Probe {
+    fn default() -> Self {
+        let was_woken = Arc::<WasWoken>::default();
+        Self(RefCell::new((Arc::clone(&was_woken), was_woken.into())))
+    }
+}
+
+impl Probe {
+    /// Returns what `poll` does, unless it has used the waker.
+    #[inline]
+    pub fn poll<R>(&self, poll: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
+        // A poll that panicked may have left a clone behind.
+        self.renew_if_used();
+        let polled = poll(&mut Context::from_waker(&self.0.borrow().1));
+        (!self.renew_if_used()).then_some(polled)
+    }
+
+    /// A used waker is replaced, so that its clones cannot cast suspicion on the next sequence.
+    #[inline]
+    fn renew_if_used(&self) -> bool {
+        let is_used = {
+            let (was_woken, _) = &*self.0.borrow();
+            Arc::strong_count(was_woken) > 2 || was_woken.0.load(Relaxed)
+        };
+        if is_used {
+            self.0.swap(&Self::default().0);
+        }
+        is_used
+    }
+}

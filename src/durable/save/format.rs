@@ -1,0 +1,225 @@
+//! The payload of a save's durable part, which is written by `postcard`.
+//!
+//! The types and order of these fields and variants are the format, as `docs/saving.md` gives it.
+//! Changing any of them takes a new version. Equal games give equal bytes.
+
+use hecs::Entity;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Clock, Stopped,
+    time::{self, Base, Counter, Nanos, Rate},
+};
+
+/// Sequences are numbered from 1, in the order that they were started.
+pub(super) type Number = u64;
+
+/// A place in [`Payload::waits`].
+pub(super) type WaitPlace = u32;
+
+/// A place among the guards, the listeners or the playing tweens, by age.
+pub(super) type Order = u32;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Payload {
+    pub last_frame: LastFrame,
+    pub last_number: Number,
+    /// Names and versions.
+    pub bodies: Vec<(String, u32)>,
+    /// Those whose end the scheduler hears of, by id, each with whether it has had a sequence.
+    pub entities: Vec<(Entity, bool)>,
+    /// Oldest first.
+    pub sequences: Vec<Sequence>,
+    /// Oldest first.
+    pub waits: Vec<Wait>,
+    /// In the order that they will run, each with whether only `tick` will run it.
+    pub queued: Vec<(Number, bool)>,
+    /// In the order that they will be dropped, each with whether it has lost its owner.
+    pub cancelled: Vec<(Number, bool)>,
+}
+
+impl Payload {
+    pub fn place_of(&self, sequence: Number) -> Option<usize> {
+        self.sequences.binary_search_by_key(&sequence, |it| it.number).ok()
+    }
+}
+
+/// Rates are in units of 2⁻³².
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct LastFrame {
+    dt: Nanos,
+    allowed: Nanos,
+    unscaled_rate: u64,
+    game_rate: u64,
+}
+
+impl From<time::LastFrame> for LastFrame {
+    fn from(time::LastFrame { dt, allowed, unscaled_rate, game_rate }: time::LastFrame) -> Self {
+        Self { dt, allowed, unscaled_rate: unscaled_rate.0, game_rate: game_rate.0 }
+    }
+}
+
+impl From<LastFrame> for time::LastFrame {
+    fn from(LastFrame { dt, allowed, unscaled_rate, game_rate }: LastFrame) -> Self {
+        Self { dt, allowed, unscaled_rate: Rate(unscaled_rate), game_rate: Rate(game_rate) }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Sequence {
+    pub number: Number,
+    /// A place in [`Payload::bodies`].
+    pub body: u32,
+    pub owner: Option<Entity>,
+    pub is_attached: bool,
+    pub slot: Option<String>,
+    pub has_run: bool,
+    pub is_suspended: bool,
+    pub has_missed_turn: bool,
+    /// The body's, and then one for each [`Held::Loop`] in the order that those come here.
+    pub journals: Vec<Journal>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Journal {
+    pub state: Vec<u8>,
+    pub entries: Vec<u8>,
+    pub calls: u32,
+    pub kinds: u32,
+    /// By ascending call number.
+    pub held: Vec<(u32, Held)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Held {
+    Wait(WaitPlace),
+    Settled(bool),
+    Pause,
+    /// There is no factor if it was refused, or has ended with its entity.
+    Scale {
+        entity: Option<Entity>,
+        factor: Option<(Order, f32)>,
+    },
+    Loop,
+    RunningChild {
+        number: Number,
+        is_awaited: bool,
+    },
+    EndedChild {
+        has_run: bool,
+        outcome: Result<Vec<u8>, Stopped>,
+    },
+    Listener {
+        entity: Entity,
+        event: u64,
+        order: Order,
+        despawn: Option<WaitPlace>,
+        readers: u32,
+        unread: Vec<u8>,
+    },
+    Reader,
+    /// Its waits are for its delay, its end and its target's despawn.
+    Tween {
+        has_been_polled: bool,
+        phase: TweenPhase,
+        waits: [Option<WaitPlace>; 3],
+    },
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum TweenPhase {
+    Waiting,
+    Playing { batch: WaitPlace, order: Order, left: Nanos, is_spent: bool },
+    Over(Result<(), Stopped>),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Wait {
+    /// How many timers come before it in ties.
+    pub timers_before: u32,
+    pub is_awaited: bool,
+    pub until: Until,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Until {
+    Time {
+        clock: SavedClock,
+        deadline: Nanos,
+        is_limit: bool,
+    },
+    Frames {
+        counter: SavedCounter,
+        left: u32,
+    },
+    Despawn(Entity),
+    /// The timer's `order`.
+    Expiry(u32),
+    /// Whether what it waited for came.
+    Ended(bool),
+    /// The next tick, in which the playing tweens that name this wait write.
+    TweenBatch,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum SavedClock {
+    Owner,
+    Game,
+    Unscaled,
+    Real,
+}
+
+impl From<Clock> for SavedClock {
+    fn from(clock: Clock) -> Self {
+        match clock {
+            Clock::Owner => Self::Owner,
+            Clock::Game => Self::Game,
+            Clock::Unscaled => Self::Unscaled,
+            Clock::Real => Self::Real,
+        }
+    }
+}
+
+impl From<SavedClock> for Clock {
+    fn from(clock: SavedClock) -> Self {
+        match clock {
+            SavedClock::Owner => Self::Owner,
+            SavedClock::Game => Self::Game,
+            SavedClock::Unscaled => Self::Unscaled,
+            SavedClock::Real => Self::Real,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum SavedCounter {
+    Ticks,
+    LateTicks,
+    Moving(SavedClock),
+    Physics(SavedClock),
+}
+
+impl SavedCounter {
+    pub fn new(counter: Counter, follows_owner: bool) -> Self {
+        let clock = |base: Base| base.clock(follows_owner).into();
+        match counter {
+            Counter::Ticks => Self::Ticks,
+            Counter::LateTicks => Self::LateTicks,
+            Counter::Moving(base) => Self::Moving(clock(base)),
+            Counter::Physics(base) => Self::Physics(clock(base)),
+        }
+    }
+
+    /// The counter, and whether it stops with the owner's clock.
+    pub fn split(self) -> (Counter, bool) {
+        let on = |counter: fn(Base) -> Counter, clock: Clock| {
+            (counter(clock.base()), clock == Clock::Owner)
+        };
+        match self {
+            Self::Ticks => (Counter::Ticks, false),
+            Self::LateTicks => (Counter::LateTicks, false),
+            Self::Moving(clock) => on(Counter::Moving, clock.into()),
+            Self::Physics(clock) => on(Counter::Physics, clock.into()),
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! A durable sequence's record while its future runs, and how that future is polled and replayed.
+
+use std::{
+    cell::{Cell, RefCell, RefMut},
+    mem::{self, ManuallyDrop},
+    panic::resume_unwind,
+    pin::Pin,
+    rc::Rc,
+    task::Context,
+};
+
+use super::{
+    bodies::BodyId,
+    journal::{Cursor, Journal},
+    record::{CallId, JournalId, Record},
+};
+use crate::{base::site::Caller, tables::Key};
+
+thread_local! {
+    /// The sequence that is being polled or dropped. It is empty when a thread ends, so it needs no
+    /// destructor, and stays usable in those of other thread-locals.
+    static CURRENT: ManuallyDrop<Cell<Option<Rc<Sequence>>>> =
+        const { ManuallyDrop::new(Cell::new(None)) };
+}
+
+/// What the calls of a sequence do.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) enum Mode {
+    /// They act on the game, and are recorded.
+    Live,
+    /// They are answered from a record that this build made.
+    Restoring,
+    /// They are answered from a record that another build may have made.
+    Loading,
+    /// They do nothing: the future is only there to be dropped.
+    #[default]
+    Discarded,
+}
+
+/// The payload of the unwinding that ends a replay which has left its record. It says how.
+pub(super) struct Divergence(pub String);
+
+#[cold]
+pub(super) fn diverge(how: impl Into<String>) -> ! {
+    resume_unwind(Box::new(Divergence(how.into())))
+}
+
+#[derive(Default)]
+pub(super) struct State {
+    pub record: Record,
+    /// The journal that new calls go to.
+    pub journal: JournalId,
+    pub cursor: Cursor,
+    /// The record has changed since the store was last told so.
+    pub has_changed: bool,
+    /// A journal has reached [`LONG_JOURNAL`] in this poll.
+    pub is_long: bool,
+    /// In a replay, how many of the calls that exist hold something in the record.
+    pub holders: usize,
+    /// In a load, where those calls are made.
+    pub sites: Vec<(CallId, Caller)>,
+}
+
+/// The number of resumes in one journal that is reported as a problem.
+const LONG_JOURNAL: u32 = 1024;
+
+impl State {
+    pub fn reset(&mut self, body: BodyId) {
+        self.record.reset(body);
+        (self.has_changed, self.is_long, self.holders) = (false, false, 0);
+        self.sites.clear();
+    }
+
+    #[inline]
+    pub fn current(&mut self) -> &mut Journal {
+        &mut self.record[self.journal]
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Sequence {
+    pub mode: Cell<Mode>,
+    state: RefCell<State>,
+}
+
+impl Sequence {
+    #[inline]
+    pub fn try_current() -> Option<Rc<Self>> {
+        CURRENT.with(|current| {
+            let sequence = current.take();
+            current.set(sequence.clone());
+            sequence
+        })
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn current() -> Rc<Self> {
+        Self::try_current().expect(
+            "a durable Ctx or Listener was used outside its sequence: from ordinary code, use \
+             `Commands::durable`",
+        )
+    }
+
+    #[inline]
+    pub fn is_live(&self) -> bool {
+        self.mode.get() == Mode::Live
+    }
+
+    /// Its key in the runtime, which it has from when it is first live.
+    #[inline]
+    pub fn key(&self) -> Key {
+        self.state().record.key.unwrap_or(Key::INVALID)
+    }
+
+    /// Never held while the game's code runs, but for its `Serialize` and `Deserialize`.
+    #[inline]
+    pub fn state(&self) -> RefMut<'_, State> {
+        self.state.borrow_mut()
+    }
+
+    /// Makes this the current sequence until the result is dropped.
+    #[inline]
+    pub fn enter(self: &Rc<Self>) -> impl Drop + use<> {
+        struct Leave(Option<Rc<Sequence>>);
+
+        impl Drop for Leave {
+            #[inline]
+            fn drop(&mut self) {
+                CURRENT.with(|current| current.set(self.0.take()));
+            }
+        }
+
+        Leave(CURRENT.with(|current| current.replace(Some(Rc::clone(self)))))
+    }
+
+    /// Sends new calls to `journal` until the result is dropped.
+    #[inline]
+    pub fn use_journal(&self, journal: JournalId, is_resume: bool) -> impl Drop {
+        struct Leave<'a>(&'a Sequence, JournalId, Cursor);
+
+        impl Drop for Leave<'_> {
+            #[inline]
+            fn drop(&mut self) {
+                let state = &mut *self.0.state();
+                state.is_long |= state.current().path.resumes >= LONG_JOURNAL;
+                (state.journal, state.cursor) = (self.1, self.2);
+            }
+        }
+
+        let state = &mut *self.state();
+        let cursor = mem::replace(&mut state.cursor, Cursor { is_resume, ..Cursor::default() });
+        Leave(self, mem::replace(&mut state.journal, journal), cursor)
+    }
+
+    /// Polls a new future until it has used up its journal.
+    ///
+    /// # Panics
+    /// With a [`Divergence`] if it does not end up where the journal's first future did.
+    pub fn replay<F: Future>(
+        &self,
+        journal: JournalId,
+        mut future: Pin<&mut F>,
+        context: &mut Context<'_>,
+    ) {
+        let _journal = self.use_journal(journal, false);
+        let recorded = mem::take(&mut self.state().current().path);
+        let mut last_position = None;
+        let path = loop {
+            if future.as_mut().poll(context).is_ready() {
+                diverge("it returns before the point that it had reached");
+            }
+            let state = &mut *self.state();
+            let position = state.cursor.position;
+            if position == state.current().entries().len() {
+                break state.current().path;
+            }
+            if last_position.replace(position) == Some(position) {
+                diverge("it does not await what ended next");
+            }
+            state.cursor = Cursor { position, pending: 0, is_resume: true };
+        };
+        if (path.calls, path.kinds) != (recorded.calls, recorded.kinds) {
+            diverge("it makes other waits and reads than it did");
+        }
+        if self.mode.get() == Mode::Restoring && path.sites != recorded.sites {
+            diverge("it makes its calls from other places than it did");
+        }
+    }
+}

@@ -1,0 +1,251 @@
+//! The scheduler's part of a checkpoint: the runtime's tables, and the sequences' records.
+//!
+//! A restore has two steps. [`Snapshot::prepare`] replays the sequences whose futures differ, and
+//! may fail but changes nothing. [`Restore::commit`] cannot fail.
+
+use std::{
+    rc::Rc,
+    sync::{Arc, Mutex},
+};
+
+use super::{
+    record::{JournalId, Record},
+    records::{RecordCopy, Records},
+    sequence::Mode,
+    store::Store,
+    task::{self, Rebuilt},
+    tweens::{self, TweenCopy},
+};
+use crate::{
+    GameState,
+    base::{hash::Hasher, lock},
+    runtime::{
+        Core, Scope,
+        durable::copy::{self, Tables, TimerKeys},
+    },
+    tables::{Key, SequenceIndex},
+};
+
+pub(crate) struct Snapshot {
+    /// Behind a lock only because some tables cache in `Cell`s, and a checkpoint is `Sync`.
+    tables: Mutex<Tables>,
+    records: Records,
+    tweens: Vec<TweenCopy>,
+}
+
+impl Snapshot {
+    /// # Errors
+    /// What is alive that is not durable, and what to do about it.
+    pub fn take(core: &Core) -> Result<Self, String> {
+        let store = Store::of(core);
+        let tweens = store.tweens().copy();
+        copy_changed_records(core, &store);
+        refuse_plain(core, &store, &tweens)?;
+        let records = store.sequences().copied.clone();
+        Ok(Self { tables: copy::copy(&core.runtime()).into(), records, tweens })
+    }
+
+    pub fn checksum(&self) -> u64 {
+        let mut hasher = Hasher::default();
+        lock(&self.tables).hash(&mut hasher);
+        hasher.add(self.records.hash());
+        hasher.finish()
+    }
+
+    /// Call within a scope that lends no state.
+    pub fn prepare<'a>(&'a self, core: &'a Rc<Core>) -> Result<Restore<'a>, String> {
+        if !lock(&self.tables).is_of(core) {
+            return Err(
+                "this checkpoint was taken by another scheduler: restore it with that one, \
+                        or move the game over with `save` and `load`"
+                    .into(),
+            );
+        }
+        let store = Store::of(core);
+        refuse_plain(core, &store, &{ store.tweens().copy() })?;
+        let mut restore = Restore { snapshot: self, core, store, changes: Vec::new() };
+        for index in restore.differences() {
+            let change = restore.change_at(index)?;
+            restore.changes.push((index, change));
+        }
+        Ok(restore)
+    }
+}
+
+fn copy_changed_records(core: &Core, store: &Store) {
+    let (rt, bodies) = (core.runtime(), store.bodies());
+    store.sequences().update_copies(|record| {
+        let mut hasher = Hasher::default();
+        hasher.add(record.key.map_or(0, |key| rt.durable.number_of(key.serial)));
+        hasher.add(bodies[record.body].hash);
+        record.hash(JournalId::BODY, &mut hasher);
+        Arc::new(RecordCopy { record: record.clone(), hash: hasher.finish() })
+    });
+}
+
+/// The tables can be copied or replaced only while durable sequences hold all that is in them.
+fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), String> {
+    let (rt, sequences) = (core.runtime(), store.sequences());
+    let usage = copy::usage(&rt);
+    if usage.sequences != sequences.count()
+        && let Some((name, at)) = copy::find_sequence(&rt, |key| sequences.get(key).is_none())
+    {
+        return Err(format!(
+            "the plain sequence {name:?}, started at {at}, is alive or has yet to clean up, and \
+             cannot be rolled back: make it durable, or run it in a second scheduler and world"
+        ));
+    }
+    if usage.guards > 0 {
+        return Err(
+            "a plain `TimeGuard` is alive, and cannot be rolled back: hold the guard in a \
+                    durable sequence, or use `set_paused` or `set_time_scale`"
+                .into(),
+        );
+    }
+    if usage.waits != sequences.rows() + tweens::count_rows(tweens) {
+        return Err(
+            "a plain `Wait` or tween has outlived its sequence, and cannot be rolled back: \
+                    drop it"
+                .into(),
+        );
+    }
+    Ok(())
+}
+
+/// What a restore does to one slot.
+enum Change<'a> {
+    /// The future stays, and gets this record.
+    Overwrite(&'a Record),
+    /// The future, if there is one, is discarded.
+    Replace(Option<Rebuilt>),
+}
+
+pub(crate) struct Restore<'a> {
+    snapshot: &'a Snapshot,
+    core: &'a Rc<Core>,
+    store: Rc<Store>,
+    changes: Vec<(usize, Change<'a>)>,
+}
+
+impl<'a> Restore<'a> {
+    /// The slots that may differ from the snapshot's.
+    fn differences(&self) -> Vec<usize> {
+        let sequences = self.store.sequences();
+        let mut indices = Vec::from_iter(sequences.changed());
+        sequences.copied.for_each_difference(&self.snapshot.records, |index| {
+            if !sequences.has_changed(index) {
+                indices.push(index);
+            }
+        });
+        indices
+    }
+
+    fn change_at(&self, index: usize) -> Result<Change<'a>, String> {
+        let Some(record) = self.snapshot.records.get(index) else {
+            return Ok(Change::Replace(None));
+        };
+        match self.store.sequences().at(index) {
+            Some(present) if present.state().record.has_same_future(record) => {
+                return Ok(Change::Overwrite(record));
+            }
+            Some(_) => {}
+            None => {
+                if let Some((name, at)) = copy::result_in(&self.core.runtime(), slot(index)) {
+                    return Err(format!(
+                        "the `Handle` of the plain sequence {name:?}, started at {at}, holds a place \
+                         that the checkpoint needs: drop the handle, or take its result"
+                    ));
+                }
+            }
+        }
+        Ok(Change::Replace(Some(rebuild((self.core, &self.store), record)?)))
+    }
+
+    /// Drops the futures that are not needed, and puts the tables and records back.
+    pub fn commit(mut self) -> TimerKeys {
+        let (core, store, snapshot) = (self.core, &self.store, self.snapshot);
+        store.tweens().park_all();
+        // First, since two slots may have changed places with one listener.
+        for (index, change) in &self.changes {
+            match change {
+                Change::Overwrite(_) => {
+                    with_record(store, *index, |it| store.listeners().remove_all(it))
+                }
+                Change::Replace(_) => discard(core, store, *index),
+            }
+        }
+        let timer_keys = copy::restore(core, &lock(&snapshot.tables));
+        for (index, change) in self.changes.drain(..) {
+            match change {
+                Change::Overwrite(record) => with_record(store, index, |present| {
+                    present.clone_from(record);
+                    store.listeners().add_all(record);
+                }),
+                Change::Replace(rebuilt) => {
+                    rebuilt.into_iter().for_each(|it| install(core, store, it))
+                }
+            }
+        }
+        store.sequences().set_copies(&snapshot.records);
+        store.tweens().resume_all(core, &snapshot.tweens);
+        timer_keys
+    }
+}
+
+impl Drop for Restore<'_> {
+    fn drop(&mut self) {
+        for (_, change) in self.changes.drain(..) {
+            if let Change::Replace(Some(rebuilt)) = change {
+                task::discard(rebuilt.task);
+            }
+        }
+    }
+}
+
+fn slot(index: usize) -> SequenceIndex {
+    SequenceIndex::new(index as u32)
+}
+
+fn with_record(store: &Store, index: usize, use_record: impl FnOnce(&mut Record)) {
+    use_record(&mut store.sequences().at(index).expect("the future stays").state().record);
+}
+
+fn rebuild((core, store): (&Core, &Rc<Store>), record: &Record) -> Result<Rebuilt, String> {
+    let sequence = store.new_sequence(record.body);
+    sequence.state().record.clone_from(record);
+    task::rebuild((core, store), sequence, Mode::Restoring)
+}
+
+/// Drops the future in a slot, if it has one, with no effect on the game or the tables.
+fn discard(core: &Core, store: &Store, index: usize) {
+    let Some(sequence) = store.sequences().remove(index) else { return };
+    store.listeners().remove_all(&sequence.state().record);
+    drop(sequence);
+    let task = copy::swap_task(core, slot(index), None);
+    task.into_iter().for_each(task::discard);
+}
+
+fn install(core: &Core, store: &Store, Rebuilt { sequence, task }: Rebuilt) {
+    let key: Key = sequence.key();
+    store.listeners().add_all(&sequence.state().record);
+    store.sequences().add(key, &sequence);
+    let replaced = copy::swap_task(core, key.index, Some(task));
+    debug_assert!(replaced.is_none());
+}
+
+/// Replaces every durable future with its replay, and leaves all else as it is.
+pub(super) fn rebuild_all<S: GameState>(core: &Rc<Core>) -> Result<(), String> {
+    Scope::enter::<S, _>(core, None, |_| {
+        let store = Store::of(core);
+        let records = Vec::from_iter(store.sequences().iter().map(|it| it.state().record.clone()));
+        let rebuilt = records.iter().map(|record| rebuild((core, &store), record));
+        let (rebuilt, tweens) = (rebuilt.collect::<Result<Vec<_>, _>>()?, store.tweens().copy());
+        store.tweens().park_all();
+        for rebuilt in rebuilt {
+            discard(core, &store, rebuilt.sequence.key().index.index());
+            install(core, &store, rebuilt);
+        }
+        store.tweens().resume_all(core, &tweens);
+        Ok(())
+    })
+}

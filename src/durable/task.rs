@@ -1,0 +1,238 @@
+//! What the runtime polls for a durable sequence: its body, with its record as the current one.
+
+use std::{
+    any::Any,
+    mem,
+    panic::{AssertUnwindSafe, catch_unwind},
+    pin::Pin,
+    rc::Rc,
+    task::{Context, Poll, Waker},
+};
+
+use pin_project_lite::pin_project;
+
+use super::{
+    Ctx, Data,
+    call::release_all,
+    data::{self, Bytes},
+    held::Held,
+    record::{JournalId, Record},
+    sequence::{Divergence, Mode, Sequence, diverge},
+    store::Store,
+};
+use crate::{
+    GameState, Problem, ProblemKind, Stopped,
+    raw::{Pooled, Task},
+    runtime::{Core, durable as hooks, schedule},
+};
+
+/// Stores the task that runs `body`. Nothing is called until it is polled.
+#[inline]
+pub(super) fn new<S: GameState, A: Data, F: Future<Output: Data> + 'static>(
+    (core, store): (&Core, &Rc<Store>),
+    sequence: &Rc<Sequence>,
+    body: impl Fn(Ctx<S>, A) -> F + 'static,
+    args: A,
+) -> Pooled {
+    let shared = Shared { store: Rc::clone(store), sequence: Rc::clone(sequence) };
+    core.pool.store(|| BodyTask {
+        shared,
+        future: Some(async move { body(Ctx::new(), args).await }),
+        is_polling: false,
+    })
+}
+
+/// The part of a task that does not depend on its body.
+struct Shared {
+    store: Rc<Store>,
+    sequence: Rc<Sequence>,
+}
+
+pin_project! {
+    struct BodyTask<F> {
+        shared: Shared,
+        #[pin]
+        future: Option<F>,
+        // Still set when it is dropped, if it panicked.
+        is_polling: bool,
+    }
+
+    impl<F> PinnedDrop for BodyTask<F> {
+        fn drop(this: Pin<&mut Self>) {
+            let mut this = this.project();
+            let stopped = if *this.is_polling { Stopped::Panicked } else { Stopped::Cancelled };
+            let _end = EndOnDrop(this.shared, stopped);
+            let _current = this.shared.sequence.enter();
+            let _journal = this.shared.sequence.use_journal(JournalId::BODY, true);
+            this.future.set(None);
+        }
+    }
+}
+
+/// Ends the sequence even if one of its destructors panics.
+struct EndOnDrop<'a>(&'a Shared, Stopped);
+
+impl Drop for EndOnDrop<'_> {
+    fn drop(&mut self) {
+        let Shared { store, sequence } = self.0;
+        if sequence.is_live() {
+            self.0.end(Err(self.1));
+        }
+        if Rc::strong_count(sequence) == 1 {
+            store.spares().sequences.push(Rc::clone(sequence));
+        }
+    }
+}
+
+impl<F: Future<Output: Data>> Task for BodyTask<F> {
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let this = self.project();
+        let (shared, Some(future)) = (&*this.shared, this.future.as_pin_mut()) else {
+            return Poll::Ready(());
+        };
+        let _current = shared.sequence.enter();
+        if !shared.sequence.is_live() {
+            shared.sequence.replay(JournalId::BODY, future, context);
+            return Poll::Pending;
+        }
+        *this.is_polling = true;
+        let journal = shared.sequence.use_journal(JournalId::BODY, shared.begin_poll());
+        let polled = shared.store.probe.poll(|context| future.poll(context));
+        drop(journal);
+        match polled {
+            None => shared.refuse_future(),
+            Some(Poll::Pending) => {
+                shared.end_poll();
+                *this.is_polling = false;
+                Poll::Pending
+            }
+            Some(Poll::Ready(result)) => {
+                shared.end(Ok(&|bytes| data::encode(&result, bytes)));
+                Poll::Ready(())
+            }
+        }
+    }
+
+    fn take_output(self: Pin<&mut Self>, _: &mut dyn Any) {}
+}
+
+impl Shared {
+    /// Returns whether it has run before.
+    #[inline]
+    fn begin_poll(&self) -> bool {
+        let state = &mut *self.sequence.state();
+        let has_run = mem::replace(&mut state.record.has_run, true);
+        state.has_changed |= !has_run;
+        has_run
+    }
+
+    #[inline]
+    fn end_poll(&self) {
+        let state = &mut *self.sequence.state();
+        if mem::take(&mut state.has_changed)
+            && let Some(key) = state.record.key
+        {
+            self.store.sequences().mark_changed(key.index.index());
+        }
+        if mem::take(&mut state.is_long) {
+            let body = &self.store.bodies()[state.record.body];
+            if !body.has_reported_long_journal.replace(true) {
+                let problem = Problem::at(ProblemKind::LongJournal, body.site.location);
+                let problem = Problem { name: Some(body.name.into()), ..problem };
+                hooks::with_core(|core| core.runtime().problems.report(problem));
+            }
+        }
+    }
+
+    #[cold]
+    fn refuse_future(&self) -> ! {
+        let name = self.store.bodies()[self.sequence.state().record.body].name;
+        panic!(
+            "the durable sequence {name:?} awaits a future that cannot be saved. Await only what its \
+             `Ctx` makes, and `race` and `all` of those. For a `Signal` use an `Event`; for a job or \
+             anything else, put its result in the game state and await `until_some`"
+        )
+    }
+
+    /// Hands the outcome to the starter, if that still wants it, and forgets the sequence.
+    fn end(&self, outcome: Result<&dyn Fn(&mut Bytes), Stopped>) {
+        let (key, starter, has_run) = {
+            let state = &mut *self.sequence.state();
+            release_all(state, JournalId::BODY);
+            let Record { key, starter, has_run, .. } = state.record;
+            (key.expect("a live sequence has a key"), starter, has_run)
+        };
+        if let Some((starter, call)) = starter
+            && let Some(sequence) = self.store.sequence(starter)
+            && let Some(Held::Child(child)) = sequence.state().record.held(call)
+            && child.key == Some(key)
+        {
+            // Left like this if the result cannot be written.
+            child.stopped = Some(Stopped::Panicked);
+            child.stopped = outcome.map(|write| write(&mut child.result)).err();
+            (child.key, child.has_run) = (None, has_run);
+            self.store.sequences().mark_changed(starter.index.index());
+            if mem::take(&mut child.is_awaited) {
+                hooks::with_core(|core| schedule::wake(&mut core.runtime(), starter.index));
+            }
+        }
+        self.store.sequences().remove(key.index.index());
+    }
+}
+
+/// A future that has been rebuilt from its record. Dropping it has no effect on the game.
+pub(super) struct Rebuilt {
+    pub sequence: Rc<Sequence>,
+    pub task: Pooled,
+}
+
+/// Replays a sequence that has been given a record. It touches neither the runtime nor the game, so
+/// a failure leaves nothing to undo. Call it within a scope that lends no state.
+///
+/// # Errors
+/// A text that names the body.
+pub(super) fn rebuild(
+    (core, store): (&Core, &Rc<Store>),
+    sequence: Rc<Sequence>,
+    mode: Mode,
+) -> Result<Rebuilt, String> {
+    let (body, has_run, mut held) = {
+        let record = &sequence.state().record;
+        (record.body, record.has_run, 0)
+    };
+    sequence.state().record.for_each_held(|_, _| held += 1);
+    let make_task = Rc::clone(&store.bodies()[body].make_task);
+    let mut task = None;
+    sequence.mode.set(mode);
+    let replayed = catch_unwind(AssertUnwindSafe(|| {
+        let task = task.insert(make_task(core, store, &sequence));
+        if has_run {
+            let _pending = task.get().poll(&mut Context::from_waker(Waker::noop()));
+        }
+        if sequence.state().holders != held {
+            diverge("it holds other waits than it did");
+        }
+    }));
+    sequence.mode.set(Mode::Discarded);
+    let payload = match (replayed, task) {
+        (Ok(()), Some(task)) => return Ok(Rebuilt { sequence, task }),
+        (replayed, task) => {
+            task.into_iter().for_each(discard);
+            replayed.err()
+        }
+    };
+    let how = payload.as_ref().and_then(|it| it.downcast_ref::<Divergence>());
+    let body = &store.bodies()[body];
+    Err(format!(
+        "the durable sequence {:?}, version {}, does not replay: {}. A body must read the game only \
+         through its `Ctx`, and needs a new version when its waits or reads change",
+        body.name,
+        body.version,
+        how.map_or("it panics", |it| &it.0),
+    ))
+}
+
+/// Drops the task of a sequence whose calls do nothing. Its panics are as void as its effects.
+pub(super) fn discard(task: Pooled) {
+    let _panic = catch_unwind(AssertUnwindSafe(|| drop(task)));
+}

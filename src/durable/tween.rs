@@ -1,0 +1,307 @@
+//! Durable tweens: plain ones, whose start value and outcome go into the journal.
+
+use std::{
+    cell::RefCell,
+    convert::Infallible,
+    fmt,
+    pin::Pin,
+    rc::Rc,
+    task::{Context, Poll},
+};
+
+use hecs::{Component, Entity};
+
+use super::{
+    Ctx, Data,
+    call::{Call, decode_or_diverge},
+    data::{self, Bytes},
+    held::Held,
+    journal::CallKind,
+    sequence::diverge,
+    store::Store,
+    tweens::AnyTween,
+};
+use crate::{
+    Clock, GameState, Lerp, Span, Stopped, TweenTarget,
+    runtime::{Core, Extension, durable as hooks},
+    tables::{Key, WaitId},
+    tools::tween::TweenState,
+};
+
+// The first byte of a tween's entry. These numbers are part of the save format.
+/// It has read its field. The value follows.
+const READ_START: u8 = 0;
+/// It is over, but has yet to yield.
+const STOPPED_WRITING: u8 = 1;
+/// Its outcome follows.
+const ENDED: u8 = 2;
+
+/// How a field's value is recorded. A closure's `Value` is not `Data`, so this cannot be a bound.
+struct Codec<V> {
+    encode: fn(&V, &mut Bytes),
+    decode: fn(&[u8]) -> V,
+}
+
+impl<V: Data> Codec<V> {
+    const OF_DATA: Self = Self { encode: data::encode, decode: decode_or_diverge };
+}
+
+impl Codec<Infallible> {
+    const OF_NOTHING: Self = Self {
+        encode: |never, _| match *never {},
+        decode: |_| diverge("a closure's tween was a field's"),
+    };
+}
+
+/// A change over time, ready to be awaited. It plays as a plain [`Tween`](crate::Tween) does.
+///
+/// It cannot be started, since that would make a plain sequence. To run one alongside,
+/// [start](Ctx::start) a body that awaits it.
+///
+/// ```
+/// # use hecs_wait::{Stopped, durable::Ctx, ease};
+/// struct Scale(f32);
+///
+/// async fn pop(cx: Ctx, coin: hecs::Entity) -> Result<(), Stopped> {
+///     cx.tween_to(coin, 0.2, |scale: &mut Scale| &mut scale.0, 1.5).ease(ease::back_out).await
+/// }
+/// ```
+#[must_use = "a tween does nothing unless it is awaited"]
+pub struct Tween<S, T: TweenTarget<S>, E = fn(f32) -> f32> {
+    plain: crate::Tween<S, T, E>,
+    codec: Codec<T::Value>,
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E> {
+    /// Shapes progress with a curve from [`ease`](crate::ease), or any other.
+    pub fn ease<F: Fn(f32) -> f32 + Sync + 'static>(self, ease: F) -> Tween<S, T, F> {
+        Tween { plain: self.plain.ease(ease), codec: self.codec }
+    }
+
+    /// Moves the field from `start`, in place of the value that it has when the tween begins.
+    pub fn starting_at(self, start: T::Value) -> Self {
+        Self { plain: self.plain.starting_at(start), ..self }
+    }
+
+    /// Waits `span` before the first play. A field's starting value is read after it.
+    pub fn delay(self, span: impl Span) -> Self {
+        Self { plain: self.plain.delay(span), ..self }
+    }
+
+    /// Plays `times` times in all. Zero plays write nothing.
+    pub fn repeat(self, times: u32) -> Self {
+        Self { plain: self.plain.repeat(times), ..self }
+    }
+
+    /// Plays again and again, until it is dropped or loses its target.
+    pub fn endless(self) -> Self {
+        Self { plain: self.plain.endless(), ..self }
+    }
+
+    /// Holds the end value for `span` between plays, but not after the last.
+    pub fn repeat_delay(self, span: impl Span) -> Self {
+        Self { plain: self.plain.repeat_delay(span), ..self }
+    }
+
+    /// Makes each play go there and back, in twice the span. It ends where it began.
+    pub fn yoyo(self) -> Self {
+        Self { plain: self.plain.yoyo(), ..self }
+    }
+
+    /// Runs on `clock`, in place of that of the `Ctx` that made it.
+    pub fn on(self, clock: Clock) -> Self {
+        Self { plain: self.plain.on(clock), ..self }
+    }
+}
+
+impl<S, T: TweenTarget<S>, E> fmt::Debug for Tween<S, T, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.plain.fmt(f)
+    }
+}
+
+/// # Tweens
+impl<S: GameState> Ctx<S> {
+    /// A [`Tween`] that calls `write` with the game state and eased progress from 0 to 1.
+    #[track_caller]
+    pub fn tween(
+        self,
+        span: impl Span,
+        write: impl Fn(&mut S, f32) + Sync + 'static,
+    ) -> Tween<S, impl TweenTarget<S, Output = (), Value = Infallible>> {
+        Tween { plain: self.plain.tween(span, write), codec: Codec::OF_NOTHING }
+    }
+
+    /// A [`Tween`] that moves a field of one of `entity`'s components from its value then to `end`.
+    #[track_caller]
+    pub fn tween_to<C: Component, V: Lerp<Parts> + Data, Parts: 'static>(
+        self,
+        entity: Entity,
+        span: impl Span,
+        field: impl Fn(&mut C) -> &mut V + Sync + 'static,
+        end: V,
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
+        Tween { plain: self.plain.tween_to(entity, span, field, end), codec: Codec::OF_DATA }
+    }
+
+    /// Like [`tween_to`](Self::tween_to), with a blend such as `Quat::slerp`.
+    #[track_caller]
+    pub fn tween_with<C: Component, V: Clone + Data>(
+        self,
+        entity: Entity,
+        span: impl Span,
+        field: impl Fn(&mut C) -> &mut V + Sync + 'static,
+        end: V,
+        between: impl Fn(V, V, f32) -> V + Sync + 'static,
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
+        let plain = self.plain.tween_with(entity, span, field, end, between);
+        Tween { plain, codec: Codec::OF_DATA }
+    }
+}
+
+/// A plain tween's future, where the store can reach it too. It is empty while it is a spare.
+struct Shared<S, T, E>(RefCell<Option<crate::TweenFuture<S, T, E>>>);
+
+impl<S, T, E> Shared<S, T, E> {
+    fn with<R>(&self, use_tween: impl FnOnce(&mut crate::TweenFuture<S, T, E>) -> R) -> R {
+        use_tween(self.0.borrow_mut().as_mut().expect("only a spare is empty"))
+    }
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> AnyTween for Shared<S, T, E> {
+    fn state(&self) -> TweenState {
+        self.with(|tween| tween.state())
+    }
+
+    fn park(&self) {
+        self.with(|tween| tween.park());
+    }
+
+    fn resume(&self, core: &Rc<Core>, sequence: Key, state: &TweenState) {
+        self.with(|tween| tween.resume(core, sequence, state));
+    }
+
+    fn batch_wait(&self, core: &Rc<Core>) -> WaitId {
+        crate::TweenFuture::<S, T, E>::batch_wait(core)
+    }
+}
+
+struct Spares<S, T, E>(RefCell<Vec<Rc<Shared<S, T, E>>>>);
+
+impl<S: 'static, T: 'static, E: 'static> Extension for Spares<S, T, E> {}
+
+/// A durable [`Tween`] that is being awaited.
+#[must_use = "a tween does nothing unless it is awaited"]
+pub struct TweenFuture<S, T: TweenTarget<S>, E> {
+    shared: Rc<Shared<S, T, E>>,
+    spares: Rc<Spares<S, T, E>>,
+    store: Rc<Store>,
+    /// Its key among the store's tweens.
+    key: usize,
+    codec: Codec<T::Value>,
+    /// The journal knows its start value, or the body gave one.
+    has_start: bool,
+    has_stopped_writing: bool,
+    call: Call,
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture for Tween<S, T, E> {
+    type Output = T::Output;
+    type IntoFuture = TweenFuture<S, T, E>;
+
+    fn into_future(self) -> TweenFuture<S, T, E> {
+        let call = Call::at(CallKind::Tween, self.plain.location());
+        let plain = if call.is_live() {
+            call.hold(Held::Tween);
+            self.plain.into_future()
+        } else {
+            self.plain.into_parked()
+        };
+        let core = crate::Ctx::<S>::new().core();
+        let (store, spares) =
+            (Store::of(&core), core.extensions.get(|| Spares(RefCell::default())));
+        let has_start = plain.with_start(|_| ()).is_some();
+        let shared = spares.0.borrow_mut().pop().unwrap_or_else(|| Rc::new(Shared(None.into())));
+        shared.0.replace(Some(plain));
+        let key = store.tweens().add(&call.sequence, call.id, Rc::clone(&shared) as _);
+        let (codec, has_stopped_writing) = (self.codec, false);
+        TweenFuture { shared, spares, store, key, codec, has_start, has_stopped_writing, call }
+    }
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
+    fn play(&mut self) -> Poll<Result<(), Stopped>> {
+        let (call, encode) = (&self.call, self.codec.encode);
+        let polled = hooks::with_context(call.sequence.key(), |core, context| {
+            self.shared.with(|tween| tween.poll_outcome(core, context))
+        });
+        if let Poll::Ready(outcome) = polled {
+            call.write(|bytes| data::encode(&(ENDED, outcome), bytes));
+            return polled;
+        }
+        self.shared.with(|tween| {
+            if !self.has_start {
+                let write = |start: &T::Value| {
+                    call.write(|bytes| {
+                        bytes.push(READ_START);
+                        encode(start, bytes);
+                    });
+                };
+                self.has_start = tween.with_start(write).is_some();
+            }
+            let state = tween.state();
+            if state.batch_wait().is_some() {
+                self.store.tweens().note_playing(self.key);
+            }
+            // It has given up its target, so a restore to before this must rebuild it.
+            if state.is_over() && !std::mem::replace(&mut self.has_stopped_writing, true) {
+                call.write(|bytes| bytes.push(STOPPED_WRITING));
+            }
+        });
+        Poll::Pending
+    }
+
+    fn replay(&mut self) -> Poll<Result<(), Stopped>> {
+        let outcome = self.call.read(|entry| match entry {
+            [READ_START, start @ ..] => {
+                self.shared.with(|tween| tween.set_start((self.codec.decode)(start)));
+                self.has_start = true;
+                None
+            }
+            [STOPPED_WRITING] => {
+                self.has_stopped_writing = true;
+                None
+            }
+            [ENDED, outcome @ ..] => Some(decode_or_diverge(outcome)),
+            _ => diverge("what it recorded is not a tween's"),
+        });
+        outcome.flatten().map_or(Poll::Pending, Poll::Ready)
+    }
+}
+
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for TweenFuture<S, T, E> {
+    type Output = T::Output;
+
+    fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<T::Output> {
+        let this = self.get_mut();
+        let polled = if this.call.is_live() { this.play() } else { this.replay() };
+        if polled.is_pending() {
+            this.call.count_pending();
+        }
+        polled.map(T::output)
+    }
+}
+
+impl<S, T: TweenTarget<S>, E> Drop for TweenFuture<S, T, E> {
+    fn drop(&mut self) {
+        self.store.tweens().remove(self.key);
+        drop(self.shared.0.take());
+        self.spares.0.borrow_mut().push(Rc::clone(&self.shared));
+    }
+}
+
+impl<S, T: TweenTarget<S>, E> fmt::Debug for TweenFuture<S, T, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("TweenFuture").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,74 @@
+//! All that durable sequences and rollback need of the runtime, beyond what the public API uses.
+//!
+//! - This file: waits that are known by their rows, since a journal holds no futures.
+//! - `copy`: the tables of a checkpoint.
+//! - `transfer`: sequences and waits as plain values, for a save and a load.
+//!
+//! The rest of the runtime calls in at two points: [`hook_loaded_entities`], before it first uses
+//! the world, and [`Additions::number_of`], for the checksum.
+
+pub(crate) mod copy;
+pub(crate) mod transfer;
+
+use std::{
+    rc::Rc,
+    task::{Context, Poll},
+};
+
+pub(crate) use transfer::hook_loaded_entities;
+
+use super::{Core, Scope, waiting};
+use crate::tables::{Key, Target, WaitId};
+
+/// What the runtime keeps only with this feature.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Additions {
+    /// What a load has added to the saved serials, so that no earlier id names a loaded sequence.
+    serial_offset: u64,
+    /// A load has hooked entities in their table, and has yet to see their world.
+    has_loaded_entities: bool,
+    /// How many plain `TimeGuard`s there are.
+    pub plain_guards: usize,
+}
+
+impl Additions {
+    /// The number by which saves and checksums know a sequence. It is the same for every peer.
+    #[inline]
+    pub fn number_of(&self, serial: u64) -> u64 {
+        serial.wrapping_sub(self.serial_offset)
+    }
+}
+
+/// Calls `run` with the scheduler that is running, if one is.
+#[inline]
+pub(crate) fn with_core(run: impl FnOnce(&Rc<Core>)) {
+    Scope::with_current(|scope| scope.map(|scope| run(scope.core())));
+}
+
+/// Calls `poll` with the waker that the runtime polls this sequence with.
+#[inline]
+pub(crate) fn with_context<R>(
+    sequence: Key,
+    poll: impl FnOnce(&Rc<Core>, &mut Context<'_>) -> R,
+) -> R {
+    Scope::with_current(|scope| {
+        let scope = scope.expect("a durable wait was polled outside its sequence: await it there");
+        poll(scope.core(), &mut Context::from_waker(&scope.waker(sequence.index.number())))
+    })
+}
+
+/// Yields whether what the running sequence waited for came. The row is then released.
+#[inline]
+pub(crate) fn poll_row(sequence: Key, row: WaitId) -> Poll<bool> {
+    with_context(sequence, |core, context| waiting::poll(core, row, context))
+}
+
+/// Has a wait that a sequence polled wake nobody.
+pub(crate) fn stop_awaiting(core: &Core, row: WaitId) {
+    *core.runtime().waits.target_mut(row) = Target::NONE;
+}
+
+/// Whether a scheduler is running, and no closure has its game state.
+pub(crate) fn is_state_free() -> bool {
+    Scope::with_current(|scope| scope.is_some_and(|scope| scope.world().is_ok()))
+}

@@ -1,0 +1,4 @@
+//! Durable sequences and rollback: rules D1 to D6.
+#![cfg(feature = "durable")]
+
+mod random;
