@@ -1,12 +1,12 @@
 //! A boss fight that is saved in the middle of its pattern and goes on in a new process.
 //!
-//! A future cannot be serialized. So the boss keeps its place in a `Phase` component and its wait
-//! in a `Timer<Step>`, and the sequence, which holds nothing, is started again after a load.
+//! The pattern is one durable sequence. The save holds its place, down to the count of a `for`
+//! loop and the time left of its wait, so no component has to.
 //!
 //! ```sh
-//! cargo run --features serde --example save_load                      # the whole fight
-//! cargo run --features serde --example save_load -- save fight.json   # up to the save
-//! cargo run --features serde --example save_load -- load fight.json   # the rest
+//! cargo run --features durable --example save_load                      # the whole fight
+//! cargo run --features durable --example save_load -- save fight.json   # up to the save
+//! cargo run --features durable --example save_load -- load fight.json   # the rest
 //! ```
 
 mod storage;
@@ -15,8 +15,8 @@ mod tests;
 
 use std::{env, error::Error, fs, path::Path, process::ExitCode};
 
-use hecs::{Entity, World};
-use hecs_wait::{Ctx, GameState, Scheduler, TimeScale, Timer};
+use hecs::World;
+use hecs_wait::{GameState, Scheduler, TimeScale, durable::Ctx};
 use serde::{Deserialize, Serialize};
 
 const DT: f64 = 1.0 / 60.0;
@@ -24,15 +24,23 @@ const SAVE_FRAME: u32 = 205;
 const ENRAGE_FRAME: u32 = 150;
 const LAST_FRAME: u32 = 420;
 
-/// What the boss does when its `Timer<Step>` next falls due.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-enum Phase {
-    Roar,
-    Volley { rings_left: u32 },
-    Slam,
+async fn fight(cx: Ctx<Game>, rings: u32) {
+    cx.seconds(0.1).await;
+    cx.forever((), async |cx, ()| {
+        cx.with(|game| game.announce("the boss roars"));
+        cx.seconds(0.8).await;
+        for ring in 1..=rings {
+            cx.with(|game| game.announce(&format!("ring of fire {ring} of {rings}")));
+            cx.seconds(0.23).await;
+        }
+        cx.with(|game| game.announce("the boss leaps"));
+        cx.seconds(0.7).await;
+        cx.with(|game| game.announce("the boss slams down"));
+        cx.seconds(0.4).await;
+    })
+    .await;
 }
 
-struct Step;
 struct Summon;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -56,45 +64,18 @@ impl Game {
     }
 }
 
-impl Phase {
-    /// Moves on. Returns what the boss does now, and the seconds until its next step.
-    fn advance(&mut self) -> (&'static str, f64) {
-        let (event, pause, next) = match *self {
-            Self::Roar => ("the boss roars", 0.8, Self::Volley { rings_left: 4 }),
-            Self::Volley { rings_left: 0 } => ("the boss leaps", 0.7, Self::Slam),
-            Self::Volley { rings_left } => {
-                ("a ring of fire", 0.23, Self::Volley { rings_left: rings_left - 1 })
-            }
-            Self::Slam => ("the boss slams down", 0.4, Self::Roar),
-        };
-        *self = next;
-        (event, pause)
-    }
+/// A save names its sequences, so a process registers them before it starts or loads any.
+fn new_scheduler() -> Scheduler<Game> {
+    let scheduler = Scheduler::new();
+    scheduler.durable().register("fight", 1, fight);
+    scheduler
 }
 
-async fn fight(cx: Ctx<Game>, boss: Entity) {
-    while cx.expiry::<Step>(boss).await.is_ok() {
-        let (event, pause) = cx.with_owner(|phase: &mut Phase| phase.advance());
-        cx.with_owner(|step: &Timer<Step>| cx.commands().restart_with(step, pause));
-        cx.with(|game| game.announce(event));
-    }
-}
-
-/// A new game and a loaded one begin in the same way.
-fn start_bosses(scheduler: &mut Scheduler<Game>, game: &mut Game) {
-    let bosses: Vec<_> = game.world.query_mut::<Entity>().with::<&Phase>().into_iter().collect();
-    for boss in bosses {
-        scheduler.start_on(game, boss, move |cx| fight(cx, boss)).ok();
-    }
-}
-
-fn new_game(scheduler: &mut Scheduler<Game>) -> Game {
+fn new_game(scheduler: &Scheduler<Game>) -> Game {
     let mut game = Game::default();
     let boss = game.world.reserve_entity();
-    let (step, summon) =
-        (scheduler.timer::<Step>(boss, 0.1), scheduler.repeating::<Summon>(boss, 1.9));
-    game.world.insert(boss, (Phase::Roar, TimeScale(1.0), step, summon)).ok();
-    start_bosses(scheduler, &mut game);
+    game.world.insert(boss, (TimeScale(1.0), scheduler.repeating::<Summon>(boss, 1.9))).ok();
+    scheduler.durable().queue_on(boss, fight, 4);
     game
 }
 
@@ -111,25 +92,24 @@ fn play_until(last_frame: u32, scheduler: &mut Scheduler<Game>, game: &mut Game)
 }
 
 fn whole_fight() -> Vec<String> {
-    let mut scheduler = Scheduler::new();
-    let mut game = new_game(&mut scheduler);
+    let mut scheduler = new_scheduler();
+    let mut game = new_game(&scheduler);
     play_until(LAST_FRAME, &mut scheduler, &mut game);
     game.events
 }
 
 fn play_and_save(frame: u32, file: &Path) -> Result<Vec<String>, Box<dyn Error>> {
-    let mut scheduler = Scheduler::new();
-    let mut game = new_game(&mut scheduler);
+    let mut scheduler = new_scheduler();
+    let mut game = new_game(&scheduler);
     play_until(frame, &mut scheduler, &mut game);
     fs::write(file, serde_json::to_string_pretty(&scheduler.save(&game))?)?;
     Ok(game.events)
 }
 
 fn load_and_play(file: &Path) -> Result<Vec<String>, Box<dyn Error>> {
-    let (mut scheduler, mut game) = (Scheduler::new(), Game::default());
+    let (mut scheduler, mut game) = (new_scheduler(), Game::default());
     let json = fs::read_to_string(file)?;
     game = scheduler.load(&mut game, &mut serde_json::Deserializer::from_str(&json))?;
-    start_bosses(&mut scheduler, &mut game);
     play_until(LAST_FRAME, &mut scheduler, &mut game);
     Ok(game.events)
 }

@@ -4,13 +4,11 @@ use hecs::{EntityBuilder, EntityRef, World, serialize::row};
 use hecs_wait::{TimeScale, Timer};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::MapAccess, ser::SerializeMap};
 
-use crate::{Phase, Step, Summon};
+use crate::Summon;
 
 #[derive(Serialize, Deserialize)]
 enum Id {
-    Phase,
     TimeScale,
-    Step,
     Summon,
 }
 
@@ -22,9 +20,7 @@ impl row::SerializeContext for Components {
         entity: EntityRef<'_>,
         mut map: S,
     ) -> Result<S::Ok, S::Error> {
-        row::try_serialize::<Phase, _, _>(&entity, &Id::Phase, &mut map)?;
         row::try_serialize::<TimeScale, _, _>(&entity, &Id::TimeScale, &mut map)?;
-        row::try_serialize::<Timer<Step>, _, _>(&entity, &Id::Step, &mut map)?;
         row::try_serialize::<Timer<Summon>, _, _>(&entity, &Id::Summon, &mut map)?;
         map.end()
     }
@@ -38,9 +34,7 @@ impl row::DeserializeContext for Components {
     ) -> Result<(), M::Error> {
         while let Some(id) = map.next_key()? {
             match id {
-                Id::Phase => entity.add::<Phase>(map.next_value()?),
                 Id::TimeScale => entity.add::<TimeScale>(map.next_value()?),
-                Id::Step => entity.add::<Timer<Step>>(map.next_value()?),
                 Id::Summon => entity.add::<Timer<Summon>>(map.next_value()?),
             };
         }

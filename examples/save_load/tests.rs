@@ -23,8 +23,8 @@ fn a_new_process_finishes_the_fight_as_if_never_interrupted() -> Result<(), Box<
     let after = fs::read_to_string(folder.path().join("events.txt"))?;
     let after: Vec<_> = after.lines().map(String::from).collect();
 
-    let around_the_save = [&before[before.len() - 1], &after[0]];
-    assert!(around_the_save.iter().all(|it| it.ends_with("ring of fire")), "{around_the_save:?}");
+    assert_eq!(before[before.len() - 1], "frame 202: ring of fire 2 of 4");
+    assert_eq!(after[0], "frame 210: ring of fire 3 of 4");
     assert_eq!([before, after].concat(), whole_fight());
     Ok(())
 }
