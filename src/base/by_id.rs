@@ -3,6 +3,7 @@
 use std::marker::PhantomData;
 
 use hecs::Entity;
+use prefetch_index::prefetch_index;
 
 use super::id::Id;
 
@@ -36,6 +37,13 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
             self.add_page(page);
         }
         &mut self.pages[page].as_mut().expect("the page was just added")[id.index() % PAGE]
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: Id<K>) {
+        if let Some(Some(page)) = self.pages.get(id.index() / PAGE) {
+            prefetch_index(&page[..], id.index() % PAGE);
+        }
     }
 
     #[cold]

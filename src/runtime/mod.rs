@@ -21,6 +21,7 @@ pub(crate) mod lifecycle;
 pub(crate) mod owners;
 mod panics;
 pub(crate) mod poll;
+mod prefetch;
 #[cfg(feature = "serde")]
 pub(crate) mod saving;
 pub(crate) mod scales;

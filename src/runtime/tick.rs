@@ -8,18 +8,15 @@ use super::{
     Core, Runtime, Scope, check, diagnostics, owners,
     panics::{self, catch_panic},
     poll::{self, Borrowed},
-    timers,
+    prefetch, timers,
 };
 use crate::{
     base::site::Caller,
     list::{Due, Lane, Order},
     report::problem::{Problem, ProblemKind},
-    tables::{KindId, RowKey, SequenceIndex, TimerCode, TimerId},
+    tables::{KindId, RowKey, TimerCode, TimerId},
     time::{Base, Counter, Length, Nanos},
 };
-
-/// With no more due than this, their rows are still in the cache from the sweep.
-const FEW_DUE: usize = 256;
 
 /// Which of the scheduler's three ticks is called, with its `dt`.
 #[derive(Clone, Copy)]
@@ -121,7 +118,7 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
         let due = if let Some(&due) = rt.due.peek_plain() {
             rt.due.take_plain();
             due
-        } else if prefetch_and_pop(rt, &mut spare) {
+        } else if prefetch_and_pop(scope, rt, &mut spare) {
             spare
         } else {
             return borrowed;
@@ -141,22 +138,10 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
     }
 }
 
-/// Fetches the memory of turns to come. A sequence's future is found through the sequence, so it
-/// follows one window behind.
 #[inline(never)]
-fn prefetch_and_pop(rt: &mut Runtime, next: &mut Due) -> bool {
-    let are_many = rt.due.swept() > FEW_DUE;
-    if let Some((near, far)) = rt.due.next_windows() {
-        if are_many {
-            far.iter().for_each(|due| match RowKey::of(due) {
-                RowKey::Timer(id) => rt.timers.prefetch(id),
-                RowKey::Wait(id) => rt.waits.prefetch(id),
-            });
-        }
-        if rt.sequences.live() > 0 {
-            far.iter().for_each(|due| rt.sequences.prefetch(SequenceIndex::new(due.hint)));
-            near.iter().for_each(|due| rt.sequences.prefetch_task(SequenceIndex::new(due.hint)));
-        }
+fn prefetch_and_pop(scope: &Scope<'_>, rt: &mut Runtime, next: &mut Due) -> bool {
+    if rt.due.begin_window() {
+        prefetch::next_windows(scope, rt);
     }
     let Some((due, depth)) = rt.due.pop() else { return false };
     rt.run.set_depth(depth);

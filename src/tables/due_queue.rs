@@ -14,7 +14,7 @@ use crate::{
 };
 
 /// How many entries have their memory fetched at a time.
-const WINDOW: usize = 16;
+pub(crate) const WINDOW: usize = 16;
 
 #[derive(Default)]
 pub(crate) struct DueQueue {
@@ -97,16 +97,21 @@ impl DueQueue {
         self.taken += 1;
     }
 
-    /// Once in every `WINDOW` entries, returns those of the next window and of the one after it.
+    /// True once in every `WINDOW` entries.
     #[inline]
-    pub fn next_windows(&mut self) -> Option<(&[Due], &[Due])> {
-        if self.taken < self.window_end {
-            return None;
+    pub fn begin_window(&mut self) -> bool {
+        let is_new = self.taken >= self.window_end;
+        if is_new {
+            self.window_end = self.taken + WINDOW;
         }
-        self.window_end = self.taken + WINDOW;
-        let ahead = self.swept.get(self.window_end..)?;
-        let (near, rest) = ahead.split_at(ahead.len().min(WINDOW));
-        Some((near, &rest[..rest.len().min(WINDOW)]))
+        is_new
+    }
+
+    /// The entries of the `n`th window after the current one.
+    #[inline]
+    pub fn window(&self, n: usize) -> &[Due] {
+        let ahead = self.swept.get(self.taken + n * WINDOW..).unwrap_or_default();
+        &ahead[..ahead.len().min(WINDOW)]
     }
 
     /// How many rows the sweep found.

@@ -20,7 +20,7 @@ mod waits;
 mod wakers;
 mod watchdog;
 
-pub(crate) use due_queue::DueQueue;
+pub(crate) use due_queue::{DueQueue, WINDOW};
 pub(crate) use entities::{Entities, HookNumber};
 pub(crate) use guards::Guards;
 pub(crate) use metadata::{Metadata, Name, Slot};

@@ -379,9 +379,21 @@ impl<R: Row> Rows<R> {
     #[inline]
     pub fn prefetch(&self, id: Id<R>) {
         prefetch_index(&self.rows, id.index());
+        if !size_of::<R>().is_power_of_two() {
+            // It may run into the next cache line.
+            prefetch_index(&self.rows, id.index() + 1);
+        }
         self.columns.prefetch(Base::Game.lane(), id.number());
         if !self.own.is_empty() {
             prefetch_index(&self.own, id.index());
+        }
+    }
+
+    /// Fetches the clock of a row that has been fetched.
+    #[inline]
+    pub fn prefetch_clock(&self, id: Id<R>, timeline: &Timeline) {
+        if let Some(own) = self.own.get(id.index()) {
+            timeline.prefetch_entity_clock(own.clock);
         }
     }
 

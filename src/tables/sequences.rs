@@ -505,11 +505,12 @@ impl Sequences {
         prefetch_index(&self.slots, index.index());
     }
 
+    /// Fetches the future of a sequence that has been fetched, and returns its owner.
     #[inline]
-    pub fn prefetch_task(&self, index: SequenceIndex) {
-        if let Some(Sequence { task: Some(task), .. }) = self.get(index) {
-            task.prefetch();
-        }
+    pub fn prefetch_task(&self, index: SequenceIndex) -> Option<Entity> {
+        let sequence = self.get(index)?;
+        sequence.task.as_ref()?.prefetch();
+        sequence.owner
     }
 
     /// Makes room for `additional` more, and returns the number there is room for.

@@ -389,6 +389,17 @@ impl Timers {
         self.rows.prefetch(id);
     }
 
+    /// Fetches what a timer that has been fetched points to, and returns its entity.
+    #[inline]
+    pub fn prefetch_rest(&self, id: TimerId, timeline: &Timeline) -> Option<Entity> {
+        let row = self.rows.get(id)?;
+        self.rows.prefetch_clock(id, timeline);
+        if !row.head.has(Flags::ENDLESS) {
+            self.rings.prefetch(id_of(row.entity));
+        }
+        Some(row.entity)
+    }
+
     /// Makes room for `additional` more, and returns the number there is room for.
     #[track_caller]
     pub fn reserve(&mut self, additional: usize) -> usize {

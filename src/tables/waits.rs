@@ -416,6 +416,11 @@ impl Waits {
         self.rows.prefetch(id);
     }
 
+    #[inline]
+    pub fn prefetch_clock(&self, id: WaitId, timeline: &Timeline) {
+        self.rows.prefetch_clock(id, timeline);
+    }
+
     #[track_caller]
     pub fn reserve(&mut self, additional: usize) {
         self.rows.reserve(additional);

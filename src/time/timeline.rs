@@ -1,6 +1,6 @@
 //! What time it is: on every clock and counter, at the moment of whatever is running.
 
-use slab::Slab;
+use prefetch_index::prefetch_index;
 
 use super::{Base, COUNT, ClockId, Counter, EntityClock, Frame, Nanos, Position, Rate, Settings};
 use crate::list::{LANES, Lane, Timing};
@@ -60,7 +60,9 @@ pub(crate) struct Timeline {
     real_now: Nanos,
     /// The `dt` of the `physics_tick` that is running.
     physics_dt: Option<Nanos>,
-    entity_clocks: Slab<EntityClock>,
+    /// Not a slab, whose entries cannot be fetched ahead.
+    entity_clocks: Vec<Option<EntityClock>>,
+    free_clocks: Vec<ClockId>,
     clocks_added: u64,
 }
 
@@ -76,7 +78,8 @@ impl Default for Timeline {
             frame_end: start,
             real_now: 0,
             physics_dt: None,
-            entity_clocks: Slab::new(),
+            entity_clocks: Vec::new(),
+            free_clocks: Vec::new(),
             clocks_added: 0,
         }
     }
@@ -222,11 +225,20 @@ impl Timeline {
 
     #[inline]
     pub fn entity_clock(&self, id: ClockId) -> &EntityClock {
-        &self.entity_clocks[id.index()]
+        self.entity_clocks[id.index()].as_ref().expect("the clock has not been removed")
+    }
+
+    #[inline]
+    pub fn prefetch_entity_clock(&self, id: ClockId) {
+        prefetch_index(&self.entity_clocks, id.index());
+        prefetch_index(&self.entity_clocks, id.index() + 1);
     }
 
     pub fn entity_clocks(&self) -> impl Iterator<Item = (ClockId, &EntityClock)> {
-        self.entity_clocks.iter().map(|(key, clock)| (ClockId::new(key as u32), clock))
+        (0..)
+            .map(ClockId::new)
+            .zip(&self.entity_clocks)
+            .filter_map(|(id, it)| Some((id, it.as_ref()?)))
     }
 
     /// How many entity clocks there have ever been. Only a new one takes waits off the game clock.
@@ -236,16 +248,22 @@ impl Timeline {
 
     pub fn add_entity_clock(&mut self, clock: EntityClock) -> ClockId {
         self.clocks_added += 1;
-        ClockId::new(self.entity_clocks.insert(clock) as u32)
+        let id = self.free_clocks.pop().unwrap_or_else(|| {
+            self.entity_clocks.push(None);
+            ClockId::new(self.entity_clocks.len() as u32 - 1)
+        });
+        self.entity_clocks[id.index()] = Some(clock);
+        id
     }
 
     pub fn set_entity_rate(&mut self, id: ClockId, rate: Rate) {
         let now = self.game_now();
-        self.entity_clocks[id.index()].set_rate(now, rate);
+        self.entity_clocks[id.index()].iter_mut().for_each(|clock| clock.set_rate(now, rate));
     }
 
     pub fn remove_entity_clock(&mut self, id: ClockId) {
-        self.entity_clocks.remove(id.index());
+        self.entity_clocks[id.index()] = None;
+        self.free_clocks.push(id);
         // The next clock with this id must not take the moment's reading for its own.
         if self.moment.source == Source::entity(id) {
             self.moment = self.moment_at(self.moment.offset);
@@ -253,7 +271,10 @@ impl Timeline {
     }
 
     pub fn shrink_to_fit(&mut self) {
+        while self.entity_clocks.pop_if(|clock| clock.is_none()).is_some() {}
         self.entity_clocks.shrink_to_fit();
+        self.free_clocks.retain(|id| id.index() < self.entity_clocks.len());
+        self.free_clocks.shrink_to_fit();
     }
 }
 

@@ -22,6 +22,13 @@ pub const COMPARISON: Comparison = Comparison {
     count_down: Some(|count| start(CountDown::default(), count)),
 };
 
+pub const BATCHED: Comparison = Comparison {
+    name: "particles",
+    summary: "The same, spawned with `spawn_batch_for`",
+    ours: |count| start(Batched(serial_scheduler()), count),
+    ..COMPARISON
+};
+
 const WARM_UP_FRAMES: usize = 480;
 
 /// The game's own component: a serial number.
@@ -29,7 +36,7 @@ struct Particle(u64);
 
 /// A way to despawn entities when their time is up.
 trait Lifetimes: 'static {
-    fn spawn(&mut self, world: &mut World, particle: Particle, span: Duration);
+    fn spawn(&mut self, world: &mut World, new: impl Iterator<Item = (Particle, Duration)>);
 
     fn tick(&mut self, world: &mut World);
 }
@@ -50,10 +57,11 @@ fn start(lifetimes: impl Lifetimes, count: usize) -> Box<dyn Subject> {
 impl<L: Lifetimes> Subject for Scene<L> {
     fn frame(&mut self) {
         let missing = self.count - self.world.len() as usize;
-        for _ in 0..missing {
+        let new = (0..missing).map(|_| {
             self.spawned += 1;
-            self.lifetimes.spawn(&mut self.world, Particle(self.spawned), self.spans.draw());
-        }
+            (Particle(self.spawned), self.spans.draw())
+        });
+        self.lifetimes.spawn(&mut self.world, new);
         count_resumes(missing);
         self.lifetimes.tick(&mut self.world);
     }
@@ -64,12 +72,26 @@ impl<L: Lifetimes> Subject for Scene<L> {
 }
 
 impl Lifetimes for Scheduler {
-    fn spawn(&mut self, world: &mut World, particle: Particle, span: Duration) {
-        self.spawn_for(world, (particle,), span);
+    fn spawn(&mut self, world: &mut World, new: impl Iterator<Item = (Particle, Duration)>) {
+        for (particle, span) in new {
+            self.spawn_for(world, (particle,), span);
+        }
     }
 
     fn tick(&mut self, world: &mut World) {
         Scheduler::tick(self, world, FRAME);
+    }
+}
+
+struct Batched(Scheduler);
+
+impl Lifetimes for Batched {
+    fn spawn(&mut self, world: &mut World, new: impl Iterator<Item = (Particle, Duration)>) {
+        self.0.spawn_batch_for(world, new.map(|(particle, span)| ((particle,), span)));
+    }
+
+    fn tick(&mut self, world: &mut World) {
+        self.0.tick(world, FRAME);
     }
 }
 
@@ -80,9 +102,11 @@ struct Naive {
 }
 
 impl Lifetimes for Naive {
-    fn spawn(&mut self, world: &mut World, particle: Particle, span: Duration) {
-        let timer = NaiveTimer::new(nanos(span));
-        self.timers.add(world.spawn((particle, timer.share())), timer);
+    fn spawn(&mut self, world: &mut World, new: impl Iterator<Item = (Particle, Duration)>) {
+        for (particle, span) in new {
+            let timer = NaiveTimer::new(nanos(span));
+            self.timers.add(world.spawn((particle, timer.share())), timer);
+        }
     }
 
     fn tick(&mut self, world: &mut World) {
@@ -97,8 +121,10 @@ struct CountDown {
 }
 
 impl Lifetimes for CountDown {
-    fn spawn(&mut self, world: &mut World, particle: Particle, span: Duration) {
-        world.spawn((particle, Remaining::new(span)));
+    fn spawn(&mut self, world: &mut World, new: impl Iterator<Item = (Particle, Duration)>) {
+        for (particle, span) in new {
+            world.spawn((particle, Remaining::new(span)));
+        }
     }
 
     fn tick(&mut self, world: &mut World) {

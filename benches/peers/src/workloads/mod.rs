@@ -28,8 +28,14 @@ pub struct Comparison {
     pub count_down: Option<Start>,
 }
 
-pub const COMPARISONS: [Comparison; 5] =
-    [effects::COMPARISON, lifetimes::COMPARISON, cooldowns::COMPARISON, hasted::COMPARISON, BUSY];
+pub const COMPARISONS: [Comparison; 6] = [
+    effects::COMPARISON,
+    lifetimes::COMPARISON,
+    lifetimes::BATCHED,
+    cooldowns::COMPARISON,
+    hasted::COMPARISON,
+    BUSY,
+];
 
 const BUSY: Comparison = Comparison {
     name: "busy",
