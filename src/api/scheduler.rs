@@ -8,7 +8,7 @@ use crate::{
     runtime::{
         Core, Scope,
         lifecycle::Ownership,
-        poll, storage,
+        owners, poll, storage,
         tick::{self, Phase},
     },
     tables::Key,
@@ -119,8 +119,14 @@ impl<S: GameState> Scheduler<S> {
         bundle: impl DynamicBundle,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Entity {
+        let is_plain = owners::is_plain(&bundle);
         let owner = state.world().spawn(bundle);
-        self.run_new(state, Ownership::On(owner), body);
+        poll::refuse_nesting();
+        let key = launch::insert(&self.core, Ownership::On(owner), body);
+        if is_plain {
+            owners::attach_spawned(&mut self.core.runtime(), state.world(), key, owner);
+        }
+        self.run_inserted::<()>(state, key);
         owner
     }
 

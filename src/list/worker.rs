@@ -1,11 +1,16 @@
 //! One thread's share of a sweep: it marks cells, gathers their rows and orders them.
 
+use prefetch_index::prefetch_index;
+
 use super::{
     Due, Lane, Row, Timing,
     column::{Chunk, EMPTY},
     mark::{Kernel, Marks},
     order::Sorter,
 };
+
+/// From here on it pays to fetch their rows in a pass of its own.
+const MANY_HITS: usize = 200;
 
 /// Stands for a row whose cell was earlier than its deadline. No row has this stamp.
 const NOT_DUE: Due = Due { offset: 0, stamp: u64::MAX, row: 0, hint: 0 };
@@ -41,6 +46,9 @@ fn gather<R: Row>(
     offset_of: impl Fn(u64) -> u64,
     due: &mut Vec<Due>,
 ) -> u32 {
+    if hits.len() > MANY_HITS {
+        hits.iter().for_each(|&index| prefetch_index(rows, index as usize));
+    }
     // The loop writes one entry for every hit, so nothing holds up the reads of the rows.
     let (start, mut has_early_hit) = (due.len(), false);
     let (mut disarm, early) = (chunk.disarmer(), &mut has_early_hit);

@@ -1,6 +1,6 @@
 //! Hooks entities, so that we hear of their end, and ends what depends on them when it comes.
 
-use hecs::{Entity, NoSuchEntity, World};
+use hecs::{DynamicBundle, Entity, NoSuchEntity, World};
 use smallvec::SmallVec;
 
 use super::{
@@ -12,6 +12,7 @@ use crate::{
     base::entity::{EntityId, id_of},
     report::problem::{Problem, ProblemKind},
     tables::{HookNumber, Key, RowState},
+    time::TimeScale,
 };
 
 /// Hooks a new sequence's owner, or ends the sequence if there is no such entity.
@@ -26,6 +27,27 @@ pub(crate) fn attach(rt: &mut Runtime, world: &mut World, key: Key) {
         scales::read_early(rt, world, owner);
     }
     lifecycle::mark_attached(rt, key.index);
+}
+
+/// Does what `attach` would, without its look-ups, for an owner that has just been spawned from a
+/// bundle with neither a hook nor a `TimeScale`. Where anything else is unusual, it does nothing.
+pub(crate) fn attach_spawned(rt: &mut Runtime, world: &mut World, key: Key, owner: Entity) {
+    let id = id_of(owner);
+    if rt.run.has_actions() || !rt.entities.is_blank(id) || rt.guards.on(owner).is_some() {
+        return;
+    }
+    if rt.sequences.is_live(key) {
+        let hook = Hook::new(&rt.inbox, id, rt.entities.hook(owner));
+        rt.entities.note_sequence(id);
+        rt.sequences.mark_attached(key.index);
+        world.insert_one(owner, DespawnHooks::new(hook)).expect("it has just been spawned");
+    }
+}
+
+/// Whether `attach_spawned` will do for an entity made from this.
+#[inline]
+pub(crate) fn is_plain(bundle: &impl DynamicBundle) -> bool {
+    !bundle.has::<DespawnHooks>() && !bundle.has::<TimeScale>()
 }
 
 /// Makes sure that we hear of the entity's end.

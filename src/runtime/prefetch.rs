@@ -13,7 +13,7 @@ const FEW_DUE: usize = 256;
 /// Rows and sequences are fetched two windows ahead, and what they point to one window ahead.
 #[inline]
 pub(super) fn next_windows(scope: &Scope<'_>, rt: &Runtime) {
-    let (near, far) = (rt.due.window(1), rt.due.window(2));
+    let (near, far) = rt.due.windows_ahead();
     let sequence = |hint| SequenceIndex::new(hint);
     if rt.due.swept() <= FEW_DUE {
         if rt.sequences.live() > 0 {

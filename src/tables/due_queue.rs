@@ -107,11 +107,12 @@ impl DueQueue {
         is_new
     }
 
-    /// The entries of the `n`th window after the current one.
+    /// The next window, and those up to the one after it that have not been given before.
     #[inline]
-    pub fn window(&self, n: usize) -> &[Due] {
-        let ahead = self.swept.get(self.taken + n * WINDOW..).unwrap_or_default();
-        &ahead[..ahead.len().min(WINDOW)]
+    pub fn windows_ahead(&self) -> (&[Due], &[Due]) {
+        let at = |windows: usize| (self.taken + windows * WINDOW).min(self.swept.len());
+        let first_far = if self.taken == 0 { 0 } else { at(2) };
+        (&self.swept[at(1)..at(2)], &self.swept[first_far..at(3)])
     }
 
     /// How many rows the sweep found.

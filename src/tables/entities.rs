@@ -70,6 +70,13 @@ impl Entities {
         self.records.get(id_of(entity)).generation == generation_of(entity)
     }
 
+    /// Whether no entity with this id has a hook or a clock.
+    #[inline]
+    pub fn is_blank(&self, id: EntityId) -> bool {
+        let record = self.records.get(id);
+        record.generation == 0 && record.clock == Id::NONE
+    }
+
     /// The entity that this hook is on, unless the hook is out of date.
     #[inline]
     pub fn hooked_by(&self, id: EntityId, hook: HookNumber) -> Option<Entity> {
