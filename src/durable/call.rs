@@ -3,9 +3,10 @@
 
 use std::{
     any::{Any, type_name},
+    mem,
     panic::Location,
     rc::Rc,
-    task::Poll,
+    task::{Poll, ready},
 };
 
 use super::{
@@ -49,9 +50,10 @@ impl Read {
         if as_unit::<R>().is_some() {
             state.current().add_effect(self.at);
         } else {
-            let number = state.current().add_call(self.kind, self.at);
-            let call = CallId { journal: state.journal, number };
-            write_entry(state, call, |bytes| data::encode(&value, bytes));
+            let journal = &mut state.record[state.journal];
+            let number = journal.add_call(self.kind, self.at);
+            journal.write(&mut state.cursor, number, |bytes| data::encode(&value, bytes));
+            state.has_changed = true;
         }
         value
     }
@@ -87,13 +89,6 @@ fn as_unit<R: 'static>() -> Option<R> {
 pub(super) fn decode_or_diverge<T: Data>(bytes: &[u8]) -> T {
     data::decode(bytes)
         .unwrap_or_else(|| diverge(format!("what it recorded is not a `{}`", type_name::<T>())))
-}
-
-#[inline]
-fn write_entry(state: &mut State, call: CallId, value: impl FnOnce(&mut Bytes)) {
-    debug_assert_eq!(call.journal, state.journal, "a call is polled where it was made");
-    state.record[call.journal].write(&mut state.cursor, call.number, value);
-    state.has_changed = true;
 }
 
 /// A wait, loop, child, listener, guard or tween. Dropping it releases what it holds.
@@ -159,7 +154,11 @@ impl Call {
 
     #[inline]
     pub fn write(&self, value: impl FnOnce(&mut Bytes)) {
-        write_entry(&mut self.sequence.state(), self.id, value);
+        let state = &mut *self.sequence.state();
+        debug_assert_eq!(self.id.journal, state.journal, "a call is polled where it was made");
+        let journal = &mut state.record[self.id.journal];
+        journal.write(&mut state.cursor, self.id.number, value);
+        (state.has_changed, state.is_long) = (true, state.is_long | journal.is_long());
     }
 
     /// In a replay, the entry that this call wrote at this point, if it wrote one.
@@ -177,15 +176,39 @@ impl Call {
     #[inline]
     pub fn poll_wait(&self) -> Poll<bool> {
         let state = &mut *self.sequence.state();
-        let Some(row) = state.record.held(self.id).and_then(|held| held.row()) else {
+        let key = state.record.key.unwrap_or(Key::INVALID);
+        let journal = &mut state.record[self.id.journal];
+        let Some(&mut Held::Wait(Some(row))) = journal.held(self.id.number) else {
             return Poll::Ready(true);
         };
-        let polled = hooks::poll_row(state.record.key.unwrap_or(Key::INVALID), row);
+        let polled = hooks::poll_row(key, row);
         if polled.is_ready() {
-            state.record[self.id.journal].take_held(self.id.number);
+            // It owns nothing, and its destructor is a call.
+            mem::forget(journal.take_held(self.id.number));
             state.has_changed = true;
         }
         polled
+    }
+
+    /// Like `poll_wait`, but when the wait has ended it calls `retry`, and holds the wait that that
+    /// fails with. It usually gets the same row again, and then the record has not changed.
+    #[inline]
+    pub fn poll_retrying<T>(&self, retry: impl FnOnce() -> Result<T, Wait>) -> Poll<T> {
+        let (key, last_row, had_changed) = {
+            let State { record, has_changed, .. } = &mut *self.sequence.state();
+            let row = record.held(self.id).and_then(|held| held.row());
+            (record.key.unwrap_or(Key::INVALID), row, *has_changed)
+        };
+        ready!(self.poll_wait());
+        let row = match retry() {
+            Ok(value) => return Poll::Ready(value),
+            Err(wait) => wait.into_row().expect("a retry waits"),
+        };
+        let _pending = hooks::poll_row(key, row);
+        let state = &mut *self.sequence.state();
+        state.record[self.id.journal].hold(self.id.number, Held::Wait(Some(row)));
+        state.has_changed = had_changed || last_row != Some(row);
+        Poll::Pending
     }
 }
 
@@ -230,9 +253,13 @@ fn claim(sequence: &Sequence, call: CallId, kind: CallKind, at: Caller) {
 #[inline]
 pub(super) fn release(sequence: &Sequence, call: CallId) {
     let state = &mut *sequence.state();
-    if state.record.held(call).is_none() {
-        return;
+    if state.record.held(call).is_some() {
+        release_in(sequence, state, call);
     }
+}
+
+#[inline(never)]
+fn release_in(sequence: &Sequence, state: &mut State, call: CallId) {
     match sequence.mode.get() {
         Mode::Live => release_held(state, call),
         Mode::Restoring | Mode::Loading => state.holders = state.holders.wrapping_sub(1),

@@ -34,22 +34,26 @@ impl Probe {
     /// Returns what `poll` does, unless it has used the waker.
     #[inline]
     pub fn poll<R>(&self, poll: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
-        // A poll that panicked may have left a clone behind.
-        self.renew_if_used();
         let polled = poll(&mut Context::from_waker(&self.0.borrow().1));
         (!self.renew_if_used()).then_some(polled)
     }
 
-    /// A used waker is replaced, so that its clones cannot cast suspicion on the next sequence.
+    /// A used waker is replaced, so that its clones cannot cast suspicion on the next sequence. Call
+    /// it after a poll that panicked.
     #[inline]
-    fn renew_if_used(&self) -> bool {
+    pub fn renew_if_used(&self) -> bool {
         let is_used = {
             let (was_woken, _) = &*self.0.borrow();
             Arc::strong_count(was_woken) > 2 || was_woken.0.load(Relaxed)
         };
         if is_used {
-            self.0.swap(&Self::default().0);
+            self.renew();
         }
         is_used
+    }
+
+    #[cold]
+    fn renew(&self) {
+        self.0.swap(&Self::default().0);
     }
 }

@@ -6,8 +6,11 @@ use std::{
     panic::resume_unwind,
     pin::Pin,
     rc::Rc,
+    slice,
     task::Context,
 };
+
+use prefetch_index::prefetch_index;
 
 use super::{
     bodies::BodyId,
@@ -53,16 +56,13 @@ pub(super) struct State {
     pub cursor: Cursor,
     /// The record has changed since the store was last told so.
     pub has_changed: bool,
-    /// A journal has reached [`LONG_JOURNAL`] in this poll.
+    /// A journal has grown long in this poll.
     pub is_long: bool,
     /// In a replay, how many of the calls that exist hold something in the record.
     pub holders: usize,
     /// In a load, where those calls are made.
     pub sites: Vec<(CallId, Caller)>,
 }
-
-/// The number of resumes in one journal that is reported as a problem.
-const LONG_JOURNAL: u32 = 1024;
 
 impl State {
     pub fn reset(&mut self, body: BodyId) {
@@ -77,7 +77,9 @@ impl State {
     }
 }
 
+/// `mode` is first, so that it can stand for the start of the whole.
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Sequence {
     pub mode: Cell<Mode>,
     state: RefCell<State>,
@@ -105,6 +107,13 @@ impl Sequence {
     #[inline]
     pub fn is_live(&self) -> bool {
         self.mode.get() == Mode::Live
+    }
+
+    #[inline]
+    pub fn prefetch(&self) {
+        for line in 0..=size_of::<Self>() / 64 {
+            prefetch_index(slice::from_ref(&self.mode), line * 64);
+        }
     }
 
     /// Its key in the runtime, which it has from when it is first live.
@@ -143,7 +152,6 @@ impl Sequence {
             #[inline]
             fn drop(&mut self) {
                 let state = &mut *self.0.state();
-                state.is_long |= state.current().path.resumes >= LONG_JOURNAL;
                 (state.journal, state.cursor) = (self.1, self.2);
             }
         }

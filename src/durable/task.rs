@@ -13,9 +13,11 @@ use pin_project_lite::pin_project;
 
 use super::{
     Ctx, Data,
+    bodies::BodyId,
     call::release_all,
     data::{self, Bytes},
     held::Held,
+    journal::Cursor,
     record::{JournalId, Record},
     sequence::{Divergence, Mode, Sequence, diverge},
     store::Store,
@@ -61,6 +63,9 @@ pin_project! {
         fn drop(this: Pin<&mut Self>) {
             let mut this = this.project();
             let stopped = if *this.is_polling { Stopped::Panicked } else { Stopped::Cancelled };
+            if *this.is_polling {
+                this.shared.store.probe.renew_if_used();
+            }
             let _end = EndOnDrop(this.shared, stopped);
             let _current = this.shared.sequence.enter();
             let _journal = this.shared.sequence.use_journal(JournalId::BODY, true);
@@ -96,10 +101,8 @@ impl<F: Future<Output: Data>> Task for BodyTask<F> {
             return Poll::Pending;
         }
         *this.is_polling = true;
-        let journal = shared.sequence.use_journal(JournalId::BODY, shared.begin_poll());
-        let polled = shared.store.probe.poll(|context| future.poll(context));
-        drop(journal);
-        match polled {
+        shared.begin_poll();
+        match shared.store.probe.poll(|context| future.poll(context)) {
             None => shared.refuse_future(),
             Some(Poll::Pending) => {
                 shared.end_poll();
@@ -117,13 +120,17 @@ impl<F: Future<Output: Data>> Task for BodyTask<F> {
 }
 
 impl Shared {
-    /// Returns whether it has run before.
     #[inline]
-    fn begin_poll(&self) -> bool {
+    fn begin_poll(&self) {
+        // The runtime fetches futures ahead of their turns, but knows nothing of records.
+        if let Some(upcoming) = hooks::upcoming_sequence() {
+            self.store.sequences().at(upcoming).inspect(|sequence| sequence.prefetch());
+        }
         let state = &mut *self.sequence.state();
-        let has_run = mem::replace(&mut state.record.has_run, true);
-        state.has_changed |= !has_run;
-        has_run
+        debug_assert_eq!(state.journal, JournalId::BODY);
+        let is_resume = mem::replace(&mut state.record.has_run, true);
+        state.cursor = Cursor { is_resume, ..Cursor::default() };
+        state.has_changed |= !is_resume;
     }
 
     #[inline]
@@ -135,12 +142,17 @@ impl Shared {
             self.store.sequences().mark_changed(key.index.index());
         }
         if mem::take(&mut state.is_long) {
-            let body = &self.store.bodies()[state.record.body];
-            if !body.has_reported_long_journal.replace(true) {
-                let problem = Problem::at(ProblemKind::LongJournal, body.site.location);
-                let problem = Problem { name: Some(body.name.into()), ..problem };
-                hooks::with_core(|core| core.runtime().problems.report(problem));
-            }
+            self.report_long_journal(state.record.body);
+        }
+    }
+
+    #[cold]
+    fn report_long_journal(&self, body: BodyId) {
+        let body = &self.store.bodies()[body];
+        if !body.has_reported_long_journal.replace(true) {
+            let problem = Problem::at(ProblemKind::LongJournal, body.site.location);
+            let problem = Problem { name: Some(body.name.into()), ..problem };
+            hooks::with_core(|core| core.runtime().problems.report(problem));
         }
     }
 

@@ -213,22 +213,8 @@ impl<S: GameState> Ctx<S> {
     fn retry<T: Data>(self, find: impl Fn(&mut S) -> Option<T>) -> impl Future<Output = T> {
         let (call, at) = (Call::new(CallKind::Until), Location::caller());
         poll_fn(move |_| {
-            call.poll(|| {
-                let (had_changed, last_row) = {
-                    let state = &mut *call.sequence.state();
-                    (state.has_changed, state.record.held(call.id).and_then(|held| held.row()))
-                };
-                ready!(call.poll_wait());
-                if let Some(found) = self.plain.with(&find) {
-                    return Poll::Ready(found);
-                }
-                let row = self.plain.game_frames_at(1, at).into_row();
-                call.hold(Held::Wait(row));
-                let _pending = call.poll_wait();
-                // It usually gets the same row again, and then a checkpoint need not copy it.
-                call.sequence.state().has_changed = had_changed || row != last_row;
-                Poll::Pending
-            })
+            let retry = || self.plain.with(&find).ok_or_else(|| self.plain.game_frames_at(1, at));
+            call.poll(|| call.poll_retrying(retry))
         })
     }
 }

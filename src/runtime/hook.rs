@@ -54,7 +54,8 @@ impl DespawnHooks {
     #[cfg(feature = "durable")]
     #[inline]
     pub(super) fn has_other_than(&self, inbox: &Inbox) -> bool {
-        self.0.iter().any(|hook| !hook.is_for(inbox) && !hook.inbox.is_closed())
+        let is_other = |hook: &Hook| !hook.is_for(inbox) && !hook.inbox.is_closed();
+        !matches!(&self.0[..], [only] if only.is_for(inbox)) && self.0.iter().any(is_other)
     }
 
     /// Replaces that scheduler's hook, and drops those of schedulers that are gone.

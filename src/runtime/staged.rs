@@ -74,6 +74,14 @@ impl Staged {
             && ptr::from_ref(waker.vtable()).addr() == self.waker_vtable.get()
     }
 
+    /// Has this copy of the running sequence's waker count as the one that it is polled with. Two
+    /// copies may have their function tables at different addresses.
+    #[cfg(feature = "durable")]
+    #[inline]
+    pub fn adopt_waker(&self, waker: &Waker) {
+        self.waker_vtable.set(ptr::from_ref(waker.vtable()).addr());
+    }
+
     /// Takes a new wait, if the cached row is free for it and its call site is known.
     #[inline]
     pub fn make(&self, request: Request, at: Caller) -> Option<WaitId> {

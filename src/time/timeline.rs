@@ -303,7 +303,7 @@ impl Timeline {
             .add(u64::from(scale.to_bits()) << 32 | (pause_guards as u64) << 1 | u64::from(paused));
         hasher.add(max_delta);
         factors.hash(hasher);
-        hasher.add_unordered(&self.entity_clocks, |hasher, (_, clock)| {
+        hasher.add_unordered(self.entity_clocks(), |hasher, (_, clock)| {
             let [reading, fraction] = words(clock.start);
             for word in [clock.entity.to_bits().get(), clock.rate.0, clock.since, reading, fraction]
             {

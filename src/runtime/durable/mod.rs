@@ -45,7 +45,7 @@ pub(crate) fn with_core(run: impl FnOnce(&Rc<Core>)) {
     Scope::with_current(|scope| scope.map(|scope| run(scope.core())));
 }
 
-/// Calls `poll` with the waker that the runtime polls this sequence with.
+/// Calls `poll` with the waker of the running sequence, whose body is polled with another.
 #[inline]
 pub(crate) fn with_context<R>(
     sequence: Key,
@@ -53,7 +53,9 @@ pub(crate) fn with_context<R>(
 ) -> R {
     Scope::with_current(|scope| {
         let scope = scope.expect("a durable wait was polled outside its sequence: await it there");
-        poll(scope.core(), &mut Context::from_waker(&scope.waker(sequence.index.number())))
+        let (core, waker) = (scope.core(), scope.waker(sequence.index.number()));
+        core.staged.adopt_waker(&waker);
+        poll(core, &mut Context::from_waker(&waker))
     })
 }
 
@@ -61,6 +63,16 @@ pub(crate) fn with_context<R>(
 #[inline]
 pub(crate) fn poll_row(sequence: Key, row: WaitId) -> Poll<bool> {
     with_context(sequence, |core, context| waiting::poll(core, row, context))
+}
+
+/// The index of a sequence that will probably be resumed soon. It may be of none.
+#[inline]
+pub(crate) fn upcoming_sequence() -> Option<usize> {
+    Scope::with_current(|scope| {
+        // Not `Core::runtime`, which would write the staged wait.
+        let rt = scope?.core().runtime.try_borrow().ok()?;
+        Some(rt.due.window(0).get(3)?.hint as usize)
+    })
 }
 
 /// Has a wait that a sequence polled wake nobody.
