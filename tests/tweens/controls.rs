@@ -261,3 +261,23 @@ fn the_inspector_shows_speed_progress_and_the_time_that_they_leave() {
     assert_eq!(seen.collect::<Vec<_>>(), speeds.zip(left).collect::<Vec<_>>());
     assert!(snapshot.to_string().contains("1 paused, 2 reversed"), "{snapshot}");
 }
+
+#[test]
+fn w3_the_end_of_a_play_is_exact_even_if_no_float_holds_its_length() {
+    let mut stage = Stage::at(0.0);
+    let span = Duration::from_nanos((1 << 53) + 1);
+    let tween = stage.scheduler.tween_to(stage.entity, span, x, 8.0).ease(|t| t / 2.0).start();
+    tween.seek(1.0);
+    assert_eq!(stage.x_after(0.0), 8.0);
+}
+
+#[test]
+fn w4_a_control_causes_one_write() {
+    let mut stage = Stage::at(0.0);
+    let log = Log::default();
+    let seen = Rc::clone(&log);
+    let tween = stage.scheduler.tween(1.0, move |_, at| seen.borrow_mut().push((0, at))).start();
+    tween.seek(0.5);
+    (0..2).for_each(|_| stage.tick(0.0));
+    assert_eq!(log.take(), [(0, 0.5)]);
+}

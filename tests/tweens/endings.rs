@@ -299,3 +299,12 @@ fn e1_no_tween_writes_once_its_sequences_owner_has_been_taken() {
         stage.assert_nothing_is_left();
     }
 }
+
+#[test]
+fn w5_a_finish_stands_if_the_cancel_comes_right_after_its_write() {
+    let mut stage = Stage::at(0.0);
+    let tween = stage.to(1.0, 8.0).start();
+    tween.finish();
+    stage.scheduler.queue(async |cx| cx.commands().cancel_all());
+    assert_eq!((stage.x_after(0.0), tween.now_or_never()), (8.0, Some(Ok(()))));
+}

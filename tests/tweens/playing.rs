@@ -259,3 +259,12 @@ fn a_tween_follows_a_clock_that_its_owner_gets_in_mid_play() {
         assert_eq!(stage.xs(0.25), [4.0, 5.0]);
     }
 }
+
+#[test]
+fn w1_an_endless_tween_outlasts_its_clock() {
+    let mut stage = Stage::at(0.0);
+    let tween = stage.to(1.0, 8.0).endless().start();
+    assert_eq!((stage.x_after(9e9), stage.x_after(0.25)), (0.0, 2.0));
+    stage.tick(9e9);
+    assert!(!tween.is_finished());
+}

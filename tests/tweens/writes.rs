@@ -40,25 +40,28 @@ fn a_panic_in_a_write_ends_only_that_tweens_sequence() {
 
 #[test]
 fn a_write_may_drop_a_tween_of_its_own_kind() {
-    let (mut stage, log) = (Stage::at(0.0), Log::default());
-    let kept = Rc::new(RefCell::new(Vec::<Pin<Box<dyn Future<Output = _>>>>::new()));
-    let seen = Rc::clone(&log);
-    stage.direct(async move |cx, _| {
-        for index in 0..3 {
-            let (log, others) = (Rc::clone(&log), Rc::clone(&kept));
-            let write = move |_: &mut World, progress| {
-                log.borrow_mut().push((index, progress));
-                others.borrow_mut().truncate(if progress > 0.0 { 0 } else { 3 });
-            };
-            let mut tween = Box::pin(cx.tween(1.0, write).into_future());
-            assert!(futures::poll!(&mut tween).is_pending());
-            kept.borrow_mut().push(tween);
-        }
-        cx.seconds(0.5).await;
-    });
-    (0..2).for_each(|_| stage.tick(0.25));
-    assert_eq!(seen.take(), [(0, 0.0), (1, 0.0), (2, 0.0), (0, 0.25)]);
-    stage.assert_nothing_is_left();
+    for drops_defer in [false, true] {
+        let (mut stage, log) = (Stage::at(0.0), Log::default());
+        let kept = Rc::new(RefCell::new(Vec::<Pin<Box<dyn Future<Output = _>>>>::new()));
+        let seen = Rc::clone(&log);
+        stage.direct(async move |cx, _| {
+            for index in 0..3 {
+                let (log, others) = (Rc::clone(&log), Rc::clone(&kept));
+                let write = move |_: &mut World, progress| {
+                    log.borrow_mut().push((index, progress));
+                    drop(drops_defer.then(|| cx.defer(|_| {})));
+                    others.borrow_mut().truncate(if progress > 0.0 { 0 } else { 3 });
+                };
+                let mut tween = Box::pin(cx.tween(1.0, write).into_future());
+                assert!(futures::poll!(&mut tween).is_pending());
+                kept.borrow_mut().push(tween);
+            }
+            cx.seconds(0.5).await;
+        });
+        (0..2).for_each(|_| stage.tick(0.25));
+        assert_eq!(seen.take(), [(0, 0.0), (1, 0.0), (2, 0.0), (0, 0.25)]);
+        stage.assert_nothing_is_left();
+    }
 }
 
 #[test]
