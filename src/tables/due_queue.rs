@@ -167,6 +167,12 @@ impl DueQueue {
 
 #[cfg(feature = "durable")]
 impl DueQueue {
+    /// The entry that the sweep found this many after the next.
+    #[inline]
+    pub fn swept_ahead(&self, distance: usize) -> Option<&Due> {
+        self.swept.get(self.taken + distance)
+    }
+
     /// Between ticks, that is all it holds.
     pub fn restore_next_tick(&mut self, next_tick: &[Due]) {
         next_tick.clone_into(&mut self.next_tick);

@@ -71,7 +71,7 @@ pub(crate) fn upcoming_sequence() -> Option<usize> {
     Scope::with_current(|scope| {
         // Not `Core::runtime`, which would write the staged wait.
         let rt = scope?.core().runtime.try_borrow().ok()?;
-        Some(rt.due.window(0).get(3)?.hint as usize)
+        Some(rt.due.swept_ahead(3)?.hint as usize)
     })
 }
 
