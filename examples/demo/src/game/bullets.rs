@@ -7,23 +7,22 @@ use super::{Ctx, Game, components::*};
 
 const LIFETIME: f32 = 6.0;
 
-/// Fires a bullet from the running sequence's owner.
-pub fn fire(cx: Ctx, velocity: Vec2, tint: Tint) {
-    cx.spawn_for((Bullet, Body { position: here(cx), velocity, radius: 4.5 }, tint), LIFETIME);
+/// Fires `count` bullets from the running sequence's owner, the first of them at `angle`.
+pub fn fire_ring(cx: Ctx, count: u16, angle: f32, speed: f32, tint: Tint) {
+    let position = here(cx);
+    for velocity in ring(count, angle).map(|direction| direction * speed) {
+        cx.spawn_for((Bullet, Body { position, velocity, radius: 4.5 }, tint), LIFETIME);
+    }
 }
 
-/// Like [`fire`], for a bullet that follows `plan` and is gone when that ends.
-pub fn launch(cx: Ctx, velocity: Vec2, tint: Tint, plan: impl AsyncFnOnce(Ctx) + 'static) {
+/// Spawns a bullet that has no lifetime. Its plan despawns it.
+pub fn launch(cx: Ctx, velocity: Vec2, tint: Tint) -> Entity {
     let body = Body { position: here(cx), velocity, radius: 7.0 };
-    cx.spawn((Bullet, body, tint), async |cx| {
-        plan(cx).await;
-        cx.despawn_owner();
-    });
+    cx.with(|game| game.world.spawn((Bullet, body, tint)))
 }
 
 /// Flies out, hangs still, then dashes at where the player is.
-pub async fn seeker(cx: Ctx) {
-    cx.set_name("seeker");
+pub async fn seeker(cx: Ctx, (): ()) {
     cx.seconds(0.7).await;
     cx.with_owner(|body: &mut Body| body.velocity = Vec2::ZERO);
     cx.seconds(0.6).await;
@@ -31,20 +30,19 @@ pub async fn seeker(cx: Ctx) {
     let aim = cx.with(|game| game.aim_from(position));
     cx.with_owner(|body: &mut Body| body.velocity = aim * 300.0);
     cx.seconds(3.0).await;
+    cx.despawn_owner();
 }
 
 /// Drifts, swells three times as a warning, then bursts into a ring.
-pub async fn bomb(cx: Ctx) {
-    cx.set_name("bomb");
+pub async fn bomb(cx: Ctx, (): ()) {
     cx.seconds(1.2).await;
     cx.with_owner(|body: &mut Body| body.velocity = Vec2::ZERO);
     for _ in 0..3 {
         cx.with_owner(|body: &mut Body| body.radius += 3.0);
         cx.seconds(0.2).await;
     }
-    for direction in ring(20, 0.0) {
-        fire(cx, direction * 100.0, Tint::Amber);
-    }
+    fire_ring(cx, 20, 0.0, 100.0, Tint::Amber);
+    cx.despawn_owner();
 }
 
 impl Game {

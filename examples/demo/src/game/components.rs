@@ -3,10 +3,11 @@
 use std::f32::consts::TAU;
 
 use macroquad::math::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::{ARENA, Ctx, Game};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {
     pub position: Vec2,
     pub velocity: Vec2,
@@ -23,7 +24,7 @@ impl Body {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Tint {
     Rose,
     Amber,
@@ -32,15 +33,22 @@ pub enum Tint {
     Blue,
 }
 
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Boss;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Player;
+
 /// Hurts the player.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Bullet;
+
 /// Hurts the boss.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Shot;
-/// Hurts nobody.
-pub struct Spark;
+
 /// The lance, from its body's position to the top of the arena.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Beam;
 
 /// Where the running sequence's owner is.
@@ -56,11 +64,11 @@ pub fn ring(count: u16, angle: f32) -> impl Iterator<Item = Vec2> {
 impl Game {
     /// The direction of the player, or of the arena's middle once there is none.
     pub(super) fn aim_from(&self, origin: Vec2) -> Vec2 {
-        let target = self.body(self.player).map_or(ARENA / 2.0, |body| body.position);
+        let target = self.body(self.round.player).map_or(ARENA / 2.0, |body| body.position);
         (target - origin).try_normalize().unwrap_or(Vec2::Y)
     }
 
-    pub(super) fn body(&self, entity: hecs::Entity) -> Option<Body> {
+    pub fn body(&self, entity: hecs::Entity) -> Option<Body> {
         self.world.get::<&Body>(entity).ok().map(|body| *body)
     }
 }

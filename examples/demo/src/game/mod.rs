@@ -1,51 +1,86 @@
-//! The game's state and rules. Nothing in here draws or reads a key, so it runs without a window.
+//! The fight: all that can be rewound and saved, and so all in durable sequences. Nothing in here
+//! draws or reads a key.
 
 mod boss;
 mod bullets;
 pub mod components;
-mod player;
+mod history;
+pub mod player;
 mod round;
-mod screens;
 mod skills;
-mod sparks;
+mod storage;
 mod systems;
-#[cfg(test)]
-mod tests;
 
-use hecs::{Entity, World};
-use hecs_wait::{ActionQueue, Commands, GameState, IfRunning, Signal, Stopped};
+use hecs::World;
+use hecs_wait::{Commands, GameState, IfRunning, Scheduler, Stopped};
 use macroquad::math::Vec2;
 
+use components::Tint;
+pub use history::History;
 pub use round::{Outcome, Round};
-pub use screens::{Menu, Popup};
 
 pub const ARENA: Vec2 = Vec2::splat(720.0);
 
-type Ctx = hecs_wait::Ctx<Game>;
-/// A wait stops early if its entity or signal goes, and `?` then ends the sequence too.
+type Ctx = hecs_wait::durable::Ctx<Game>;
+/// A wait stops early if its entity goes, and `?` then ends the sequence too.
 type Done = Result<(), Stopped>;
 
-#[derive(Clone, Copy)]
-pub enum Action {
-    Lance,
-    BulletTime,
-    TogglePause,
-    Restart,
+pub struct Fight {
+    pub scheduler: Scheduler<Game>,
+    pub game: Game,
+}
+
+impl Default for Fight {
+    fn default() -> Self {
+        let scheduler = Scheduler::new();
+        scheduler.set_max_delta(crate::LONGEST_FRAME);
+        // Raise a version whenever that body's waits or reads change, or those of its helpers.
+        let durable = scheduler.durable();
+        durable.register("round", 1, round::play);
+        durable.register("boss", 1, boss::fight);
+        durable.register("seeker", 1, bullets::seeker);
+        durable.register("bomb", 1, bullets::bomb);
+        durable.register("player", 1, player::live);
+        durable.register("steer", 1, player::steer);
+        durable.register("shoot", 1, player::shoot);
+        durable.register("lance", 1, skills::lance);
+        durable.register("bullet time", 1, skills::bullet_time);
+
+        let mut game = Game {
+            world: World::new(),
+            round: Round::new(),
+            commands: scheduler.commands(),
+            steering: Vec2::ZERO,
+            cues: Vec::new(),
+        };
+        game.restart();
+        Self { scheduler, game }
+    }
+}
+
+impl Fight {
+    pub fn update(&mut self, steering: Vec2, dt: f32) {
+        self.game.steering = steering;
+        self.scheduler.tick(&mut self.game, dt);
+        self.game.run_systems();
+    }
+}
+
+/// Something to show. The fight only asks for it, so it never has to be rewound or saved.
+pub enum Cue {
+    Burst { position: Vec2, count: u32, top_speed: f32, tint: Tint },
+    Shake(f32),
+    Announce(&'static str, Tint),
 }
 
 pub struct Game {
     pub world: World,
-    pub commands: Commands<Game>,
-    pub steering: Vec2,
     pub round: Round,
-    pub menu: Option<Menu>,
-    pub popup: Option<Popup>,
-    popups: ActionQueue<Game>,
-    player_hit: Signal<()>,
-    pause_pressed: Signal<()>,
-    player: Entity,
-    boss: Entity,
-    rng: fastrand::Rng,
+    pub commands: Commands<Game>,
+    /// This frame's input.
+    steering: Vec2,
+    /// This frame's output.
+    pub cues: Vec<Cue>,
 }
 
 impl GameState for Game {
@@ -55,51 +90,34 @@ impl GameState for Game {
 }
 
 impl Game {
-    pub fn new(commands: Commands<Self>) -> Self {
-        let mut game = Self {
-            world: World::new(),
-            popups: commands.action_queue(),
-            commands,
-            steering: Vec2::ZERO,
-            round: Round::default(),
-            menu: None,
-            popup: None,
-            player_hit: Signal::new(),
-            pause_pressed: Signal::new(),
-            player: Entity::DANGLING,
-            boss: Entity::DANGLING,
-            rng: fastrand::Rng::with_seed(1),
-        };
-        game.restart();
-        game
+    /// A skill keeps its slot until it has recharged, so the slot is the cooldown.
+    pub fn use_lance(&self) {
+        let durable = self.commands.durable();
+        durable.queue_in(self.round.player, "lance", IfRunning::Ignore, skills::lance, ());
     }
 
-    pub fn act(&mut self, action: Action) {
-        match action {
-            Action::TogglePause => self.pause_pressed.emit(()),
-            Action::Restart => self.restart(),
-            Action::Lance | Action::BulletTime if self.commands.is_paused() => {}
-            // A skill keeps its slot until it has recharged, so the slot is the cooldown.
-            Action::Lance => {
-                self.commands.queue_in(self.player, "lance", IfRunning::Ignore, skills::lance);
-            }
-            Action::BulletTime => {
-                let skill = skills::bullet_time;
-                self.commands.queue_in(self.player, "bullet time", IfRunning::Ignore, skill);
-            }
-        }
+    pub fn use_bullet_time(&self) {
+        let (durable, skill) = (self.commands.durable(), skills::bullet_time);
+        durable.queue_in(self.round.player, "bullet time", IfRunning::Ignore, skill, ());
     }
 
-    /// Slow motion, the pause and popups need no reset: each is undone when its sequence is dropped.
-    fn restart(&mut self) {
+    /// Slow motion needs no reset: it is undone when its sequence is dropped.
+    pub fn restart(&mut self) {
         self.world.clear(); // ends every timer, and every sequence that has an owner
         self.commands.cancel_all(); // ends the rest
-        self.round = Round::default();
-        self.commands.queue(round::play);
-        self.commands.queue(screens::pause_menu);
+        self.round = Round::new();
+        self.commands.durable().queue(round::play, ());
     }
 
-    fn random(&mut self, low: f32, high: f32) -> f32 {
-        low + (high - low) * self.rng.f32()
+    fn burst(&mut self, position: Vec2, count: u32, top_speed: f32, tint: Tint) {
+        self.cues.push(Cue::Burst { position, count, top_speed, tint });
+    }
+
+    fn shake(&mut self, strength: f32) {
+        self.cues.push(Cue::Shake(strength));
+    }
+
+    fn announce(&mut self, text: &'static str, tint: Tint) {
+        self.cues.push(Cue::Announce(text, tint));
     }
 }

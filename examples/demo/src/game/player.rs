@@ -1,28 +1,29 @@
 //! The player's ship: it steers, fires by itself and has a few lives.
 
-use hecs_wait::Clock;
+use hecs::Entity;
+use hecs_wait::{Clock, durable::Event};
 use macroquad::math::{Vec2, vec2};
 
 use super::{ARENA, Ctx, Done, Round, components::*};
 
-const SPEED: f32 = 250.0;
-const MARGIN: Vec2 = vec2(16.0, 70.0);
+pub const HIT: Event<()> = Event::new("hit");
 
-pub async fn live(cx: Ctx) -> Done {
-    cx.with(|game| game.round.lives = Round::LIVES);
-    cx.start(steer);
-    cx.start(shoot);
+pub const SPEED: f32 = 250.0;
+pub const MARGIN: Vec2 = vec2(16.0, 70.0);
 
-    loop {
-        // Hits count only while this waits, so the ship is safe for the rest of the loop.
-        cx.with(|game| game.player_hit.wait()).await?;
+pub async fn live(cx: Ctx, ship: Entity) -> Done {
+    cx.start(steer, ());
+    cx.start(shoot, ());
+
+    for lives in (0..Round::LIVES).rev() {
+        // Hits count only while this listens, so the ship is safe for the rest of the loop.
+        cx.listen(ship, HIT).next().await?;
         let position = here(cx);
-        let lives = cx.with(|game| {
+        cx.with(|game| {
             game.shatter_bullets(|bullet| bullet.position.distance(position) < 110.0);
             game.burst(position, 250, 320.0, Tint::Cyan);
             game.shake(0.8);
-            game.round.lives -= 1;
-            game.round.lives
+            game.round.lives = lives;
         });
         cx.scale_time(0.0).lasting(0.12).await;
         match lives {
@@ -44,22 +45,24 @@ async fn blink(cx: Ctx) {
 }
 
 /// Moves on the ship's own clock, which bullet time speeds up.
-async fn steer(cx: Ctx) {
-    loop {
+pub async fn steer(cx: Ctx, (): ()) {
+    cx.forever((), async |cx, ()| {
         cx.game_frames(1).await;
         let step = cx.with(|game| game.steering.normalize_or_zero()) * SPEED * cx.dt();
         cx.with_owner(|body: &mut Body| {
             body.position = (body.position + step).clamp(MARGIN, ARENA - MARGIN);
         });
-    }
+    })
+    .await;
 }
 
-async fn shoot(cx: Ctx) {
-    loop {
+pub async fn shoot(cx: Ctx, (): ()) {
+    cx.forever((), async |cx, ()| {
         for side in [-7.0, 7.0] {
             let (position, velocity) = (here(cx) + vec2(side, -8.0), vec2(side * 3.0, -800.0));
             cx.spawn_for((Shot, Body { position, velocity, radius: 3.0 }), 0.9);
         }
         cx.seconds(0.1).await;
-    }
+    })
+    .await;
 }

@@ -3,11 +3,11 @@
 use hecs::Entity;
 use hecs_wait::Clock;
 
-use super::{Game, components::*};
+use super::{Game, components::*, player::HIT};
 
 impl Game {
-    pub fn run_systems(&mut self) {
-        // Game time, so that the pause, hit-stop and bullet time apply here too.
+    pub(super) fn run_systems(&mut self) {
+        // Game time, so that hit-stop and bullet time apply here too.
         let dt = self.commands.dt(Clock::Game);
         if dt > 0.0 {
             for body in self.world.query_mut::<&mut Body>() {
@@ -19,15 +19,15 @@ impl Game {
     }
 
     fn hit_player(&mut self) {
-        let Some(player) = self.body(self.player) else { return };
+        let Some(player) = self.body(self.round.player) else { return };
         let bullets = self.world.query_mut::<&Body>().with::<hecs::Or<&Bullet, &Boss>>();
         if bullets.into_iter().any(|bullet| bullet.touches(&player)) {
-            self.player_hit.emit(());
+            self.commands.durable().emit(self.round.player, HIT, ());
         }
     }
 
     fn hit_boss(&mut self) {
-        let Some(boss) = self.body(self.boss) else { return };
+        let Some(boss) = self.body(self.round.boss) else { return };
         let shots = self.world.query_mut::<(Entity, &Body)>().with::<&Shot>();
         let hits: Vec<_> = (shots.into_iter())
             .filter(|(_, body)| body.touches(&boss))

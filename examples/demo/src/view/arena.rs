@@ -4,23 +4,21 @@ use hecs_wait::{Clock, Lifetime, Timer};
 use macroquad::prelude::*;
 
 use super::{CYAN, NIGHT, color};
-use crate::game::{ARENA, Game, Round, components::*};
+use crate::{
+    effects::Stage,
+    game::{ARENA, Game, Round, components::*},
+};
 
 type Life = Timer<Lifetime>;
 
-pub fn draw(game: &Game) {
+pub fn draw(game: &Game, stage: &Stage) {
     let Game { world, round, commands, .. } = game;
     let life_left = |timer: &Life| 1.0 - commands.fraction(timer);
 
     if round.bullet_time_glow > 0.0 {
         draw_rectangle(0.0, 0.0, ARENA.x, ARENA.y, CYAN.with_alpha(0.14 * round.bullet_time_glow));
     }
-    for (body, tint, timer) in &mut world.query::<(&Body, &Tint, Option<&Life>)>().with::<&Spark>()
-    {
-        let (corner, size) = (body.position - body.radius, body.radius * 2.0);
-        let alpha = timer.map_or(0.5, life_left) * 0.85;
-        draw_rectangle(corner.x, corner.y, size, size, color(*tint).with_alpha(alpha));
-    }
+    sparks(stage);
     for Body { position, .. } in &mut world.query::<&Body>().with::<&Shot>() {
         draw_rectangle(position.x - 1.0, position.y - 8.0, 2.0, 16.0, CYAN.with_alpha(0.7));
     }
@@ -44,6 +42,14 @@ pub fn draw(game: &Game) {
     }
     for body in &mut world.query::<&Body>().with::<&Player>() {
         ship(body, round);
+    }
+}
+
+fn sparks(Stage { world, commands, .. }: &Stage) {
+    for (body, tint, timer) in &mut world.query::<(&Body, &Tint, Option<&Life>)>() {
+        let (corner, size) = (body.position - body.radius, body.radius * 2.0);
+        let alpha = timer.map_or(0.5, |timer| 1.0 - commands.fraction(timer)) * 0.85;
+        draw_rectangle(corner.x, corner.y, size, size, color(*tint).with_alpha(alpha));
     }
 }
 

@@ -6,15 +6,18 @@ use macroquad::prelude::*;
 
 use super::{AMBER, CYAN, MUTED, NIGHT, PANEL, ROSE, TRACK, color};
 use crate::{
-    game::{ARENA, Game, Menu, Outcome, Popup, Round},
+    App,
+    effects::{Menu, Popup},
+    game::{ARENA, Outcome, Round},
     keys,
 };
 
 const MIDDLE: f32 = ARENA.x / 2.0;
 
-pub fn draw(game: &Game) {
+pub fn draw(app: &App) {
+    let (game, stage) = (&app.fight.game, &app.effects.stage);
     gauges(&game.round);
-    if let Some(Popup { text, tint, shown }) = game.popup {
+    if let Some(Popup { text, tint, shown }) = stage.popup {
         // Near the top, where it hides no bullet that matters.
         draw_rectangle(0.0, 84.0 - 34.0 * shown, ARENA.x, 68.0 * shown, PANEL.with_alpha(0.7));
         centered(text, 84.0, 3.0 * shown, color(tint));
@@ -22,7 +25,10 @@ pub fn draw(game: &Game) {
     if let Some(outcome) = game.round.outcome {
         ending(outcome, game.round.outcome_shown);
     }
-    if let Some(menu) = game.menu {
+    if app.is_rewinding {
+        rewinding(app.history.fullness());
+    }
+    if let Some(menu) = stage.menu {
         pause_menu(menu);
     }
 }
@@ -51,6 +57,13 @@ fn gauges(round: &Round) {
     centered(keys::HELP, top + 38.0, 1.0, MUTED);
 }
 
+fn rewinding(left: f32) {
+    draw_rectangle(0.0, 0.0, ARENA.x, ARENA.y, AMBER.with_alpha(0.1));
+    draw_rectangle(MIDDLE - 190.0, 44.0, 380.0, 84.0, PANEL);
+    centered("<< REWIND", 76.0, 4.0, AMBER);
+    bar(vec2(MIDDLE - 170.0, 108.0), 340.0, left, AMBER);
+}
+
 fn ending(outcome: Outcome, shown: f32) {
     let (title, color) = match outcome {
         Outcome::Won => ("YOU WIN", AMBER),
@@ -58,7 +71,7 @@ fn ending(outcome: Outcome, shown: f32) {
     };
     draw_rectangle(0.0, 0.0, ARENA.x, ARENA.y, NIGHT.with_alpha(0.7 * shown));
     centered(title, 370.0 - 40.0 * shown, 5.0, color.with_alpha(shown));
-    centered("R to play again", 400.0, 2.0, WHITE.with_alpha(shown));
+    centered("R to play again, or hold Z to rewind", 400.0, 2.0, WHITE.with_alpha(shown));
 }
 
 fn pause_menu(Menu { opened, wave }: Menu) {

@@ -1,12 +1,12 @@
-//! The inspector's table, and a graph of what each tick cost.
+//! The inspector's table, and a graph of what each update cost.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{cmp::Reverse, collections::VecDeque, time::Duration};
 
-use hecs_wait::{Clock, Commands, Stats, inspect::Group};
+use hecs_wait::{Clock, Stats, inspect::Group};
 use macroquad::prelude::*;
 
 use super::{AMBER, CYAN, MUTED, NIGHT, TRACK, WINDOW};
-use crate::game::Game;
+use crate::App;
 
 /// A snapshot visits every wait, and a table that changed each frame could not be read.
 const REFRESH: Duration = Duration::from_millis(250);
@@ -17,11 +17,11 @@ const TABLE_ROWS: usize = 23;
 #[derive(Default)]
 pub struct Overlay {
     pub is_visible: bool,
-    tick_micros: VecDeque<f32>,
+    update_micros: VecDeque<f32>,
     median_micros: f32,
     groups: Vec<Group>,
-    stats: Stats,
-    peak: Stats,
+    fight: Stats,
+    effects: Stats,
     next_refresh: Duration,
 }
 
@@ -30,31 +30,32 @@ impl Overlay {
         Self { is_visible: true, ..Self::default() }
     }
 
-    pub fn record(&mut self, tick_cost: Duration, commands: &Commands<Game>) {
-        self.tick_micros.push_front(tick_cost.as_secs_f32() * 1e6);
-        self.tick_micros.truncate(GRAPH_FRAMES);
+    pub fn record(&mut self, cost: Duration, app: &App) {
+        self.update_micros.push_front(cost.as_secs_f32() * 1e6);
+        self.update_micros.truncate(GRAPH_FRAMES);
 
-        let now = commands.elapsed(Clock::Real);
+        let (fight, effects) = (&app.fight.game.commands, &app.effects.stage.commands);
+        let now = effects.elapsed(Clock::Real);
         if self.is_visible && now >= self.next_refresh {
             self.next_refresh = now + REFRESH;
-            let snapshot = commands.inspect();
-            (self.groups, self.stats, self.peak) =
-                (snapshot.groups(), snapshot.stats, snapshot.peak);
-            let mut sorted = Vec::from(self.tick_micros.clone());
+            (self.fight, self.effects) = (fight.stats(), effects.stats());
+            self.groups = [fight.inspect().groups(), effects.inspect().groups()].concat();
+            self.groups.sort_by_key(|group| Reverse(group.count));
+            let mut sorted = Vec::from(self.update_micros.clone());
             sorted.sort_by(f32::total_cmp);
             self.median_micros = sorted[sorted.len() / 2];
         }
     }
 
     pub fn draw(&self) {
-        for (x, label, now, peak) in [
-            (0.0, "timed waits", self.stats.waits, self.peak.waits),
-            (180.0, "sequences", self.stats.sequences, self.peak.sequences),
-            (360.0, "resumed in a tick", self.stats.resumed, self.peak.resumed),
+        for (x, label, fight, effects) in [
+            (0.0, "timed waits", self.fight.waits, self.effects.waits),
+            (180.0, "sequences", self.fight.sequences, self.effects.sequences),
+            (360.0, "resumed in a tick", self.fight.resumed, self.effects.resumed),
         ] {
             draw_text(label, x, 26.0, 16.0, MUTED);
-            draw_text(now.to_string(), x, 62.0, 48.0, WHITE);
-            draw_text(format!("peak {peak}"), x, 82.0, 16.0, MUTED);
+            draw_text((fight + effects).to_string(), x, 62.0, 48.0, WHITE);
+            draw_text(format!("{fight} in the fight"), x, 82.0, 16.0, MUTED);
         }
         self.draw_graph();
         self.draw_table();
@@ -63,12 +64,11 @@ impl Overlay {
     fn draw_graph(&self) {
         // Follows the median, so that one hitch does not flatten the rest.
         let ceiling = (self.median_micros * 3.0 / 250.0).ceil().max(1.0) * 250.0;
-        let title =
-            format!("tick, with the sequences it runs: median {:.0} us", self.median_micros);
+        let title = format!("ticks, systems and checkpoint: median {:.0} us", self.median_micros);
         draw_text(&title, 0.0, GRAPH.y - 10.0, 16.0, WHITE);
         draw_rectangle(GRAPH.x, GRAPH.y, GRAPH.w, GRAPH.h, NIGHT);
         let step = GRAPH.w / GRAPH_FRAMES as f32;
-        for (age, &micros) in self.tick_micros.iter().enumerate() {
+        for (age, &micros) in self.update_micros.iter().enumerate() {
             let x = GRAPH.right() - step * (age + 1) as f32;
             let height = GRAPH.h * (micros / ceiling).min(1.0);
             let color = if micros > ceiling { MUTED } else { CYAN };
