@@ -6,6 +6,10 @@ mod architecture {}
 #[doc = include_str!("../../docs/determinism.md")]
 mod determinism {}
 
+#[cfg(feature = "durable")]
+#[doc = include_str!("../../docs/durable.md")]
+mod durable {}
+
 #[doc = include_str!("../../docs/guide.md")]
 mod guide {}
 
