@@ -107,7 +107,7 @@ impl Checker<'_> {
         for (place, journal) in journals.iter().enumerate() {
             require(place < wanted, "has a journal of no loop")?;
             require(
-                has_run || (journal.calls, journal.entries.len()) == (0, 0),
+                has_run || (journal.calls, journal.kinds, journal.entries.len()) == (0, 0, 0),
                 "has calls, but has not run",
             )?;
             require(journal.held.is_sorted_by(|a, b| a.0 < b.0), "has calls out of order")?;

@@ -1,0 +1,85 @@
+//! Saves with running durable sequences as files: read by another process, and damaged.
+
+mod damage;
+mod game;
+
+use std::{env, fs, path::PathBuf, process::Command};
+
+use fastrand::Rng;
+use game::Game;
+use hecs_wait::LoadError;
+
+/// Set for the second process, which is the same test again: the folder with the save.
+const FOLDER: &str = "SAVE_FILES_FOLDER";
+
+#[test]
+fn another_process_goes_on_to_the_same_ending() {
+    if let Some(folder) = env::var_os(FOLDER).map(PathBuf::from) {
+        let mut game = Game::new(0, 0);
+        game.load(&fs::read(folder.join("save")).unwrap()).unwrap();
+        return fs::write(folder.join("ending"), format!("{:?}", game.finish())).unwrap();
+    }
+
+    let (folder, game) = (tempfile::tempdir().unwrap(), game::halfway());
+    assert!(game.scheduler.stats().sequences > 60);
+    fs::write(folder.path().join("save"), game.save().unwrap()).unwrap();
+    let second_process = Command::new(env::current_exe().unwrap())
+        .arg("another_process_goes_on")
+        .env(FOLDER, folder.path())
+        .output()
+        .unwrap();
+    assert!(second_process.status.success(), "{second_process:?}");
+    let ending = fs::read_to_string(folder.path().join("ending")).unwrap();
+    assert_eq!(ending, format!("{:?}", game.finish()));
+}
+
+#[test]
+fn intact_saves_load() {
+    damage::intact_inputs().for_each(|input| damage::check(&input).unwrap());
+}
+
+#[test]
+fn no_change_to_one_byte_breaks_sequences_that_have_yet_to_run() {
+    let intact = damage::intact_inputs().next().unwrap();
+    let loaded = (0..intact.len()).filter(|&at| {
+        let mut input = intact.clone();
+        input[at] ^= 1;
+        damage::check(&input).is_ok()
+    });
+    assert!((1..intact.len()).contains(&loaded.count()));
+}
+
+#[test]
+fn a_mutated_save_works_or_is_refused_with_nothing_changed() {
+    let inputs: Vec<_> = damage::intact_inputs().collect();
+    let [mut loaded, mut unreadable, mut invalid, mut replayed_differently] = [0; 4];
+    for seed in 0..2000 {
+        let rng = &mut Rng::with_seed(seed);
+        let mut input = rng.choice(&inputs).unwrap().clone();
+        (0..rng.u8(1..=2)).for_each(|_| mutate(&mut input, rng));
+        println!("seed {seed}");
+        let heap = allocation_counter::measure(|| match damage::check(&input) {
+            Ok(()) => loaded += 1,
+            Err(LoadError::Invalid(_)) => invalid += 1,
+            Err(LoadError::Sequence(_)) => replayed_differently += 1,
+            Err(_) => unreadable += 1,
+        });
+        // One very high entity id costs up to 8 MiB in each of three tables.
+        assert!(heap.bytes_max < 32 << 20, "{} bytes", heap.bytes_max);
+    }
+    let outcomes = [loaded, unreadable, invalid, replayed_differently];
+    assert!(outcomes.iter().all(|&count| count >= 50), "each is reached: {outcomes:?}");
+}
+
+fn mutate(input: &mut Vec<u8>, rng: &mut Rng) {
+    let at = rng.usize(..input.len());
+    match rng.u8(..6) {
+        0 => input[at] ^= 1 << rng.u8(..8),
+        1 => input[at] = rng.u8(..8),
+        2 => input[at] = input[at].wrapping_add(rng.choice([1, u8::MAX]).unwrap()),
+        3 => _ = input.remove(at),
+        4 => input.truncate(at + 2),
+        // A small number becomes the largest of some width.
+        _ => _ = input.splice(at..=at, postcard::to_stdvec(&(u64::MAX >> rng.u8(..48))).unwrap()),
+    }
+}
