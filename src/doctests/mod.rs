@@ -1,4 +1,6 @@
 //! Code that exists only to be run by `cargo test --doc`.
 
 mod compile_fail;
+#[cfg(feature = "durable")]
+mod durable;
 mod manual;

@@ -141,7 +141,10 @@ fn has_moved_hooks(rt: &Runtime, world: &World, entity: Entity) -> bool {
 /// `take` drops nothing, so a share of the entities that are watched is looked up in each tick.
 pub(super) fn find_taken(rt: &mut Runtime, world: &World) {
     let (mut taken, waits) = (SmallVec::<[_; 8]>::new(), &rt.waits);
-    rt.entities.watched_in(rt.timeline.ticks(), |entity, ring| {
+    let tick = rt.timeline.ticks();
+    #[cfg(feature = "durable")]
+    let tick = rt.durable.number_of_tick(tick);
+    rt.entities.watched_in(tick, |entity, ring| {
         let mut walk = waits.walk(ring);
         let mut rows = std::iter::from_fn(|| waits.next(&mut walk));
         if !world.contains(entity) && rows.any(|id| waits.state(id) == RowState::Watching) {

@@ -8,6 +8,7 @@ mod fixture;
 mod in_use;
 mod layouts;
 mod round_trip;
+mod sequences;
 mod support;
 mod thread_exit;
 mod uninterrupted;

@@ -22,6 +22,7 @@ pub(super) type Order = u32;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Payload {
+    pub ticks: u64,
     pub last_frame: LastFrame,
     pub last_number: Number,
     /// Names and versions.

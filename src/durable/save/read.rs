@@ -188,7 +188,7 @@ fn add_sequences(
 ) -> Vec<Rc<Sequence>> {
     let rt = &mut *core.runtime();
     rt.timeline.set_last_frame(payload.last_frame.into());
-    transfer::begin_load(rt, &payload.entities);
+    transfer::begin_load(rt, payload.ticks, &payload.entities);
     let add = |(Rebuilt { sequence, task }, saved): (Rebuilt, &format::Sequence)| {
         let state = SequenceState {
             number: saved.number,

@@ -43,6 +43,7 @@ pub(super) fn payload(rt: &Runtime, store: &Store) -> Payload {
         store.sequence(key).map(|_| (rt.durable.number_of(key.serial), flag))
     };
     Payload {
+        ticks: rt.durable.number_of_tick(rt.timeline.ticks()),
         last_frame: rt.timeline.last_frame().into(),
         last_number: transfer::last_number(rt),
         bodies: bodies.into_iter().map(name).collect(),

@@ -4,8 +4,8 @@
 //! - `copy`: the tables of a checkpoint.
 //! - `transfer`: sequences and waits as plain values, for a save and a load.
 //!
-//! The rest of the runtime calls in at two points: [`hook_loaded_entities`], before it first uses
-//! the world, and [`Additions::number_of`], for the checksum.
+//! The rest of the runtime calls only [`hook_loaded_entities`], before it first uses the world, and
+//! the methods of [`Additions`].
 
 pub(crate) mod copy;
 pub(crate) mod transfer;
@@ -25,6 +25,8 @@ use crate::tables::{Key, Target, WaitId};
 pub(crate) struct Additions {
     /// What a load has added to the saved serials, so that no earlier id names a loaded sequence.
     serial_offset: u64,
+    /// What the saved game's count of ticks was ahead of ours.
+    tick_offset: u64,
     /// A load has hooked entities in their table, and has yet to see their world.
     has_loaded_entities: bool,
     /// How many plain `TimeGuard`s there are.
@@ -36,6 +38,11 @@ impl Additions {
     #[inline]
     pub fn number_of(&self, serial: u64) -> u64 {
         serial.wrapping_sub(self.serial_offset)
+    }
+
+    /// Likewise for a tick, so that all peers look for a taken entity in the same one.
+    pub fn number_of_tick(&self, ticks: u64) -> u64 {
+        ticks.wrapping_add(self.tick_offset)
     }
 }
 

@@ -125,9 +125,10 @@ pub(crate) fn wait(rt: &Runtime, id: WaitId) -> WaitInfo {
 }
 
 /// Begins to add a save's sequences. They keep their numbers, under serials that are new.
-pub(crate) fn begin_load(rt: &mut Runtime, hooked: &[(Entity, bool)]) {
+pub(crate) fn begin_load(rt: &mut Runtime, ticks: u64, hooked: &[(Entity, bool)]) {
     debug_assert_eq!(rt.sequences.live(), 0);
     rt.durable.serial_offset = rt.sequences.last_serial();
+    rt.durable.tick_offset = ticks.wrapping_sub(rt.timeline.ticks());
     rt.durable.has_loaded_entities = true;
     for &(entity, has_had_sequence) in hooked {
         rt.entities.hook(entity);
