@@ -19,7 +19,7 @@ const LAYERS: &[&[&str]] = &[
     &["tools"],
     &["durable"],
     &["rollback"],
-    &["doctests"],
+    &["doctests", "manual"],
 ];
 
 fn layer(module: &str) -> usize {

@@ -1,7 +1,9 @@
 use hecs::{Component, DynamicBundle};
 
-/// A tuple of up to 14 components, as [`spawn_batch_for`](crate::Commands::spawn_batch_for) takes.
-/// This trait is sealed.
+/// A tuple of up to 14 components, which is what
+/// [`spawn_batch_for`](crate::Commands::spawn_batch_for) takes for each entity.
+///
+/// This trait is sealed: it cannot be implemented outside this crate.
 pub trait ComponentTuple: DynamicBundle + sealed::Append {}
 
 impl<T: DynamicBundle + sealed::Append> ComponentTuple for T {}

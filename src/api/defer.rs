@@ -5,7 +5,7 @@ use crate::{
     runtime::{Core, defers},
 };
 
-/// Runs a closure on the game state when it is dropped, however its sequence ends.
+/// A guard that runs a closure on the game state when it is dropped, however its sequence ends.
 ///
 /// Made by [`Ctx::defer`](crate::Ctx::defer).
 #[must_use = "the closure runs when this is dropped: keep it with `let _guard = ...`"]
@@ -20,6 +20,19 @@ impl Defer {
     }
 
     /// Drops the closure without running it.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Wall;
+    /// scheduler.start(&mut world, async |cx| {
+    ///     let wall = cx.with(|world| world.spawn((Wall,)));
+    ///     let demolish = cx.defer(move |world| world.despawn(wall).unwrap_or_default());
+    ///     cx.seconds(5.0).await;
+    ///     demolish.dismiss(); // the builder was not interrupted
+    /// });
+    /// scheduler.tick(&mut world, 5.0);
+    /// assert_eq!(world.len(), 1);
+    /// ```
     pub fn dismiss(mut self) {
         self.task = None;
     }

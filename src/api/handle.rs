@@ -14,11 +14,14 @@ use crate::{
     tables::{Key, Retried},
 };
 
-/// A started sequence. Await it for the result; drop it and the sequence runs on.
+/// A handle to a started sequence. Await it for the result, or use it to cancel the sequence. If
+/// you drop it, the sequence keeps running.
+///
+/// Awaiting it yields the sequence's return value, or a [`Stopped`] that says why there is none.
 ///
 /// ```
-/// # use hecs_wait::{Scheduler, Stopped};
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # use hecs_wait::Stopped;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// let director = scheduler.start(&mut world, async |cx| {
 ///     let walk = cx.start(async |cx| cx.seconds(3.0).await);
 ///     cx.seconds(1.0).await;
@@ -28,6 +31,30 @@ use crate::{
 /// scheduler.tick(&mut world, 1.0);
 /// assert!(director.is_finished());
 /// ```
+///
+/// # In a component
+/// A hecs component must be `Send` and `Sync`, and a handle is neither. Putting one in a component
+/// gives this error:
+///
+/// ```text
+/// error[E0277]: `Rc<hecs_wait::runtime::core::Core>` cannot be sent between threads safely
+/// ```
+///
+/// Store its [`id`](Self::id) instead, and pass that to [`Commands`](crate::Commands). Or start the
+/// sequence [in a slot](crate::Scheduler::start_in), and store nothing.
+///
+/// ```
+/// # use hecs_wait::SequenceId;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// struct Casting(SequenceId); // not `Casting(Handle<()>)`
+///
+/// let cast = scheduler.start(&mut world, |cx| cx.seconds(2.0));
+/// let wizard = world.spawn((Casting(cast.id()),));
+///
+/// scheduler.cancel(world.get::<&Casting>(wizard).unwrap().0);
+/// assert!(cast.is_finished());
+/// ```
+#[doc(alias("JoinHandle", "Coroutine", "Task"))]
 pub struct Handle<T> {
     core: Rc<Core>,
     key: Key,
@@ -51,28 +78,86 @@ impl<T> Handle<T> {
         }
     }
 
-    /// Ends the sequence, if it has not ended. It never runs again, and its future is dropped
-    /// before any other sequence runs.
+    /// Ends the sequence, if it has not ended. The code after its current `await` never runs. Its
+    /// future is dropped before any other sequence runs, and that runs its
+    /// [defers](crate::Ctx::defer).
+    ///
+    /// ```
+    /// # use hecs_wait::Stopped;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let mut cast = scheduler.start(&mut world, |cx| cx.seconds(2.0));
+    /// cast.cancel();
+    /// assert_eq!(cast.try_take(), Some(Err(Stopped::Cancelled)));
+    /// ```
+    #[doc(alias("StopCoroutine", "abort", "stop", "kill"))]
     pub fn cancel(&self) {
         lifecycle::cancel(&mut self.core.runtime(), self.key);
     }
 
+    /// Turns this into a guard that cancels the sequence when it is dropped. Keep the guard in a
+    /// local variable, and the child ends with its parent.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, async |cx| {
+    ///     let _glow = cx.start(|cx| cx.seconds(60.0)).cancel_on_drop();
+    ///     cx.seconds(1.0).await;
+    /// });
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(scheduler.stats().sequences, 0);
+    /// ```
+    pub fn cancel_on_drop(self) -> CancelOnDrop<T> {
+        CancelOnDrop(self)
+    }
+
+    /// Makes the sequence end when `token` is cancelled, as
+    /// [`Ctx::cancel_with`](crate::Ctx::cancel_with) does from inside it.
+    ///
+    /// ```
+    /// # use hecs_wait::Token;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let scene = Token::new();
+    /// let music = scheduler.queue(|cx| cx.seconds(90.0)).cancel_with(&scene);
+    /// scene.cancel();
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(music.is_finished());
+    /// ```
+    pub fn cancel_with(self, token: &Token) -> Self {
+        lifecycle::cancel_with(&mut self.core.runtime(), self.key, token.group());
+        self
+    }
+
     /// Whether the sequence has returned, panicked, been cancelled or lost its owner.
     ///
-    /// One that is [queued](crate::Commands::queue_on) may notice the loss only at its first turn.
+    /// A [queued](crate::Commands::queue_on) sequence may not notice that its owner is gone until
+    /// its first turn.
     pub fn is_finished(&self) -> bool {
         !lifecycle::is_live(&self.core.runtime(), self.key)
     }
 
-    /// The sequence's id.
-    pub fn id(&self) -> SequenceId {
-        self.core.id_of(self.key)
+    /// Why awaiting it would fail at once, in a way that a loop could repeat for ever.
+    fn answer_without_waiting(&self) -> Option<Retried> {
+        let (rt, serial) = (self.core.runtime(), self.key.serial);
+        if !self.is_holding && self.key != Key::INVALID {
+            return Some(Retried::Spent { serial });
+        }
+        let never_ran = !lifecycle::is_live(&rt, self.key) && !lifecycle::has_run(&rt, self.key);
+        never_ran.then_some(Retried::NeverRan { serial })
     }
 
     /// Takes the result without waiting, for code that is not async.
     ///
-    /// Returns `None` while the sequence runs. There is one result: after it, this and `await`
-    /// give [`Stopped::Closed`].
+    /// Returns `None` while the sequence runs. The result can be taken only once. After that, this
+    /// method and `await` give [`Stopped::Closed`].
+    ///
+    /// ```
+    /// # use hecs_wait::Stopped;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let mut roll = scheduler.start(&mut world, async |_| 6);
+    /// assert_eq!(roll.try_take(), Some(Ok(6)));
+    /// assert_eq!(roll.try_take(), Some(Err(Stopped::Closed)));
+    /// ```
+    #[doc(alias = "poll_once")]
     pub fn try_take(&mut self) -> Option<Result<T, Stopped>>
     where
         T: 'static,
@@ -92,25 +177,9 @@ impl<T> Handle<T> {
         }))
     }
 
-    /// Why awaiting it would fail at once, in a way that a loop could repeat for ever.
-    fn answer_without_waiting(&self) -> Option<Retried> {
-        let (rt, serial) = (self.core.runtime(), self.key.serial);
-        if !self.is_holding && self.key != Key::INVALID {
-            return Some(Retried::Spent { serial });
-        }
-        let never_ran = !lifecycle::is_live(&rt, self.key) && !lifecycle::has_run(&rt, self.key);
-        never_ran.then_some(Retried::NeverRan { serial })
-    }
-
-    /// Turns this into a guard that cancels the sequence when it is dropped.
-    pub fn cancel_on_drop(self) -> CancelOnDrop<T> {
-        CancelOnDrop(self)
-    }
-
-    /// Has the sequence end when `token` is cancelled. See [`Ctx::cancel_with`](crate::Ctx::cancel_with).
-    pub fn cancel_with(self, token: &Token) -> Self {
-        lifecycle::cancel_with(&mut self.core.runtime(), self.key, token.group());
-        self
+    /// Returns the sequence's id, which can be kept in a component.
+    pub fn id(&self) -> SequenceId {
+        self.core.id_of(self.key)
     }
 }
 
@@ -156,11 +225,13 @@ impl<T> fmt::Debug for Handle<T> {
 }
 
 /// A [`Handle`] that cancels its sequence when it is dropped. It can be awaited too.
+///
+/// Made by [`Handle::cancel_on_drop`].
 #[must_use = "dropping this cancels the sequence at once"]
 pub struct CancelOnDrop<T>(Handle<T>);
 
 impl<T> CancelOnDrop<T> {
-    /// The handle inside.
+    /// Returns the handle inside.
     pub fn handle(&self) -> &Handle<T> {
         &self.0
     }

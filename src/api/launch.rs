@@ -15,13 +15,16 @@ use crate::{
     tables::{Key, Slot},
 };
 
-/// What to do when a sequence is started in a named slot that another still runs in.
+/// What to do when a sequence is started in a slot that is taken.
+///
+/// A *slot* is a name on an entity that holds one sequence at a time. See
+/// [`Scheduler::start_in`](crate::Scheduler::start_in).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum IfRunning {
-    /// Cancel the one that runs. It is dropped before the new one begins.
+    /// Cancel the running sequence. Its clean-up runs before the new one begins.
     Replace,
-    /// Keep it. The new one never runs, and its handle yields `Cancelled`.
+    /// Keep the running sequence. The new one never runs, and its handle yields `Cancelled`.
     Ignore,
 }
 

@@ -6,9 +6,11 @@ pub(crate) mod ctx;
 pub(crate) mod defer;
 pub(crate) mod handle;
 pub(crate) mod launch;
-#[cfg(feature = "serde")]
-pub(crate) mod save;
 pub(crate) mod scheduler;
 pub(crate) mod time_guard;
 pub(crate) mod timer;
 pub(crate) mod wait;
+
+// Last, so that rustdoc lists its methods after the scheduler's own.
+#[cfg(feature = "serde")]
+pub(crate) mod save;

@@ -10,17 +10,23 @@ use crate::{
     time::{FactorId, Rate},
 };
 
-/// Multiplies the speed of game time or of one entity's, or pauses the game, until it is dropped.
+/// Scales game time, scales one entity's time, or pauses the game, until it is dropped.
 ///
-/// Guards that overlap multiply. Making or dropping one counts from the next tick.
+/// Made by `scale_time`, `scale_time_on` and `pause`, on [`Ctx`](crate::Ctx::scale_time) or
+/// [`Commands`](crate::Commands::scale_time). Guards that overlap multiply. Making or dropping one
+/// takes effect at the next tick.
 ///
 /// ```
 /// # use hecs_wait::Ctx;
 /// async fn heavy_hit(cx: Ctx, victim: hecs::Entity) {
-///     cx.scale_time(0.0).lasting(0.1).await; // hit-stop
+///     cx.scale_time(0.0).lasting(0.1).await; // a hit-stop
 ///     cx.scale_time_on(victim, 0.5).lasting(2.0).await; // a slow
 /// }
 /// ```
+///
+/// A guard cannot be in a component; the compiler says that an `Rc`
+/// `cannot be sent between threads safely`. Hold it in a sequence, or use the
+/// [`TimeScale`](crate::TimeScale) component.
 #[must_use = "time is only scaled while the guard lives: keep it, or await `lasting`"]
 pub struct TimeGuard {
     core: Rc<Core>,
@@ -80,8 +86,18 @@ impl TimeGuard {
         Self::new(core, Effect::pause(core))
     }
 
-    /// Holds the guard for `span`, on a clock that the guard itself does not slow: [`Clock::Game`]
-    /// for an entity's guard, [`Clock::Unscaled`] for a global one and [`Clock::Real`] for a pause.
+    /// Holds the guard for `span`, and then drops it. Await the result.
+    ///
+    /// The span is measured on a clock that the guard does not slow: [`Clock::Game`] for an
+    /// entity's guard, [`Clock::Unscaled`] for a guard on game time, and [`Clock::Real`] for a
+    /// pause.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let hit_stop = scheduler.start(&mut world, |cx| cx.scale_time(0.0).lasting(0.1));
+    /// scheduler.tick(&mut world, 0.1);
+    /// assert!(hit_stop.is_finished()); // although game time stood still
+    /// ```
     #[track_caller]
     pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
         let clock = match self.effect {

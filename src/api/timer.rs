@@ -16,18 +16,13 @@ use crate::{
     time::Length,
 };
 
-/// A component that falls due once, or once a period, with no async code.
+/// A component that falls due once, or once every period. It needs no async code.
 ///
-/// `K` is any marker type, so an entity can have one timer of each kind. The component is only a
-/// key: the time is kept in the scheduler's list and runs on the clock of the entity that the
-/// timer was made for. Dropping or replacing the component stops the timer.
-///
-/// With the `serde` feature it is `Serialize` and `Deserialize`, as part of the data that is given
-/// to `Scheduler::save` or read by `Scheduler::load`.
+/// `K` is any marker type, so an entity can have one timer of each kind. A timer runs on the clock
+/// of the entity that it was made for. Dropping or replacing the component stops it.
 ///
 /// ```
-/// # use hecs_wait::Scheduler;
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// struct Fuse;
 ///
 /// let bomb = world.spawn(());
@@ -40,16 +35,40 @@ use crate::{
 /// assert!(world.is_empty());
 /// # Ok::<(), hecs::NoSuchEntity>(())
 /// ```
+///
+/// The component is only a key. The scheduler keeps the time, so you never tick a timer yourself,
+/// and its methods are on [`Commands`](crate::Commands):
+///
+/// | To | Use |
+/// |---|---|
+/// | Make one | [`timer`](crate::Commands::timer), [`repeating`](crate::Commands::repeating) |
+/// | React when it falls due | [`expired`](crate::Commands::expired), [`on_expiry`](crate::Commands::on_expiry), [`Ctx::expiry`](crate::Ctx::expiry) |
+/// | Read it | [`remaining`](crate::Commands::remaining), [`fraction`](crate::Commands::fraction), [`is_finished`](crate::Commands::is_finished) |
+/// | Move its deadline | [`restart`](crate::Commands::restart), [`set_remaining`](crate::Commands::set_remaining) |
+/// | Change how it runs | [`pause_timer`](crate::Commands::pause_timer), [`set_repeats`](crate::Commands::set_repeats), [`set_timer_clock`](crate::Commands::set_timer_clock) |
+///
+/// With the `serde` feature it is `Serialize` and `Deserialize`, but only as part of the data that
+/// `Scheduler::save` writes or `Scheduler::load` reads.
+#[doc(alias("cooldown", "countdown"))]
 #[must_use = "a timer stops when it is dropped: insert it as a component"]
 pub struct Timer<K> {
     key: TimerKey,
     marker: PhantomData<fn() -> K>,
 }
 
-/// The marker of a [`Timer`] that despawns its entity when it falls due.
+/// The marker type of a [`Timer`] that despawns its entity when it falls due.
 ///
-/// [`spawn_for`](crate::Commands::spawn_for) makes one. It can also be inserted on
-/// an entity that exists.
+/// [`spawn_for`](crate::Commands::spawn_for) adds such a timer to a new entity. You can also insert
+/// one on an entity that exists:
+///
+/// ```
+/// # use hecs_wait::Lifetime;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// # let corpse = world.spawn(());
+/// world.insert_one(corpse, scheduler.timer::<Lifetime>(corpse, 5.0)).unwrap();
+/// scheduler.tick(&mut world, 5.0);
+/// assert!(!world.contains(corpse));
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Lifetime {}

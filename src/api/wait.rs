@@ -16,9 +16,21 @@ use crate::{
     time::{Counter, Length},
 };
 
-/// A timed or frame wait, made by a [`Ctx`](crate::Ctx).
+/// A wait for time or frames, made by methods such as [`Ctx::seconds`](crate::Ctx::seconds).
 ///
-/// It counts from the moment it is made, awaited or not, and dropping it frees it at once.
+/// It starts counting when it is made, not when it is awaited. Dropping it frees it at once.
+///
+/// ```
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let skill = scheduler.start(&mut world, async |cx| {
+///     let cooldown = cx.seconds(3.0);
+///     cx.seconds(1.0).await; // the cast
+///     cooldown.await; // only two more seconds
+/// });
+/// scheduler.tick(&mut world, 3.0);
+/// assert!(skill.is_finished());
+/// ```
+#[doc(alias("YieldInstruction", "SceneTreeTimer"))]
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Wait {
     core: Rc<Core>,

@@ -3,4 +3,6 @@
 mod compile_fail;
 #[cfg(feature = "durable")]
 mod durable;
-mod manual;
+
+#[doc = include_str!("../../README.md")]
+mod readme {}

@@ -20,21 +20,24 @@ use crate::{
     tables::Retried,
 };
 
-/// A flag that is raised once, from any thread, to interrupt work.
+/// A cancellation token: a flag that is set once, from any thread, to interrupt work.
 ///
-/// [`guard`](Self::guard) interrupts one await and lets the sequence go on.
-/// [`Ctx::cancel_with`](crate::Ctx::cancel_with) ends a whole group of sequences, such as a
-/// scene's. Clones are the same token, and dropping one cancels nothing.
+/// - [`guard`](Self::guard) interrupts one await, and lets the sequence continue.
+/// - [`Ctx::cancel_with`](crate::Ctx::cancel_with) ends a whole group of sequences, such as a
+///   scene's.
+///
+/// Clones are the same token, and dropping one cancels nothing.
+#[doc(alias("CancellationToken", "CancellationTokenSource"))]
 #[derive(Clone)]
 pub struct Token(CancelFlag);
 
 impl Token {
-    /// A token that is not cancelled.
+    /// Creates a token that is not cancelled.
     pub fn new() -> Self {
         Self(CancelFlag::new())
     }
 
-    /// Cancels the token for good. No sequence runs inside this call.
+    /// Cancels the token. This cannot be undone. No sequence runs inside this call.
     pub fn cancel(&self) {
         self.0.raise();
     }
@@ -44,11 +47,25 @@ impl Token {
         self.0.is_raised()
     }
 
-    /// Awaits `future` unless the token is cancelled first, and then drops it at once. The result
-    /// borrows nothing from the token.
+    /// Awaits `future`, unless the token is cancelled first. In that case the future is dropped at
+    /// once. The result does not borrow the token.
+    ///
+    /// ```
+    /// # use hecs_wait::Token;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let skip = Token::new();
+    /// let token = skip.clone();
+    /// let mut line = scheduler.start(&mut world, async move |cx| {
+    ///     if token.guard(cx.seconds(5.0)).await.is_ok() { "read" } else { "skipped" }
+    /// });
+    /// skip.cancel();
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert_eq!(line.try_take(), Some(Ok("skipped")));
+    /// ```
     ///
     /// # Errors
     /// [`Stopped::Cancelled`] if the token is cancelled, even if the future is ready too.
+    #[doc(alias = "WithCancellation")]
     #[track_caller]
     pub fn guard<F: IntoFuture>(
         &self,

@@ -13,7 +13,11 @@ use super::{
 /// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
 const CHUNK_PAGES: usize = 8;
 
-/// How the list of waits is swept. Every mode gives the same events in the same order.
+/// Which threads do the *sweep*: the search, in each tick, for the waits and timers that are due.
+/// Choose with [`set_sweep`](crate::Commands::set_sweep).
+///
+/// Every mode gives the same events in the same order, and sequences always resume on the thread
+/// that calls `tick`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sweep {

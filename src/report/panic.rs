@@ -2,10 +2,11 @@ use std::{any::Any, borrow::Cow, panic::Location};
 
 use hecs::Entity;
 
-/// A panic caught during a tick, as given to the
-/// [panic hook](crate::Scheduler::set_panic_hook).
+/// A panic that the scheduler caught, as given to the [panic
+/// hook](crate::Scheduler::set_panic_hook).
 ///
-/// The sequence's details are `None` if it came from a destructor or waker that ran outside any.
+/// The fields that describe the sequence are `None` if the panic came from a destructor or waker
+/// that ran outside any sequence.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Panic {

@@ -26,7 +26,7 @@ pub enum ProblemKind {
     TimedOut,
     /// A wait is older than the limit given to [`set_watchdog`](crate::Commands::set_watchdog).
     Stuck,
-    /// Problems were only counted, because 256 different ones were still unread.
+    /// Further problems were only counted, because 256 different ones had not been taken yet.
     TooMany,
     /// A tween's speed, or the fraction to seek to, was NaN or infinite, and was refused.
     InvalidTweenControl,
@@ -37,17 +37,18 @@ pub enum ProblemKind {
     /// A [`Timer`](crate::Timer) fell due as a component of an entity that it was not made for. The
     /// problem names the entity that holds it. Only debug builds look for this.
     MisplacedTimer,
-    /// Components that were moved out of one entity with `take` were inserted on another. They
-    /// replaced the one that reports its despawn, so its sequences ended as if it had been despawned.
+    /// Components that were moved out of one entity with `World::take` were inserted on another.
+    /// They replaced the private component that tells the scheduler of that entity's despawn, so
+    /// its sequences ended as if it had been despawned.
     MovedComponents,
     /// A sequence had been woken but had not run when the game was saved, so the loaded game will
     /// not see that event.
     UnsavedWake,
-    /// The journal of a durable sequence keeps growing, as with `loop` in place of `forever`. It is
-    /// reported once for each body, when one journal has had 1,024 resumes.
+    /// The journal of a durable sequence keeps growing, usually because it uses `loop` in place of
+    /// `forever`. It is reported once for each body, when one journal has had 1,024 resumes.
     LongJournal,
-    /// A checkpoint met an empty archetype with a component that is not listed. A restore may lose
-    /// that archetype's place in query order.
+    /// A checkpoint found an empty archetype with a component that `rollback::Components` does not
+    /// list. A restore may change that archetype's place in query order.
     UnlistedComponent,
 }
 
@@ -88,10 +89,12 @@ impl fmt::Display for ProblemKind {
     }
 }
 
-/// Something that went wrong without stopping the game.
+/// Something that went wrong without stopping the game, such as a NaN span. Where these docs say
+/// that something is *reported*, it becomes a `Problem`.
 ///
-/// Each is sent to the [`log`] crate as a warning the first time it happens, up to 256 different
-/// ones. Read them with [`take_problems`](crate::Commands::take_problems).
+/// Each problem is sent to the [`log`] crate as a warning the first time that it happens, up to 256
+/// different ones. You can also read them with [`take_problems`](crate::Commands::take_problems).
+#[doc(alias = "warning")]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Problem {

@@ -1,8 +1,11 @@
 use std::fmt;
 
-/// Names one sequence, and never another. Unlike a [`Handle`](crate::Handle) it can live in a component.
+/// Identifies one sequence, and is never reused for another. Unlike a [`Handle`](crate::Handle), it
+/// can be kept in a component.
 ///
-/// An id whose sequence has ended, or that comes from another scheduler, is simply ignored.
+/// Get it from [`Handle::id`](crate::Handle::id), and pass it to methods such as
+/// [`Commands::cancel`](crate::Commands::cancel). They ignore an id whose sequence has ended, or
+/// that comes from another scheduler.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SequenceId {
     pub(crate) scheduler: u32,

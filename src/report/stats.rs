@@ -1,4 +1,5 @@
-/// How much a scheduler holds and did. See [`Commands::stats`](crate::Commands::stats).
+/// Counts of a scheduler's sequences, waits and resumes, from
+/// [`Commands::stats`](crate::Commands::stats).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Stats {

@@ -3,18 +3,29 @@
 use super::{END_OF_TIME, Factors, NEVER, Nanos, Position, Rate, SLACK};
 use crate::list::Lane;
 
-/// Which time a wait counts. Choose one with [`Ctx::on`](crate::Ctx::on).
+/// The time that a wait, timer or tween counts. Choose one with [`Ctx::on`](crate::Ctx::on).
+///
+/// Each clock adds controls to the one in the row above it:
+///
+/// | Clock | Also follows | Use it for |
+/// |---|---|---|
+/// | [`Real`](Self::Real) | only the `dt` given to `tick` | menus |
+/// | [`Unscaled`](Self::Unscaled) | the [pause](crate::Commands::set_paused) and the [limit on `dt`](crate::Commands::set_max_delta) | what slow motion must not slow |
+/// | [`Game`](Self::Game) | the [time scale](crate::Commands::set_time_scale) and [its guards](crate::Commands::scale_time) | the level |
+/// | [`Owner`](Self::Owner) | the owner's [`TimeScale`](crate::TimeScale) and [guards](crate::Commands::scale_time_on) | what haste or a stun affects |
+#[doc(alias("Time<Virtual>", "Time<Real>", "process_mode", "unscaledTime"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Clock {
-    /// Game time, times the [`TimeScale`] and time guards of the sequence's owner.
+    /// Game time, multiplied by the [`TimeScale`](crate::TimeScale) and the time guards of the
+    /// sequence's owner. With no owner it is game time.
     #[default]
     Owner,
-    /// Unscaled time, times the time scale and the global time guards.
+    /// Unscaled time, multiplied by the time scale and the guards on game time.
     Game,
-    /// Moves by `dt`, at most `max_delta`, and stands still in a pause.
+    /// Moves by each tick's `dt`, but by no more than `max_delta`, and stands still in a pause.
     Unscaled,
-    /// Moves by `dt`, whatever else is set.
+    /// Moves by each tick's `dt`, whatever else is set. It never reads the wall clock.
     Real,
 }
 

@@ -6,10 +6,22 @@ use crate::base::id::Id;
 /// A component that makes an entity's time run at this multiple of game time.
 ///
 /// It scales the entity's [`Timer`](crate::Timer)s, and the waits that its sequences make on
-/// [`Clock::Owner`](crate::Clock::Owner). Insert, change or remove it like any component; the
-/// change counts from the next tick and moves only this entity's waits. hecs reports no changes, so
-/// each tick compares all of these components with a copy. A NaN, negative or infinite
-/// value counts as 1 and is reported.
+/// [`Clock::Owner`](crate::Clock::Owner). Insert, change or remove it like any component. The
+/// change takes effect at the next tick. A NaN, negative or infinite value counts as 1 and is
+/// [reported](crate::Problem).
+///
+/// ```
+/// # use hecs_wait::TimeScale;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let hasted = world.spawn((TimeScale(2.0),));
+/// let cast = scheduler.start_on(&mut world, hasted, |cx| cx.seconds(2.0)).unwrap();
+/// scheduler.tick(&mut world, 1.0);
+/// assert!(cast.is_finished());
+/// ```
+///
+/// hecs does not report changes, so each tick compares every `TimeScale` with a copy. A change then
+/// moves only that entity's waits.
+#[doc(alias("haste", "speed_scale"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct TimeScale(pub f32);

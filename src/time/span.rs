@@ -20,8 +20,12 @@ pub(crate) const SLACK: Nanos = 50_000;
 
 /// A length of time: seconds as `f32` or `f64`, or a [`Duration`].
 ///
-/// Floats are rounded to the nearest nanosecond. A span of 292 years or more never ends. This
-/// trait is sealed.
+/// Floats are rounded to the nearest nanosecond. A span of 292 years or more never ends.
+///
+/// Integers are not spans. If the compiler says ``the trait bound `{integer}: Span` is not
+/// satisfied``, write `1.0` in place of `1`.
+///
+/// This trait is sealed: it cannot be implemented outside this crate.
 pub trait Span: Copy + sealed::Sealed + 'static {}
 
 impl Span for f32 {}

@@ -7,11 +7,11 @@ use crate::{
 
 const DEFAULT_MAX_STEPS: u32 = 8;
 
-/// Turns frames of any length into a whole number of equal steps.
+/// Turns frames of any length into a whole number of equal steps, for physics.
 ///
 /// ```
-/// # use hecs_wait::{FixedStep, Scheduler};
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # use hecs_wait::FixedStep;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// let mut physics = FixedStep::new(0.02);
 ///
 /// let dt = 0.05;
@@ -22,8 +22,9 @@ const DEFAULT_MAX_STEPS: u32 = 8;
 /// assert_eq!(physics.fraction(), 0.5); // draw halfway between the last two steps
 /// ```
 ///
-/// With the `serde` feature it can be saved like any of the game's data, and goes on as it would
-/// have. Values that no accumulator can have are refused when it is read.
+/// With the `serde` feature it can be saved like any of the game's data, and continues as it would
+/// have. Loading refuses values that no `FixedStep` can have.
+#[doc(alias("fixedDeltaTime", "Time<Fixed>", "accumulator", "timestep"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FixedStep {
     step: i128,
@@ -34,7 +35,7 @@ pub struct FixedStep {
 }
 
 impl FixedStep {
-    /// An accumulator with this step, which gives at most 8 steps a frame.
+    /// Creates an accumulator with steps of this length. It gives at most 8 steps a frame.
     ///
     /// # Panics
     /// If `step` is not positive and finite.
@@ -47,14 +48,28 @@ impl FixedStep {
 
     /// Sets the most steps that one frame gives. Time beyond them is dropped, so that slow steps
     /// cannot make ever longer frames.
+    ///
+    /// ```
+    /// let mut physics = hecs_wait::FixedStep::new(0.02).with_max_steps(3);
+    /// assert_eq!(physics.advance(1.0), 3);
+    /// assert_eq!(physics.advance(0.02), 1); // the rest of the long frame is not made up for
+    /// ```
+    #[doc(alias = "max_physics_steps_per_frame")]
     #[must_use]
     pub fn with_max_steps(self, max_steps: u32) -> Self {
         Self { max_steps, ..self }
     }
 
-    /// Adds a frame's time and returns how many steps to run.
+    /// Adds a frame's time, and returns how many steps to run. What is left over counts towards the
+    /// next frame.
     ///
-    /// A NaN, negative or infinite `dt` counts as zero, and the first is logged.
+    /// A NaN, negative or infinite `dt` counts as zero. The first such `dt` is logged.
+    ///
+    /// ```
+    /// let mut physics = hecs_wait::FixedStep::new(0.02);
+    /// assert_eq!(physics.advance(0.03), 1);
+    /// assert_eq!(physics.advance(0.03), 2);
+    /// ```
     #[track_caller]
     pub fn advance(&mut self, dt: impl Span) -> u32 {
         match dt.length().as_step() {
@@ -72,7 +87,9 @@ impl FixedStep {
         Duration::from_nanos(self.step as u64)
     }
 
-    /// How far time has moved past the last step, from 0 to 1, for interpolation.
+    /// Returns how far time has moved past the last step, from 0 to 1. Use it to draw between the
+    /// last two steps.
+    #[doc(alias("overstep_fraction", "get_physics_interpolation_fraction"))]
     pub fn fraction(&self) -> f32 {
         (self.unspent.max(0) as f64 / self.step as f64) as f32
     }

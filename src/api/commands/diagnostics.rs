@@ -6,32 +6,69 @@ use crate::{
 
 /// # Diagnostics
 impl<S: GameState> Commands<S> {
-    /// How much the scheduler holds and did. It takes constant time.
-    pub fn stats(&self) -> Stats {
-        diagnostics::stats(&self.core.runtime())
-    }
-
-    /// Describes every live sequence and timer. Print it to see why something is stuck.
+    /// Describes every live sequence and timer. Print the result to see what each one waits for,
+    /// and at which line.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, async |cx| {
+    ///     cx.set_name("gate");
+    ///     cx.seconds(3600.0).await;
+    /// });
+    /// let table = scheduler.inspect().to_string();
+    /// assert!(table.contains("gate"));
+    /// ```
+    #[doc(alias = "debug")]
     pub fn inspect(&self) -> Snapshot {
         let mut snapshot = diagnostics::snapshot(&self.core.runtime(), |key| self.core.id_of(key));
         self.core.extensions.describe(&self.core, &mut snapshot);
         snapshot
     }
 
-    /// The problems that occurred since this was last called, each with its count.
+    /// Counts the live sequences, the pending waits and the last tick's resumes. It takes constant
+    /// time.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, |cx| cx.seconds(1.0));
+    /// let stats = scheduler.stats();
+    /// assert_eq!((stats.sequences, stats.waits), (1, 1));
+    /// ```
+    pub fn stats(&self) -> Stats {
+        diagnostics::stats(&self.core.runtime())
+    }
+
+    /// Returns the [problems](Problem) that occurred since the last call, each with its count.
+    ///
+    /// ```
+    /// # use hecs_wait::ProblemKind;
+    /// # let mut world = hecs::World::new();
+    /// # let mut scheduler: hecs_wait::Scheduler = hecs_wait::Scheduler::new();
+    /// scheduler.set_time_scale(-1.0);
+    /// assert_eq!(scheduler.take_problems()[0].kind, ProblemKind::InvalidScale);
+    /// assert!(scheduler.take_problems().is_empty());
+    /// ```
     pub fn take_problems(&self) -> Vec<Problem> {
         self.core.runtime().problems.take()
     }
 
-    /// Sets whether a timeout that runs out is reported as a [`Problem`], with its call site.
-    pub fn set_report_timeouts(&self, report: bool) {
-        self.core.runtime().watchdog.reports_timeouts = report;
-    }
-
-    /// Reports, once each, the waits that grow older than `limit` of real time. An infinite
-    /// limit, the default, turns this off.
+    /// Reports each wait that lasts longer than `limit` of real time, once, as a [`Problem`]. Use
+    /// it to find sequences that are stuck. An infinite limit, the default, turns it off.
     ///
-    /// The check reads every wait, four times per `limit` but at least once a second.
+    /// The check reads every wait. It runs four times per `limit`, and at least once a second.
+    /// [`until`](crate::Ctx::until) makes a new wait in every frame, so it is never reported. Put
+    /// it in a [`timeout`](crate::Ctx::timeout) instead.
+    ///
+    /// ```
+    /// # use hecs_wait::ProblemKind;
+    /// # let mut world = hecs::World::new();
+    /// # let mut scheduler: hecs_wait::Scheduler = hecs_wait::Scheduler::new();
+    /// scheduler.set_watchdog(30.0);
+    /// let boss = world.spawn(());
+    /// scheduler.start(&mut world, move |cx| cx.despawned(boss));
+    /// scheduler.tick(&mut world, 60.0);
+    /// assert_eq!(scheduler.take_problems()[0].kind, ProblemKind::Stuck);
+    /// ```
     #[track_caller]
     pub fn set_watchdog(&self, limit: impl Span) {
         if let Some(limit) = self.checked_limit(limit) {
@@ -39,14 +76,35 @@ impl<S: GameState> Commands<S> {
         }
     }
 
-    /// Starts a new [`checksum`](Self::checksum), or stops keeping one.
+    /// Sets whether a [`timeout`](crate::Ctx::timeout) that runs out is reported as a [`Problem`],
+    /// with its call site. It is off by default.
+    pub fn set_report_timeouts(&self, report: bool) {
+        self.core.runtime().watchdog.reports_timeouts = report;
+    }
+
+    /// With `true`, starts a new [`checksum`](Self::checksum). With `false`, stops keeping one.
     pub fn set_checksum(&self, enabled: bool) {
         self.core.runtime().checksum = enabled.then(Checksum::default);
     }
 
-    /// A hash of every tick, resume and expiry since [`set_checksum`](Self::set_checksum), with
-    /// their order and moments. Peers in lockstep that run the same release can compare it each
-    /// frame. `None` while it is off.
+    /// Returns a hash of every tick, resume and expiry since
+    /// [`set_checksum(true)`](Self::set_checksum), with their order and their times. It is `None`
+    /// while the checksum is off.
+    ///
+    /// Peers in lockstep that run the same release can compare it each frame to detect a desync.
+    ///
+    /// ```
+    /// let play = |fuse: f32| {
+    ///     let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    ///     scheduler.set_checksum(true);
+    ///     scheduler.start(&mut world, move |cx| cx.seconds(fuse));
+    ///     scheduler.tick(&mut world, 1.0);
+    ///     scheduler.checksum()
+    /// };
+    /// assert_eq!(play(0.5), play(0.5));
+    /// assert_ne!(play(0.5), play(0.6));
+    /// ```
+    #[doc(alias = "desync")]
     pub fn checksum(&self) -> Option<u64> {
         self.core.runtime().checksum.map(|checksum| checksum.0)
     }

@@ -1,8 +1,11 @@
+// rustdoc lists methods in the order of these modules.
+mod sequences;
+mod timers;
+
+mod timer_controls;
+
 mod clocks;
 mod diagnostics;
-mod sequences;
-mod timer_controls;
-mod timers;
 
 use std::{fmt, marker::PhantomData, rc::Rc};
 
@@ -10,24 +13,27 @@ use hecs::World;
 
 use crate::runtime::Core;
 
-/// Controls a [`Scheduler`](crate::Scheduler) without needing the world.
+/// Controls a [`Scheduler`](crate::Scheduler) without needing the world: it queues and cancels
+/// sequences, makes timers and tweens, and sets the pause and the time scale.
 ///
-/// Keep one in the game state, and use it inside a query or a sequence. Cloning it is cheap. It
-/// may outlive its scheduler, after which it starts nothing.
+/// Get one from [`Scheduler::commands`](crate::Scheduler::commands) or
+/// [`Ctx::commands`](crate::Ctx::commands), keep it in the game state, and use it inside a query or
+/// a sequence. A `Scheduler` has all these methods too, and most examples here call them on one.
+///
+/// Cloning it is cheap. It may outlive its scheduler, but then it starts nothing.
 ///
 /// ```
 /// # use hecs::Entity;
-/// # use hecs_wait::Scheduler;
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// struct Poison(u32);
-/// # let slime = world.spawn((Poison(3),));
 ///
+/// let slime = world.spawn((Poison(3),));
 /// let commands = scheduler.commands();
 /// for (entity, _) in world.query_mut::<(Entity, &Poison)>() {
 ///     commands.queue_on(entity, async |cx| cx.with_owner(|poison: &mut Poison| poison.0 -= 1));
 /// }
 /// scheduler.tick(&mut world, 0.016);
-/// # assert_eq!(world.get::<&Poison>(slime).unwrap().0, 2);
+/// assert_eq!(world.get::<&Poison>(slime).unwrap().0, 2);
 /// ```
 pub struct Commands<S = World> {
     pub(crate) core: Rc<Core>,

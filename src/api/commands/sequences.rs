@@ -14,8 +14,18 @@ use crate::{
 
 /// # Sequences
 impl<S: GameState> Commands<S> {
-    /// Queues a sequence with no owner. It first runs at the start of the next tick of any kind,
-    /// or, if this is called from a sequence, when that one suspends.
+    /// Queues a sequence with no owner. It first runs at the start of the next `tick`,
+    /// `physics_tick` or `late_tick`. If a sequence calls this, the new one runs when that one
+    /// suspends.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let mut greeting = scheduler.queue(async |_| "hello");
+    /// assert_eq!(greeting.try_take(), None);
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert_eq!(greeting.try_take(), Some(Ok("hello")));
+    /// ```
+    #[doc(alias = "call_deferred")]
     #[track_caller]
     pub fn queue<T: 'static, F: Future<Output = T> + 'static>(
         &self,
@@ -24,8 +34,21 @@ impl<S: GameState> Commands<S> {
         self.enqueue(launch::insert(&self.core, Ownership::Detached, body))
     }
 
-    /// Like [`queue`](Self::queue), but the sequence ends with `owner`. If that is gone when the
-    /// sequence would first run, it never does, and its handle yields `Cancelled`.
+    /// Like [`queue`](Self::queue), but the sequence ends when `owner` is despawned. This is the
+    /// way to start a sequence from inside a query.
+    ///
+    /// If `owner` is gone before the sequence's first turn, the sequence never runs and its handle
+    /// yields `Cancelled`.
+    ///
+    /// ```
+    /// # use hecs_wait::Stopped;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let slime = world.spawn(());
+    /// let mut attack = scheduler.queue_on(slime, |cx| cx.seconds(1.0));
+    /// world.despawn(slime).unwrap();
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert_eq!(attack.try_take(), Some(Err(Stopped::Cancelled)));
+    /// ```
     #[track_caller]
     pub fn queue_on<T: 'static, F: Future<Output = T> + 'static>(
         &self,
@@ -35,7 +58,21 @@ impl<S: GameState> Commands<S> {
         self.enqueue(launch::insert(&self.core, Ownership::QueuedOn(owner), body))
     }
 
-    /// Like [`queue_on`](Self::queue_on), in a named slot that holds one sequence at a time.
+    /// Like [`queue_on`](Self::queue_on), but in one of the owner's slots.
+    ///
+    /// A *slot* is a name on an entity that holds one sequence at a time. If it is taken,
+    /// `if_running` decides which of the two sequences is cancelled.
+    ///
+    /// ```
+    /// # use hecs_wait::{Ctx, IfRunning};
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # let hero = world.spawn(());
+    /// # async fn dash(cx: Ctx) { cx.seconds(1.0).await }
+    /// let first = scheduler.queue_in(hero, "dash", IfRunning::Ignore, dash);
+    /// let second = scheduler.queue_in(hero, "dash", IfRunning::Ignore, dash);
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(!first.is_finished() && second.is_finished());
+    /// ```
     #[track_caller]
     pub fn queue_in<T: 'static, F: Future<Output = T> + 'static>(
         &self,
@@ -60,7 +97,66 @@ impl<S: GameState> Commands<S> {
         Handle::new(&self.core, key)
     }
 
-    /// The sequence that runs in one of an entity's named slots.
+    /// Ends a sequence by its id, as [`Handle::cancel`] does. It does nothing if the sequence has
+    /// ended.
+    #[doc(alias("StopCoroutine", "CancelInvoke"))]
+    pub fn cancel(&self, id: SequenceId) {
+        lifecycle::cancel(&mut self.core.runtime(), self.core.key_of(id));
+    }
+
+    /// Ends all the sequences that an entity owns. Its timers keep running.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # let hero = world.spawn(());
+    /// let cast = scheduler.start_on(&mut world, hero, |cx| cx.seconds(5.0)).unwrap();
+    /// scheduler.cancel_on(hero);
+    /// assert!(cast.is_finished() && world.contains(hero));
+    /// ```
+    #[doc(alias("StopAllCoroutines", "DOKill"))]
+    pub fn cancel_on(&self, owner: Entity) {
+        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::cancel);
+    }
+
+    /// Ends every sequence, including the one that calls this. Timers keep running.
+    ///
+    /// The sequences' clean-up runs at the next tick or start. hecs reuses entity handles after
+    /// `World::clear`, so an old [`defer`](Ctx::defer) could act on a new scene's entities. To
+    /// prevent that, spawn the new scene from a [queued](Self::queue) sequence, which runs after
+    /// the clean-up:
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # async fn new_round(cx: hecs_wait::Ctx) { cx.with(|world| world.spawn(())); }
+    /// let music = scheduler.start(&mut world, |cx| cx.seconds(90.0));
+    ///
+    /// world.clear();
+    /// scheduler.cancel_all();
+    /// scheduler.queue(new_round);
+    /// assert!(music.is_finished());
+    /// ```
+    #[doc(alias = "KillAll")]
+    pub fn cancel_all(&self) {
+        lifecycle::cancel_all(&mut self.core.runtime());
+    }
+
+    /// Whether the sequence has not ended yet. A queued or suspended one counts as running.
+    #[doc(alias("IsActive", "is_valid"))]
+    pub fn is_running(&self, id: SequenceId) -> bool {
+        lifecycle::is_live(&self.core.runtime(), self.core.key_of(id))
+    }
+
+    /// Returns the sequence that is running in one of an entity's slots, if there is one.
+    ///
+    /// ```
+    /// # use hecs_wait::IfRunning;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # let hero = world.spawn(());
+    /// let cast = scheduler.queue_in(hero, "cast", IfRunning::Replace, |cx| cx.seconds(1.0));
+    /// assert_eq!(scheduler.sequence_in(hero, "cast"), Some(cast.id()));
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(scheduler.sequence_in(hero, "cast"), None);
+    /// ```
     pub fn sequence_in(
         &self,
         owner: Entity,
@@ -70,53 +166,47 @@ impl<S: GameState> Commands<S> {
         Some(self.core.id_of(lifecycle::occupant(&self.core.runtime(), &slot)?))
     }
 
-    /// Whether the sequence has yet to end. A queued or suspended one counts as running.
-    pub fn is_running(&self, id: SequenceId) -> bool {
-        lifecycle::is_live(&self.core.runtime(), self.core.key_of(id))
-    }
-
-    /// Ends a sequence, as [`Handle::cancel`] does.
-    pub fn cancel(&self, id: SequenceId) {
-        lifecycle::cancel(&mut self.core.runtime(), self.core.key_of(id));
-    }
-
-    /// Ends all of an entity's sequences. Its timers run on.
-    pub fn cancel_on(&self, owner: Entity) {
-        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::cancel);
-    }
-
-    /// Ends every sequence, the one that calls this included. Timers run on.
+    /// Keeps a sequence from running until you [`resume`](Self::resume) it. It can still be
+    /// cancelled.
     ///
-    /// Their clean-up runs at the next tick or start. After `World::clear`, which has hecs reuse
-    /// handles, [`queue`](Self::queue) the new scene, or an old defer may act on its entities.
-    pub fn cancel_all(&self) {
-        lifecycle::cancel_all(&mut self.core.runtime());
-    }
-
-    /// Keeps a sequence from running until [`resume`](Self::resume). It can still be cancelled.
+    /// Its clocks keep running. When it resumes, it finds every wait that ended and every value
+    /// that was sent to it meanwhile. To stop an entity's time instead, use
+    /// [`scale_time_on`](Self::scale_time_on).
     ///
-    /// Its clocks run on, and whatever falls due or is sent to it meanwhile is there when it
-    /// resumes. To stop an entity's time instead, use [`scale_time_on`](Self::scale_time_on).
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let patrol = scheduler.start(&mut world, |cx| cx.seconds(1.0)).id();
+    /// scheduler.suspend(patrol);
+    /// scheduler.tick(&mut world, 5.0);
+    /// assert!(scheduler.is_running(patrol));
+    ///
+    /// scheduler.resume(patrol);
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(!scheduler.is_running(patrol));
+    /// ```
     pub fn suspend(&self, id: SequenceId) {
         lifecycle::suspend(&mut self.core.runtime(), self.core.key_of(id));
     }
 
-    /// [Suspends](Self::suspend) the sequences that an entity has now. Later ones run as usual.
-    pub fn suspend_on(&self, owner: Entity) {
-        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::suspend);
-    }
-
-    /// Lets a suspended sequence run again. If it missed a turn, it is woken now.
+    /// Lets a [suspended](Self::suspend) sequence run again. If it would have run meanwhile, it is
+    /// woken now.
     pub fn resume(&self, id: SequenceId) {
         lifecycle::unsuspend(&mut self.core.runtime(), self.core.key_of(id));
     }
 
-    /// [Resumes](Self::resume) all of an entity's sequences.
+    /// [Suspends](Self::suspend) the sequences that an entity owns now. Those started later run as
+    /// usual.
+    #[doc(alias("SetActive", "set_process"))]
+    pub fn suspend_on(&self, owner: Entity) {
+        lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::suspend);
+    }
+
+    /// [Resumes](Self::resume) all the sequences that an entity owns.
     pub fn resume_on(&self, owner: Entity) {
         lifecycle::for_each_owned(&mut self.core.runtime(), owner, lifecycle::unsuspend);
     }
 
-    /// Whether the sequence is running and suspended.
+    /// Whether the sequence is [suspended](Self::suspend). One that has ended is not.
     pub fn is_suspended(&self, id: SequenceId) -> bool {
         lifecycle::is_suspended(&self.core.runtime(), self.core.key_of(id))
     }

@@ -1,21 +1,27 @@
-use std::{panic::Location, rc::Rc};
+use std::panic::Location;
 
-use hecs::Entity;
-
-use crate::{
-    Clock, Commands, Ctx, GameState, Span, Timer,
-    runtime::{Scope, timer_controls, timers},
-};
+use crate::{Clock, Commands, GameState, Span, Timer, runtime::timer_controls};
 
 /// # Changing timers
 ///
-/// A change acts at the current moment, and not from the next tick. Each of these methods panics if
+/// A change takes effect at once, at the current [moment](crate#moments). These methods panic if
 /// another scheduler made the timer.
 impl<S: GameState> Commands<S> {
-    /// Starts the timer's span again from now, finished or not.
+    /// Starts the timer's whole span again from now, whether or not it has finished.
     ///
-    /// It keeps its clock and its pause, and gets back the count that
-    /// [`set_repeats`](Self::set_repeats) last gave it.
+    /// The timer stays on its clock, and stays paused if it is paused. If
+    /// [`set_repeats`](Self::set_repeats) gave it a count, it gets that count back.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Cooldown;
+    /// # let hero = world.spawn(());
+    /// let cooldown = scheduler.timer::<Cooldown>(hero, 3.0);
+    /// scheduler.tick(&mut world, 5.0);
+    /// scheduler.restart(&cooldown);
+    /// assert_eq!(scheduler.remaining(&cooldown).as_secs(), 3);
+    /// ```
+    #[doc(alias = "reset")]
     #[track_caller]
     pub fn restart<K>(&self, timer: &Timer<K>) {
         let key = timer.key_in(&self.core);
@@ -24,20 +30,33 @@ impl<S: GameState> Commands<S> {
 
     /// [Restarts](Self::restart) the timer with a new span or period. To move only the next expiry,
     /// use [`set_remaining`](Self::set_remaining).
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Reload;
+    /// # let turret = world.spawn(());
+    /// let reload = scheduler.repeating::<Reload>(turret, 2.0);
+    /// scheduler.restart_with(&reload, 0.5); // an upgrade
+    /// scheduler.tick(&mut world, 2.0);
+    /// assert_eq!(scheduler.expired::<Reload>().count(), 4);
+    /// ```
+    #[doc(alias("set_duration", "set_wait_time"))]
     #[track_caller]
     pub fn restart_with<K>(&self, timer: &Timer<K>, span: impl Span) {
         let (key, span) = (timer.key_in(&self.core), Some(span.length()));
         timer_controls::restart(&mut self.core.runtime(), key, span, Location::caller());
     }
 
-    /// Moves the timer's next expiry to `span` from now, and keeps its own span or period.
+    /// Moves the timer's next expiry to `span` from now. The timer's own span or period does not
+    /// change, and `span` may be longer than that.
     ///
-    /// A finished timer starts again, for one expiry, and a paused one stays paused. `span` may be
-    /// longer than the timer's. For ties, this counts as a restart.
+    /// A finished timer starts again, for one expiry. A paused timer stays paused. Among waits that
+    /// fall due at the same moment, the timer now counts as the newest.
     ///
     /// ```
     /// # use std::time::Duration;
-    /// # let (mut world, scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # let mut world = hecs::World::new();
+    /// # let mut scheduler: hecs_wait::Scheduler = hecs_wait::Scheduler::new();
     /// # let hero = world.spawn(());
     /// # struct Cooldown;
     /// let cooldown = scheduler.timer::<Cooldown>(hero, 10.0);
@@ -46,20 +65,34 @@ impl<S: GameState> Commands<S> {
     /// assert_eq!(scheduler.remaining(&cooldown).as_secs(), 8);
     /// assert_eq!(scheduler.timer_span(&cooldown).as_secs(), 10);
     /// ```
+    #[doc(alias("set_elapsed", "cooldown reduction"))]
     #[track_caller]
     pub fn set_remaining<K>(&self, timer: &Timer<K>, span: impl Span) {
         let (key, at) = (timer.key_in(&self.core), Location::caller());
         timer_controls::set_remaining(&mut self.core.runtime(), key, span.length(), at);
     }
 
-    /// Stops this one timer until [`resume_timer`](Self::resume_timer), whatever the game's pause
-    /// and its entity's clock do. A finished timer is left as it is.
+    /// Pauses this one timer until [`resume_timer`](Self::resume_timer). That is independent of the
+    /// game's pause and of its entity's clock. It does nothing to a finished timer.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Oxygen;
+    /// # let diver = world.spawn(());
+    /// let oxygen = scheduler.timer::<Oxygen>(diver, 30.0);
+    /// scheduler.pause_timer(&oxygen);
+    /// scheduler.tick(&mut world, 60.0);
+    /// scheduler.resume_timer(&oxygen);
+    /// scheduler.tick(&mut world, 10.0);
+    /// assert_eq!(scheduler.remaining(&oxygen).as_secs(), 20);
+    /// ```
     #[track_caller]
     pub fn pause_timer<K>(&self, timer: &Timer<K>) {
         timer_controls::set_paused(&mut self.core.runtime(), timer.key_in(&self.core), true);
     }
 
-    /// Lets a [paused](Self::pause_timer) timer run on, with the time that it had left.
+    /// Lets a [paused](Self::pause_timer) timer continue, with the time that it had left.
+    #[doc(alias = "unpause")]
     #[track_caller]
     pub fn resume_timer<K>(&self, timer: &Timer<K>) {
         timer_controls::set_paused(&mut self.core.runtime(), timer.key_in(&self.core), false);
@@ -78,15 +111,16 @@ impl<S: GameState> Commands<S> {
     /// scheduler.tick(&mut world, 2.0);
     /// assert!(scheduler.is_finished(&thaw));
     /// ```
+    #[doc(alias = "ignore_time_scale")]
     #[track_caller]
     pub fn set_timer_clock<K>(&self, timer: &Timer<K>, clock: Clock) {
         timer_controls::set_clock(&mut self.core.runtime(), timer.key_in(&self.core), clock);
     }
 
-    /// Has the timer fall due `n` more times, a span apart, and then finish.
+    /// Makes the timer fall due `n` more times, one span apart, and then finish.
     ///
     /// It works on any timer, and starts a finished one again. Zero finishes the timer without an
-    /// expiry, and those who await it get [`Stopped::Cancelled`](crate::Stopped::Cancelled).
+    /// expiry, and sequences that await it get [`Stopped::Cancelled`](crate::Stopped::Cancelled).
     ///
     /// ```
     /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
@@ -100,45 +134,5 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_repeats<K>(&self, timer: &Timer<K>, n: u32) {
         timer_controls::set_repeats(&mut self.core.runtime(), timer.key_in(&self.core), n);
-    }
-
-    /// Calls `handler` with the entity whenever a `Timer<K>` falls due, at that timer's own moment.
-    ///
-    /// A system that reads [`expired`](Self::expired) runs after the whole tick. A handler runs in
-    /// order among the sequences, so it sees the game as it was then, and a timer that it restarts
-    /// does not drift. It comes before those who await the timer, and before a
-    /// [`Lifetime`](crate::Lifetime)'s despawn, which it prevents only by dropping or
-    /// replacing that timer.
-    ///
-    /// Handlers run as if inside [`Ctx::with`], in the order that they were added. If one despawns
-    /// the entity, the rest are skipped. A handler lasts as long as the scheduler: it outlasts a
-    /// panic and a load, and is never saved.
-    ///
-    /// ```
-    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
-    /// struct Health(u32);
-    /// struct Burn;
-    ///
-    /// scheduler.on_expiry::<Burn>(|world, _commands, victim| {
-    ///     if let Ok(health) = world.query_one_mut::<&mut Health>(victim) {
-    ///         health.0 -= 1;
-    ///     }
-    /// });
-    /// let slime = world.spawn((Health(10),));
-    /// world.insert_one(slime, scheduler.repeating::<Burn>(slime, 0.5))?;
-    /// scheduler.tick(&mut world, 2.0);
-    /// assert_eq!(world.get::<&Health>(slime)?.0, 6);
-    /// # Ok::<(), Box<dyn std::error::Error>>(())
-    /// ```
-    pub fn on_expiry<K: 'static>(&self, handler: impl Fn(&mut S, &Commands<S>, Entity) + 'static) {
-        let handler = Rc::new(move |scope: &Scope<'_>, entity| {
-            let commands = Self::new(Rc::clone(scope.core()));
-            Ctx::<S>::new().with(|state| handler(state, &commands, entity));
-        });
-        let rt = &mut *self.core.runtime();
-        if !rt.is_closed {
-            let kind = timers::register_kind(rt, Timer::<K>::kind());
-            self.core.handlers.add(rt, kind, handler);
-        }
     }
 }

@@ -3,9 +3,9 @@ use std::{iter, panic::Location, rc::Rc, time::Duration};
 use hecs::{DynamicBundle, Entity, World};
 
 use crate::{
-    Commands, ComponentTuple, GameState, Lifetime, Span, TimeScale, Timer,
+    Commands, ComponentTuple, Ctx, GameState, Lifetime, Span, TimeScale, Timer,
     base::site::Caller,
-    runtime::{scales, timers, waits},
+    runtime::{Scope, scales, timers, waits},
     tables::TimerState,
     time::duration,
 };
@@ -14,20 +14,53 @@ use crate::{
 ///
 /// The methods that take a [`Timer`] panic if another scheduler made it.
 impl<S: GameState> Commands<S> {
-    /// A timer that falls due once, after `span` on `entity`'s clock. Insert it on that entity.
+    /// Makes a timer that falls due once, after `span` on `entity`'s clock. Insert it on that
+    /// entity. `K` is any marker type, and tells this kind of timer from the entity's others.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// struct Fuse;
+    ///
+    /// let bomb = world.spawn(());
+    /// world.insert_one(bomb, scheduler.timer::<Fuse>(bomb, 2.0)).unwrap();
+    /// scheduler.tick(&mut world, 2.0);
+    /// assert!(scheduler.expired::<Fuse>().eq([bomb]));
+    /// ```
+    #[doc(alias("TimerMode::Once", "one_shot", "Invoke", "cooldown"))]
     #[track_caller]
     pub fn timer<K: 'static>(&self, entity: Entity, span: impl Span) -> Timer<K> {
         Timer::new(&self.core, entity, span.length(), false, Location::caller())
     }
 
-    /// A timer that falls due every `period`. It counts from each deadline, so it never drifts.
+    /// Makes a timer that falls due every `period`. Each period counts from the last deadline, so
+    /// it never drifts.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// struct Reload;
+    ///
+    /// let turret = world.spawn(());
+    /// world.insert_one(turret, scheduler.repeating::<Reload>(turret, 0.5)).unwrap();
+    /// scheduler.tick(&mut world, 1.2);
+    /// assert!(scheduler.expired::<Reload>().eq([turret, turret]));
+    /// ```
+    #[doc(alias("TimerMode::Repeating", "InvokeRepeating", "on_timer", "interval"))]
     #[track_caller]
     pub fn repeating<K: 'static>(&self, entity: Entity, period: impl Span) -> Timer<K> {
         Timer::new(&self.core, entity, period.length(), true, Location::caller())
     }
 
-    /// Spawns an entity that despawns after `span`, by a [`Timer<Lifetime>`](Lifetime). A
-    /// [`TimeScale`] in the bundle counts at once.
+    /// Spawns an entity that despawns by itself after `span`. It gets a
+    /// [`Timer<Lifetime>`](Lifetime), which follows a [`TimeScale`] in the bundle from the start.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Spark;
+    /// let spark = scheduler.spawn_for(&mut world, (Spark,), 0.2);
+    /// scheduler.tick(&mut world, 0.2);
+    /// assert!(!world.contains(spark));
+    /// ```
+    #[doc(alias("Destroy", "despawn_after", "ttl"))]
     #[track_caller]
     pub fn spawn_for(
         &self,
@@ -90,11 +123,26 @@ impl<S: GameState> Commands<S> {
         entity
     }
 
-    /// The entities whose `Timer<K>` fell due in the last tick, in the order that they did.
+    /// Lists the entities whose `Timer<K>` fell due in the last tick, in the order that the timers
+    /// did. A repeating timer is listed once for each period.
     ///
-    /// A repeating timer is listed once for each period. Reading the list does not consume it, and
-    /// the iterator borrows nothing: the loop may use the scheduler and the world, and a timer
-    /// that it drops is left out. The iterator ends at the next tick.
+    /// Reading the list does not consume it. The iterator borrows nothing, so the loop may use the
+    /// scheduler and the world. A timer that the loop drops is left out of the rest of the list,
+    /// and the iterator ends if the scheduler ticks again.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Fuse;
+    /// # let bomb = world.spawn(());
+    /// world.insert_one(bomb, scheduler.timer::<Fuse>(bomb, 2.0))?;
+    /// scheduler.tick(&mut world, 2.0);
+    /// for bomb in scheduler.expired::<Fuse>() {
+    ///     world.despawn(bomb)?;
+    /// }
+    /// assert!(world.is_empty());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("just_finished", "times_finished_this_tick"))]
     pub fn expired<K: 'static>(&self) -> impl Iterator<Item = Entity> + use<S, K> {
         let core = Rc::clone(&self.core);
         let kind = timers::register_kind(&mut core.runtime(), Timer::<K>::kind());
@@ -105,15 +153,83 @@ impl<S: GameState> Commands<S> {
         })
     }
 
-    /// The time until the timer next falls due, on its own clock. Zero once it has finished,
-    /// and [`Duration::MAX`] if it never will.
+    /// Calls `handler` with the entity whenever a `Timer<K>` falls due.
+    ///
+    /// A system that reads [`expired`](Self::expired) runs after the whole tick. A handler runs
+    /// inside the tick, at the timer's own [moment](crate#moments) and in order among the
+    /// sequences. So it sees the game as it was then, and a timer that it restarts does not drift.
+    ///
+    /// ```
+    /// # let mut world = hecs::World::new();
+    /// # let mut scheduler: hecs_wait::Scheduler = hecs_wait::Scheduler::new();
+    /// struct Health(u32);
+    /// struct Burn;
+    ///
+    /// scheduler.on_expiry::<Burn>(|world, _commands, victim| {
+    ///     if let Ok(health) = world.query_one_mut::<&mut Health>(victim) {
+    ///         health.0 -= 1;
+    ///     }
+    /// });
+    /// let slime = world.spawn((Health(10),));
+    /// world.insert_one(slime, scheduler.repeating::<Burn>(slime, 0.5))?;
+    /// scheduler.tick(&mut world, 2.0);
+    /// assert_eq!(world.get::<&Health>(slime)?.0, 6);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
+    /// - Handlers run as if inside [`Ctx::with`], in the order that they were added. If one
+    ///   despawns the entity, the rest are skipped.
+    /// - They run before the sequences that await the timer.
+    /// - They run before a [`Lifetime`](crate::Lifetime) despawns its entity. To prevent that
+    ///   despawn, drop or replace the timer.
+    /// - A handler lasts as long as the scheduler, even through a panic or a load. It is never
+    ///   saved.
+    #[doc(alias("timeout.connect", "callback", "observer"))]
+    pub fn on_expiry<K: 'static>(&self, handler: impl Fn(&mut S, &Commands<S>, Entity) + 'static) {
+        let handler = Rc::new(move |scope: &Scope<'_>, entity| {
+            let commands = Self::new(Rc::clone(scope.core()));
+            Ctx::<S>::new().with(|state| handler(state, &commands, entity));
+        });
+        let rt = &mut *self.core.runtime();
+        if !rt.is_closed {
+            let kind = timers::register_kind(rt, Timer::<K>::kind());
+            self.core.handlers.add(rt, kind, handler);
+        }
+    }
+
+    /// Returns the time until the timer next falls due, on its own clock. It is zero once the timer
+    /// has finished, and [`Duration::MAX`] if it will never fall due.
+    ///
+    /// ```
+    /// # use hecs_wait::Timer;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Cooldown;
+    /// # let hero = world.spawn(());
+    /// world.insert_one(hero, scheduler.timer::<Cooldown>(hero, 10.0))?;
+    /// scheduler.tick(&mut world, 4.0);
+    ///
+    /// let cooldown = world.get::<&Timer<Cooldown>>(hero)?;
+    /// assert_eq!(scheduler.remaining(&cooldown).as_secs(), 6);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias("time_left", "remaining_secs"))]
     #[track_caller]
     pub fn remaining<K>(&self, timer: &Timer<K>) -> Duration {
         duration(self.read_timer(timer).map_or(0, |timer| timer.remaining()))
     }
 
-    /// How much of the timer's span or period has passed, from 0 to 1. It is 0 while more than a
-    /// span is left.
+    /// Returns how much of the timer's span or period has passed, from 0 to 1, as a cooldown bar
+    /// shows it. It is 0 while [more than a span is left](Self::set_remaining).
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Cooldown;
+    /// # let hero = world.spawn(());
+    /// let cooldown = scheduler.timer::<Cooldown>(hero, 8.0);
+    /// scheduler.tick(&mut world, 2.0);
+    /// assert_eq!(scheduler.fraction(&cooldown), 0.25);
+    /// ```
+    #[doc(alias = "percent")]
     #[track_caller]
     pub fn fraction<K>(&self, timer: &Timer<K>) -> f32 {
         match self.read_timer(timer).map(|timer| (timer.remaining(), timer.span)) {
@@ -123,19 +239,34 @@ impl<S: GameState> Commands<S> {
         }
     }
 
-    /// Whether the timer has fallen due for the last time, which an endless one never has.
+    /// Whether the timer has fallen due for the last time. This stays true until it is restarted,
+    /// and is never true of a timer that repeats without end. For the timers that have just fallen
+    /// due, see [`expired`](Self::expired).
+    #[doc(alias = "is_stopped")]
     #[track_caller]
     pub fn is_finished<K>(&self, timer: &Timer<K>) -> bool {
         self.read_timer(timer).is_none_or(|timer| !timer.state.is_waiting())
     }
 
-    /// The timer's span, or its period.
+    /// Returns the timer's span, or its period if it repeats.
+    #[doc(alias("wait_time", "duration"))]
     #[track_caller]
     pub fn timer_span<K>(&self, timer: &Timer<K>) -> Duration {
         duration(self.read_timer(timer).map_or(0, |timer| timer.span))
     }
 
-    /// How many more times the timer will fall due, or `None` if it repeats without end.
+    /// Returns how many more times the timer will fall due, or `None` if it repeats without end.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Poison;
+    /// # let slime = world.spawn(());
+    /// let poison = scheduler.repeating::<Poison>(slime, 1.0);
+    /// assert_eq!(scheduler.repeats_left(&poison), None);
+    /// scheduler.set_repeats(&poison, 3);
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(scheduler.repeats_left(&poison), Some(2));
+    /// ```
     #[track_caller]
     pub fn repeats_left<K>(&self, timer: &Timer<K>) -> Option<u32> {
         self.read_timer(timer).map_or(Some(0), |timer| timer.repeats_left())

@@ -7,9 +7,19 @@ use pin_project_lite::pin_project;
 
 use super::POLLED_AFTER_END;
 
-/// Waits for both futures, which run side by side. It does not allocate.
+/// Runs two futures side by side, and yields both outputs once both have ended. It does not
+/// allocate.
 ///
-/// For more see [`all!`](crate::all!) and [`all_list`](crate::all_list).
+/// For more than two, use [`all!`](crate::all!) or [`all_list`](crate::all_list).
+///
+/// ```
+/// # use hecs_wait::all;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let intro = scheduler.start(&mut world, |cx| all(cx.seconds(1.0), cx.seconds(2.0)));
+/// scheduler.tick(&mut world, 2.0);
+/// assert!(intro.is_finished());
+/// ```
+#[doc(alias("join", "WhenAll"))]
 pub fn all<L: IntoFuture, R: IntoFuture>(
     left: L,
     right: R,
@@ -70,15 +80,22 @@ impl<L: Future, R: Future> Future for All<L, R> {
     }
 }
 
-/// Awaits any number of futures side by side, and gives a tuple of their outputs. It does not
+/// Runs any number of futures side by side, and gives a tuple of their outputs. It does not
 /// allocate.
 ///
+/// The macro awaits by itself, so do not write `.await` after it.
+///
 /// ```
-/// # use hecs_wait::{Ctx, all};
-/// async fn intro(cx: Ctx) {
-///     let ((), (), seven) = all!(cx.seconds(1.0), cx.frames(10), async { 7 });
-/// }
+/// # use hecs_wait::all;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let intro = scheduler.start(&mut world, async |cx| {
+///     let ((), (), seven) = all!(cx.seconds(1.0), cx.next_frame(), async { 7 });
+///     assert_eq!(seven, 7);
+/// });
+/// scheduler.tick(&mut world, 1.0);
+/// assert!(intro.is_finished());
 /// ```
+#[doc(alias("join", "WhenAll", "set_parallel"))]
 #[macro_export]
 macro_rules! all {
     ($first:expr $(, $rest:expr)* $(,)?) => { $crate::__all!($first, first, [first] $(, $rest)*) };

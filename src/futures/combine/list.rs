@@ -11,10 +11,21 @@ use std::{
 
 use crate::{base::lock, report::inspect::WaitKind, runtime::Awaiting};
 
-/// Waits for the first of a list of futures, and yields its index and output. The others are
+/// Waits for the first of a list of futures, and yields its index and its output. The others are
 /// dropped at once. An empty list yields `None` without waiting.
 ///
-/// Of arms that are ready at one poll, the lowest index wins. It allocates for each arm.
+/// If several are ready at once, the lowest index wins. It allocates for each future.
+///
+/// ```
+/// # use hecs_wait::race_list;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let mut first = scheduler.start(&mut world, async |cx| {
+///     race_list([3.0, 1.0, 2.0].map(|lap| cx.seconds(lap))).await
+/// });
+/// scheduler.tick(&mut world, 5.0);
+/// assert_eq!(first.try_take(), Some(Ok(Some((1, ())))));
+/// ```
+#[doc(alias("select_all", "WhenAny"))]
 #[track_caller]
 pub fn race_list<F: IntoFuture>(futures: impl IntoIterator<Item = F>) -> RaceList<F::IntoFuture> {
     RaceList(Arms::new(futures))
@@ -43,7 +54,20 @@ impl<F> fmt::Debug for RaceList<F> {
 }
 
 /// Waits for all of a list of futures, and yields their outputs in the list's order. An empty list
-/// does not wait. It allocates for each arm.
+/// does not wait. It allocates for each future.
+///
+/// ```
+/// # use hecs_wait::all_list;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let wave = [world.spawn(()), world.spawn(())];
+/// let cleared = scheduler.start(&mut world, async move |cx| {
+///     all_list(wave.map(|enemy| cx.despawned(enemy))).await
+/// });
+/// world.clear();
+/// scheduler.tick(&mut world, 0.016);
+/// assert!(cleared.is_finished());
+/// ```
+#[doc(alias("join_all", "WhenAll"))]
 #[track_caller]
 pub fn all_list<F: IntoFuture>(futures: impl IntoIterator<Item = F>) -> AllList<F::IntoFuture> {
     let arms = Arms::new(futures);

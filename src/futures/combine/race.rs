@@ -7,19 +7,29 @@ use pin_project_lite::pin_project;
 
 use super::POLLED_AFTER_END;
 
-/// Which arm of a [`race`](fn@race) won, with its output.
+/// Which future of a [`race`](fn@race) won, with its output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Either<L, R> {
-    /// The first arm won.
+    /// The first future won.
     Left(L),
-    /// The second arm won.
+    /// The second future won.
     Right(R),
 }
 
 /// Waits for the first of two futures, and drops the other at once. It does not allocate.
 ///
-/// Of two waits that fall due in one frame the earlier wins. If both arms are ready at one poll,
-/// the left does. For more arms see [`race!`](crate::race!) and [`race_list`](crate::race_list).
+/// If two waits fall due in the same frame, the earlier one wins. If both futures are ready at
+/// once, the left one wins. For more than two, use [`race!`](crate::race!) or
+/// [`race_list`](crate::race_list).
+///
+/// ```
+/// # use hecs_wait::{Either, race};
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let mut duel = scheduler.start(&mut world, |cx| race(cx.seconds(0.3), cx.seconds(0.2)));
+/// scheduler.tick(&mut world, 1.0);
+/// assert_eq!(duel.try_take(), Some(Ok(Either::Right(()))));
+/// ```
+#[doc(alias("select", "WhenAny"))]
 pub fn race<L: IntoFuture, R: IntoFuture>(
     left: L,
     right: R,
@@ -51,21 +61,30 @@ impl<L: Future, R: Future> Future for Race<L, R> {
     }
 }
 
-/// Awaits the first of any number of futures and runs its arm. It does not allocate.
+/// Waits for the first of any number of futures, and runs that future's arm. It does not allocate.
 ///
-/// The losers are dropped before the arm runs, and an arm may `await`, `return`, `break` or use
-/// `?`. Of arms that are ready at one poll, the first written wins. Patterns must be irrefutable.
+/// Each arm is `pattern = future => expression`, and its pattern must match every value. The losers
+/// are dropped before the arm runs, and an arm may use `await`, `return`, `break` or `?`. If
+/// several futures are ready at once, the first one written wins.
+///
+/// The macro awaits by itself, so do not write `.await` after it.
 ///
 /// ```
-/// # use hecs_wait::{Ctx, Signal, race};
-/// async fn parry(cx: Ctx, hit: Signal<u32>, dodge: Signal<()>) -> u32 {
+/// # use hecs_wait::{Signal, race};
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+/// let hit = Signal::new();
+/// let next_hit = hit.wait();
+/// let mut parried = scheduler.start(&mut world, async |cx| {
 ///     race! {
-///         damage = hit.wait() => damage.unwrap_or(0),
-///         _ = dodge.wait() => 0,
+///         damage = next_hit => damage.unwrap_or(0),
 ///         () = cx.seconds(0.3) => 0,
 ///     }
-/// }
+/// });
+/// hit.emit(25);
+/// scheduler.tick(&mut world, 0.016);
+/// assert_eq!(parried.try_take(), Some(Ok(25)));
 /// ```
+#[doc(alias("select", "WhenAny"))]
 #[macro_export]
 macro_rules! race {
     ($($pattern:pat = $future:expr => $arm:expr),+ $(,)?) => {

@@ -8,12 +8,34 @@ use super::receive::poll_noting;
 use crate::{Stopped, base::channel::Receiver, report::inspect::WaitKind, runtime::Awaiting};
 
 /// Receives every value that a [`Signal`](crate::Signal) emits after the listener was made, in
-/// order. Values queue up until they are taken, so drop a listener that is no longer read.
+/// order. Made by [`Signal::listen`](crate::Signal::listen).
+///
+/// Values queue up until they are taken, so drop a listener that you no longer read.
+#[doc(alias("EventReader", "MessageReader"))]
 #[must_use = "a listener receives nothing once it is dropped"]
 pub struct Listener<T>(pub(super) Receiver<T>);
 
 impl<T> Listener<T> {
     /// Waits for the next value. If the wait is dropped, as when it loses a race, no value is lost.
+    ///
+    /// ```
+    /// # use hecs_wait::Signal;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let damaged = Signal::new();
+    /// let mut hits = damaged.listen();
+    /// let mut total = scheduler.start(&mut world, async move |_| {
+    ///     let mut total = 0;
+    ///     while let Ok(damage) = hits.next().await {
+    ///         total += damage;
+    ///     }
+    ///     total
+    /// });
+    /// damaged.emit(3);
+    /// damaged.emit(7);
+    /// drop(damaged);
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert_eq!(total.try_take(), Some(Ok(10)));
+    /// ```
     ///
     /// # Errors
     /// [`Stopped::Closed`] once the last clone of the signal is dropped and no value is left.

@@ -12,13 +12,12 @@ use crate::{base::channel::Sender, report::inspect::WaitKind};
 
 /// An event with a value, which sequences can wait for.
 ///
-/// Clones are the same signal. It can live in a component and be emitted from any thread. Once the
-/// last clone is dropped, its waiters get [`Stopped::Closed`](crate::Stopped::Closed). `T`'s
-/// `clone` runs under the signal's lock, so it may clone that signal but not otherwise use it.
+/// Clones are the same signal. It can be in a component, and be emitted from any thread. When the
+/// last clone is dropped, its waiters get [`Stopped::Closed`](crate::Stopped::Closed).
 ///
 /// ```
-/// # use hecs_wait::{Scheduler, Signal};
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # use hecs_wait::Signal;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// let damaged = Signal::new();
 /// let first_hit = damaged.wait();
 /// let mut flinch = scheduler.start(&mut world, async |_| first_hit.await);
@@ -28,28 +27,57 @@ use crate::{base::channel::Sender, report::inspect::WaitKind};
 /// scheduler.tick(&mut world, 0.016);
 /// assert_eq!(flinch.try_take(), Some(Ok(Ok(3))));
 /// ```
+///
+/// The signal is locked while it clones a value. So `T`'s `clone` may clone this signal, but must
+/// not use it in any other way.
+#[doc(alias("UnityEvent", "event", "channel"))]
 pub struct Signal<T>(Sender<T>);
 
 impl<T: Clone + Send> Signal<T> {
-    /// A signal with no waiters.
+    /// Creates a signal with no waiters.
     pub fn new() -> Self {
         Self(Sender::new())
     }
 
     /// Gives a clone of `value` to every wait and listener, and wakes them in the order that they
-    /// were made. No sequence runs inside this call. With no waiter, the value is dropped.
+    /// were made. If there are none, the value is dropped.
+    ///
+    /// The woken sequences run later, never inside this call.
+    #[doc(alias("emit_signal", "send", "trigger"))]
     pub fn emit(&self, value: T) {
         self.0.send(&value);
     }
 
-    /// Waits for the first value emitted after this call. The wait borrows nothing, and does not
-    /// keep the signal open.
+    /// Waits for the first value that is emitted after this call. Values emitted between two waits
+    /// are missed; use [`listen`](Self::listen) to get them all.
+    ///
+    /// The wait borrows nothing, and does not count as a clone that keeps the signal open.
+    ///
+    /// ```
+    /// # use hecs_wait::Signal;
+    /// let opened = Signal::new();
+    /// opened.emit("too early");
+    /// let next = opened.wait();
+    /// opened.emit("chest");
+    /// assert_eq!(futures::executor::block_on(next), Ok("chest"));
+    /// ```
+    #[doc(alias = "ToSignal")]
     #[track_caller]
     pub fn wait(&self) -> Receive<T> {
         Receive::new(self.0.receive_one(), WaitKind::Signal)
     }
 
-    /// Starts to collect every value emitted from now on.
+    /// Returns a listener that collects every value emitted from now on.
+    ///
+    /// ```
+    /// # use hecs_wait::Signal;
+    /// let damaged = Signal::new();
+    /// let mut hits = damaged.listen();
+    /// damaged.emit(3);
+    /// damaged.emit(7);
+    /// assert_eq!([hits.try_next(), hits.try_next(), hits.try_next()], [Some(3), Some(7), None]);
+    /// ```
+    #[doc(alias("connect", "subscribe", "AddListener"))]
     pub fn listen(&self) -> Listener<T> {
         Listener(self.0.listen())
     }

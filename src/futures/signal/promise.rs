@@ -3,27 +3,36 @@ use std::fmt;
 use super::Receive;
 use crate::{base::channel::Sender, report::inspect::WaitKind};
 
-/// One value, set once and kept for whoever asks, before or after.
+/// A value that is set once, and that sequences can wait for. Unlike a [`Signal`](crate::Signal),
+/// it keeps the value for those who ask later.
 ///
-/// Clones share the value. It can live in a component and be set from any thread.
+/// Clones share the value. It can be in a component, and be set from any thread.
 ///
 /// ```
-/// # use hecs_wait::{Promise, Scheduler};
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # use hecs_wait::Promise;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// let choice = Promise::new();
 /// choice.set("fireball").unwrap();
 ///
 /// scheduler.start(&mut world, async move |_| assert_eq!(choice.wait().await, Ok("fireball")));
 /// ```
+#[doc(alias("TaskCompletionSource", "oneshot"))]
 pub struct Promise<T>(Sender<T>);
 
 impl<T: Clone + Send> Promise<T> {
-    /// A promise with no value yet.
+    /// Creates a promise with no value yet.
     pub fn new() -> Self {
         Self(Sender::new())
     }
 
     /// Sets the value and wakes the waiters.
+    ///
+    /// ```
+    /// let winner = hecs_wait::Promise::new();
+    /// assert_eq!(winner.set("red"), Ok(()));
+    /// assert_eq!(winner.set("blue"), Err("blue"));
+    /// assert_eq!(winner.get(), Some("red"));
+    /// ```
     ///
     /// # Errors
     /// Gives `value` back if the promise has one already.
@@ -31,12 +40,14 @@ impl<T: Clone + Send> Promise<T> {
         self.0.keep(value)
     }
 
-    /// The value, if it has been set.
+    /// Returns a clone of the value, if it has been set.
     pub fn get(&self) -> Option<T> {
         self.0.kept()
     }
 
-    /// Waits for the value. The wait borrows nothing, and does not keep the promise open.
+    /// Waits for the value. It does not suspend if the value has been set.
+    ///
+    /// The wait borrows nothing, and does not count as a clone that keeps the promise open.
     #[track_caller]
     pub fn wait(&self) -> Receive<T> {
         Receive::new(self.0.receive_one(), WaitKind::Promise)

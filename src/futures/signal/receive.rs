@@ -14,7 +14,7 @@ use crate::{
 
 /// A wait for one value of a [`Signal`](crate::Signal) or [`Promise`](crate::Promise).
 ///
-/// It yields [`Stopped::Closed`] if the last clone of its source is dropped first.
+/// It yields [`Stopped::Closed`] if the last clone of the signal or promise is dropped first.
 #[must_use = "a wait does nothing unless it is awaited"]
 pub struct Receive<T> {
     receiver: Receiver<T>,

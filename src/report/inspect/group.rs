@@ -5,10 +5,11 @@ use hecs::Entity;
 
 use super::{Remaining, Snapshot, WaitInfo, WaitKind};
 
-/// The waits that have one name, one starting point and one line that they wait at.
+/// One row of the inspector's table: the waits at one line, of sequences that have the same name
+/// and were started at the same place.
 ///
-/// A sequence that awaits several things is in one group for each. A timer is a group whose wait
-/// is of kind [`WaitKind::Timer`], at the line that made it.
+/// A sequence that awaits several things is in one group for each. Timers form groups too. Their
+/// wait is of kind [`WaitKind::Timer`], at the line that made them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Group {
@@ -47,7 +48,16 @@ impl Group {
 }
 
 impl Snapshot {
-    /// The waits and timers by call site, so that 5,000 effects are one entry. Largest first.
+    /// Groups the waits and timers by call site, so that 5,000 effects are one entry. The largest
+    /// group comes first.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// for _ in 0..100 {
+    ///     scheduler.start(&mut world, |cx| cx.seconds(1.0));
+    /// }
+    /// assert_eq!(scheduler.inspect().groups()[0].count, 100);
+    /// ```
     pub fn groups(&self) -> Vec<Group> {
         let single = |name, started_at, owner, is_suspended: bool, wait: WaitInfo| {
             let (suspended, stopped) = (is_suspended.into(), wait.is_clock_stopped.into());

@@ -22,14 +22,15 @@ use crate::{
 /// On the web, `Instant::now` panics.
 const HAS_WALL_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
 
-/// How much work [`Ctx::with_budget`] may do in a frame. It always allows one item.
+/// Spreads work on the main thread over several frames, by limiting how much [`Ctx::with_budget`]
+/// does in each. It always allows at least one item a frame.
 ///
-/// Clones share the budget, so many sequences can draw on one. It is refilled by each `tick`, and
-/// what a frame leaves unused is not saved up.
+/// Clones share the budget, so many sequences can draw on one. Each `tick` refills it, and what a
+/// frame leaves unused does not carry over.
 ///
 /// ```
-/// # use hecs_wait::{FrameBudget, Scheduler};
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # use hecs_wait::FrameBudget;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// # struct Tree(u32);
 /// scheduler.start(&mut world, async |cx| {
 ///     let budget = FrameBudget::items(100);
@@ -41,6 +42,7 @@ const HAS_WALL_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unkn
 /// scheduler.tick(&mut world, 0.016);
 /// assert_eq!(world.len(), 200);
 /// ```
+#[doc(alias = "time slicing")]
 #[derive(Clone)]
 pub struct FrameBudget(Rc<Account>);
 
@@ -70,17 +72,19 @@ struct Spent {
 }
 
 impl FrameBudget {
-    /// At most `count` items a frame, which gives the same frames in every run. Zero counts as one.
+    /// Allows at most `count` items a frame. Zero counts as one. The work takes the same frames in
+    /// every run.
     pub fn items(count: usize) -> Self {
         Self::new(Limit::Items(count), None)
     }
 
-    /// Items until they have taken `span` of wall time in a frame, so the last one overshoots.
-    /// Only time inside [`with_budget`](Ctx::with_budget)'s closures counts. Unlike all other
-    /// waiting, it depends on the machine's speed: use [`items`](Self::items) in lockstep.
+    /// Allows items until they have taken `span` of wall time in a frame, so the last one
+    /// overshoots. Only the time inside [`with_budget`](Ctx::with_budget)'s closures counts.
     ///
-    /// A zero, negative or NaN span allows one item a frame; NaN is reported. So does any span on
-    /// `wasm32-unknown-unknown`, which has no wall clock.
+    /// This depends on the machine's speed. In a lockstep game, use [`items`](Self::items).
+    ///
+    /// A zero, negative or NaN span allows one item a frame, and NaN is [reported](Problem). On
+    /// `wasm32-unknown-unknown`, which has no wall clock, every span allows one item a frame.
     #[track_caller]
     pub fn time(span: impl Span) -> Self {
         let length = span.length();
@@ -137,17 +141,30 @@ impl Account {
     }
 }
 
-/// # Time-slicing
+/// # Spreading work over frames
 impl<S: GameState> Ctx<S> {
-    /// Like [`with`](Self::with), as one item of a [`FrameBudget`]. Call it in a loop to walk a
-    /// large collection over several frames.
+    /// Like [`with`](Self::with), but the call counts as one item of a [`FrameBudget`]. Await it in
+    /// a loop to spread a large job over several frames.
     ///
     /// It does not suspend while this frame's budget lasts. After that it tries again after each
-    /// [`game_frames(1)`](Self::game_frames), so a walk stops in a pause. Sequences that share a
-    /// budget are served in the order that they run. The wait does not borrow the budget.
+    /// [`game_frames(1)`](Self::game_frames), so the work stops in a pause. The wait does not
+    /// borrow the budget.
     ///
-    /// Only the front of a long line is resumed to try again. The rest sleep and keep their order,
-    /// and a sequence named `FrameBudget` runs until it has woken them all.
+    /// ```
+    /// # use hecs_wait::FrameBudget;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, async |cx| {
+    ///     let budget = FrameBudget::items(2);
+    ///     for _ in 0..5 {
+    ///         cx.with_budget(&budget, |world| world.spawn(())).await;
+    ///     }
+    /// });
+    /// assert_eq!(world.len(), 2);
+    /// ```
+    ///
+    /// Sequences that share a budget are served in the order that they run. If many are waiting,
+    /// only those at the front are resumed to try again, and the rest keep their order. The
+    /// inspector then shows a sequence named `FrameBudget`, which runs until it has woken them all.
     #[track_caller]
     #[must_use = "the closure does not run unless this is awaited"]
     pub fn with_budget<R, F: FnOnce(&mut S) -> R>(

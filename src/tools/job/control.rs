@@ -74,10 +74,11 @@ impl JobControl {
         f32::from_bits(self.0.progress.load(Ordering::Relaxed))
     }
 
-    /// Ends the job, if it has not ended: it yields [`Stopped::Cancelled`] at once.
+    /// Ends the job, if it has not ended. The job yields [`Stopped::Cancelled`] at once.
     ///
-    /// A closure that has not begun is dropped here, unrun. One that has runs on until it returns,
-    /// so it should check [`is_cancelled`](Self::is_cancelled); its result is discarded.
+    /// A closure that has not begun is dropped here, without running. A closure that has begun
+    /// cannot be stopped, so it should check [`is_cancelled`](Self::is_cancelled) and return early.
+    /// Its result is discarded.
     pub fn cancel(&self) {
         self.end(Err(Stopped::Cancelled));
     }

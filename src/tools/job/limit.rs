@@ -10,11 +10,12 @@ use super::{
 };
 use crate::base::lock;
 
-/// Bounds how many [jobs](Job) run at once. The rest begin first come, first served.
+/// Limits how many [jobs](Job) run at once. The rest wait, and begin in the order that they were
+/// spawned.
 ///
 /// The next job begins as soon as a closure returns, without waiting for a tick. A job that is
-/// cancelled while it runs keeps its place until then. Clones share the limit, on any thread, and
-/// dropping them cancels nothing.
+/// cancelled while it runs still counts until its closure returns. Clones share the limit, on any
+/// thread, and dropping them cancels nothing.
 ///
 /// A pool thread goes straight on to the limit's next job. To leave room for other work on rayon,
 /// allow fewer jobs than it has threads.
@@ -25,6 +26,7 @@ use crate::base::lock;
 /// let rows = all_list((1..=4).map(|row| generators.spawn(move |_| row * row)));
 /// assert_eq!(futures::executor::block_on(rows), [Ok(1), Ok(4), Ok(9), Ok(16)]);
 /// ```
+#[doc(alias = "semaphore")]
 #[derive(Clone)]
 pub struct JobLimit(Arc<Mutex<Places>>);
 
@@ -45,7 +47,7 @@ impl JobLimit {
         Self(Arc::new(Mutex::new(Places { free: jobs, waiting: VecDeque::new() })))
     }
 
-    /// [`Job::spawn`], once this limit has room.
+    /// Like [`Job::spawn`], but the job begins only when this limit has room.
     #[track_caller]
     pub fn spawn<T: Send + 'static>(
         &self,
@@ -56,7 +58,8 @@ impl JobLimit {
         job
     }
 
-    /// [`Job::spawn_blocking`], once this limit has room. It has no thread until then.
+    /// Like [`Job::spawn_blocking`], but the job begins only when this limit has room. It has no
+    /// thread until then.
     #[track_caller]
     pub fn spawn_blocking<T: Send + 'static>(
         &self,

@@ -26,25 +26,15 @@ use crate::{
     tables::Retried,
 };
 
-/// A closure that runs on another thread. Await it for the result; drop it to
+/// A closure that runs on another thread. Await it for the result, or drop it to
 /// [cancel](JobControl::cancel) it.
 ///
-/// So a job ends with the sequence that awaits it, with a `timeout` that it loses, or with the
-/// entity that has it as a component. It does not pause. Its waiter resumes in the first tick after
-/// it ends, paused or not, and does not suspend at all if it has ended already. So when a result
-/// arrives differs from run to run.
-///
-/// Without the `rayon` feature every job gets a thread of its own; a [`JobLimit`] bounds them. On
-/// WebAssembly a job runs on the calling thread, before `spawn` returns.
-///
-/// # Errors
-/// It yields [`Stopped::Panicked`] if the closure panics, [`Stopped::Cancelled`] if it is cancelled
-/// first, and [`Stopped::Closed`] if no thread could be started. A panic in the destructor of an
-/// unrun closure or an unwanted result goes no further than the panic hook's message.
+/// Because dropping cancels it, a job ends with the sequence that awaits it, with a `timeout` that
+/// it loses, or with the entity that has it as a component.
 ///
 /// ```
-/// # use hecs_wait::{Job, Scheduler};
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # use hecs_wait::Job;
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// let planning = scheduler.start(&mut world, async |_| {
 ///     let cost = Job::spawn(|_| (1..=100).sum::<u32>()).await;
 ///     assert_eq!(cost, Ok(5050));
@@ -53,6 +43,22 @@ use crate::{
 ///     scheduler.tick(&mut world, 0.016);
 /// }
 /// ```
+///
+/// A job ignores the pause. The sequence that awaits it resumes in the first tick after it ends,
+/// and does not suspend at all if it has already ended. So the frame in which a result arrives
+/// differs from run to run.
+///
+/// Without the `rayon` feature every job gets a thread of its own; use a [`JobLimit`] to bound
+/// them. On WebAssembly a job runs on the calling thread, before `spawn` returns.
+///
+/// # Errors
+/// - [`Stopped::Panicked`] if the closure panics.
+/// - [`Stopped::Cancelled`] if the job is cancelled first.
+/// - [`Stopped::Closed`] if no thread could be started.
+///
+/// If dropping an unused closure or result panics, the panic's message is printed and nothing else
+/// happens.
+#[doc(alias("Task.Run", "AsyncComputeTaskPool", "WorkerThreadPool", "thread"))]
 #[must_use = "dropping a job cancels it"]
 pub struct Job<T> {
     control: JobControl,
@@ -63,8 +69,15 @@ pub struct Job<T> {
 }
 
 impl<T: Send + 'static> Job<T> {
-    /// Starts a computation on rayon's global pool, which a scheduler's sweep does not use. It
-    /// goes there from inside another pool too.
+    /// Starts a computation on rayon's global pool, even if this is called from inside another
+    /// pool. A scheduler's sweep does not use the global pool, so jobs do not queue ahead of it.
+    ///
+    /// The closure is given a [`JobControl`], to report its progress and to check for cancellation.
+    ///
+    /// ```
+    /// let path = hecs_wait::Job::spawn(|_| vec![(0, 0), (0, 1)]);
+    /// assert_eq!(futures::executor::block_on(path), Ok(vec![(0, 0), (0, 1)]));
+    /// ```
     #[track_caller]
     pub fn spawn(work: impl FnOnce(&JobControl) -> T + Send + 'static) -> Self {
         let job = Self::new(work);
@@ -73,6 +86,7 @@ impl<T: Send + 'static> Job<T> {
     }
 
     /// Starts work that blocks, such as reading a file, on a thread of its own.
+    #[doc(alias = "IoTaskPool")]
     #[track_caller]
     pub fn spawn_blocking(work: impl FnOnce(&JobControl) -> T + Send + 'static) -> Self {
         let job = Self::new(work);
@@ -90,15 +104,27 @@ impl<T: Send + 'static> Job<T> {
         }
     }
 
-    /// A way to read this job's progress and to cancel it, which stays usable while it is awaited.
+    /// Returns a [`JobControl`], with which you can read this job's progress or cancel it while a
+    /// sequence awaits it.
     pub fn control(&self) -> JobControl {
         self.control.clone()
     }
 
     /// Takes the result without waiting, for code that is not async.
     ///
-    /// Returns `None` until the job ends. There is one result: after it, this and `await` give
-    /// [`Stopped::Closed`].
+    /// Returns `None` until the job ends. The result can be taken only once. After that, this
+    /// method and `await` give [`Stopped::Closed`].
+    ///
+    /// ```
+    /// let mut sum = hecs_wait::Job::spawn(|_| 2 + 2);
+    /// let result = loop {
+    ///     if let Some(result) = sum.try_take() {
+    ///         break result;
+    ///     }
+    ///     // Draw a frame.
+    /// };
+    /// assert_eq!(result, Ok(4));
+    /// ```
     pub fn try_take(&mut self) -> Option<Result<T, Stopped>> {
         match self.control.poll(None) {
             Status::Ended(result) => Some(result.map(unbox)),

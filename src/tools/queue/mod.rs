@@ -21,18 +21,13 @@ use crate::{
 
 /// Runs async actions strictly one at a time. Made by [`Commands::action_queue`].
 ///
-/// An action is a sequence whose body is called when its turn comes. However it ends, its clean-up
-/// runs and then the next begins, at the same moment. Sequences that it starts do not hold the
-/// queue up; a [suspended](Commands::suspend) action does, once it is first in line.
-///
-/// Clones are the same queue. Dropping the last one cancels nothing: what was pushed still runs.
-///
-/// An action that awaits another action of its own queue, or [`idle`](Self::idle), waits for ever.
-/// To run something in the middle of an action, call it and await it.
+/// An *action* is a sequence whose body is called when its turn comes. However it ends, its
+/// clean-up runs and then the next action begins, at the same [moment](crate#moments). Sequences
+/// that an action starts do not hold up the queue. A [suspended](Commands::suspend) action does,
+/// once it is first in line.
 ///
 /// ```
-/// # use hecs_wait::Scheduler;
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// let actions = scheduler.action_queue();
 /// let attack = actions.push(async |cx| cx.seconds(1.0).await);
 /// let retreat = actions.push(async |cx| cx.seconds(1.0).await);
@@ -42,6 +37,12 @@ use crate::{
 /// scheduler.tick(&mut world, 0.5);
 /// assert!(actions.is_idle());
 /// ```
+///
+/// Clones are the same queue. Dropping the last one cancels nothing: what was pushed still runs.
+///
+/// An action that awaits another action of its own queue, or [`idle`](Self::idle), waits for ever.
+/// To run something in the middle of an action, call it and await it.
+#[doc(alias("turn queue", "command queue"))]
 pub struct ActionQueue<S = World> {
     commands: Commands<S>,
     owner: Option<Entity>,
@@ -50,14 +51,25 @@ pub struct ActionQueue<S = World> {
 
 /// # Action queues
 impl<S: GameState> Commands<S> {
-    /// An empty queue whose actions have no owner.
+    /// Creates an empty [`ActionQueue`] whose actions have no owner.
     #[must_use]
     pub fn action_queue(&self) -> ActionQueue<S> {
         ActionQueue { commands: self.clone(), owner: None, line: Line::new() }
     }
 
-    /// An empty queue whose actions `owner` owns, as with [`queue_on`](Self::queue_on). They
-    /// follow its clock, and yield `Cancelled` if it is gone.
+    /// Creates an empty [`ActionQueue`] whose actions are owned by `owner`, as with
+    /// [`queue_on`](Self::queue_on). They follow its clock, and yield `Cancelled` if it is gone.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # let knight = world.spawn(());
+    /// let orders = scheduler.action_queue_on(knight);
+    /// orders.push(|cx| cx.seconds(5.0));
+    /// orders.push(|cx| cx.seconds(5.0));
+    /// world.despawn(knight).unwrap();
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(orders.is_idle());
+    /// ```
     #[must_use]
     pub fn action_queue_on(&self, owner: Entity) -> ActionQueue<S> {
         ActionQueue { owner: Some(owner), ..self.action_queue() }
@@ -65,10 +77,12 @@ impl<S: GameState> Commands<S> {
 }
 
 impl<S: GameState> ActionQueue<S> {
-    /// Adds an action after all the others. On an idle queue it begins when a
+    /// Adds an action after all the others. If the queue is idle, the action begins when a
     /// [queued](Commands::queue) sequence would.
     ///
-    /// The handle yields its result, and cancels it in constant time whether it runs or waits.
+    /// The handle yields the action's result. It can also cancel the action, running or waiting, in
+    /// constant time.
+    #[doc(alias("enqueue", "Append"))]
     #[track_caller]
     pub fn push<T: 'static, F: Future<Output = T> + 'static>(
         &self,
@@ -78,7 +92,20 @@ impl<S: GameState> ActionQueue<S> {
     }
 
     /// Like [`push`](Self::push), but ahead of every action that has not begun. It does not
-    /// interrupt the one that runs. Of two pushed this way, the later goes first.
+    /// interrupt the running action. If two are pushed this way, the later one goes first.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let actions = scheduler.action_queue();
+    /// let attack = actions.push(|cx| cx.seconds(1.0));
+    /// let retreat = actions.push(|cx| cx.seconds(1.0));
+    /// scheduler.tick(&mut world, 0.5);
+    ///
+    /// let counter = actions.push_front(|cx| cx.seconds(1.0));
+    /// scheduler.tick(&mut world, 1.5);
+    /// assert!(attack.is_finished() && counter.is_finished() && !retreat.is_finished());
+    /// ```
+    #[doc(alias = "Prepend")]
     #[track_caller]
     pub fn push_front<T: 'static, F: Future<Output = T> + 'static>(
         &self,
@@ -107,18 +134,29 @@ impl<S: GameState> ActionQueue<S> {
         self.commands.enqueue(key)
     }
 
-    /// Cancels every action that has not begun. The one that runs goes on, so an action may clear
-    /// its own queue; end that one through its handle.
+    /// Cancels every action that has not begun. The running action continues, so an action may
+    /// clear its own queue. To end the running action too, use its handle.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let actions = scheduler.action_queue();
+    /// let attack = actions.push(|cx| cx.seconds(1.0));
+    /// let retreat = actions.push(|cx| cx.seconds(1.0));
+    /// scheduler.tick(&mut world, 0.5);
+    ///
+    /// actions.clear();
+    /// assert!(!attack.is_finished() && retreat.is_finished());
+    /// ```
     pub fn clear(&self) {
         while let Some(key) = self.line.dismiss_first() {
             lifecycle::cancel(&mut self.commands.core.runtime(), key);
         }
     }
 
-    /// How many actions there are, the running one included.
+    /// Returns how many actions there are, including the running one.
     ///
-    /// One that ends by its handle or with its owner counts until it has cleaned up, which is
-    /// before any other sequence runs.
+    /// An action that is cancelled through its handle, or loses its owner, still counts until its
+    /// clean-up has run. That happens before any other sequence runs.
     #[expect(clippy::len_without_is_empty, reason = "it is called `is_idle`")]
     pub fn len(&self) -> usize {
         self.line.len()
@@ -129,11 +167,25 @@ impl<S: GameState> ActionQueue<S> {
         self.len() == 0
     }
 
-    /// Waits until the queue [is idle](Self::is_idle), which may be at once. If an action is
-    /// pushed before the waiter has resumed, it waits on. The wait borrows nothing.
+    /// Waits until the queue [is idle](Self::is_idle), which may be at once. If an action is pushed
+    /// before the waiting sequence resumes, it keeps waiting. The wait borrows nothing.
     ///
-    /// All waiters are resumed each time that the queue empties. So do not have many wait here for
-    /// a turn to push: push at once, and the queue keeps the order.
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let turn = scheduler.start(&mut world, async |cx| {
+    ///     let actions = cx.commands().action_queue();
+    ///     actions.push(|cx| cx.seconds(1.0));
+    ///     actions.push(|cx| cx.seconds(1.0));
+    ///     actions.idle().await;
+    /// });
+    /// scheduler.tick(&mut world, 1.5);
+    /// assert!(!turn.is_finished());
+    /// scheduler.tick(&mut world, 0.5);
+    /// assert!(turn.is_finished());
+    /// ```
+    ///
+    /// Every waiter is resumed each time that the queue empties, so do not use this to take turns
+    /// at pushing. Push at once, and the queue keeps the order.
     #[track_caller]
     #[must_use = "a wait does nothing unless it is awaited"]
     pub fn idle(&self) -> impl Future<Output = ()> + use<S> {

@@ -11,14 +11,14 @@ use super::{
 };
 use crate::{Handle, SequenceId, Stopped};
 
-/// A [started](crate::Tween::start) tween. Await it for its end; drop it and the tween runs on.
+/// A handle to a [started](crate::Tween::start) tween. Await it for the tween's end, or use it to
+/// control the tween. If you drop it, the tween keeps playing.
 ///
 /// It yields [`Stopped::Cancelled`] if the tween is cancelled or replaced, or loses its owner or
 /// its target.
 ///
 /// ```
-/// # use hecs_wait::Scheduler;
-/// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+/// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
 /// struct Position([f32; 2]);
 ///
 /// let card = world.spawn((Position([0.0, 0.0]),));
@@ -30,6 +30,10 @@ use crate::{Handle, SequenceId, Stopped};
 /// scheduler.tick(&mut world, 0.016);
 /// assert_eq!(world.get::<&Position>(card).unwrap().0, [8.0, 4.0]);
 /// ```
+///
+/// Like a [`Handle`](Handle#in-a-component), it cannot be in a component. Store its
+/// [`id`](Self::id), and pass that to methods such as
+/// [`finish_tween`](crate::Commands::finish_tween).
 pub struct TweenHandle {
     handle: Handle<Result<(), Stopped>>,
     core: Rc<Core>,
@@ -46,18 +50,29 @@ impl TweenHandle {
         Self { handle, core, controls }
     }
 
-    /// Kills the tween. The value stays where it is.
+    /// Ends the tween. The value stays where it is.
+    #[doc(alias("kill", "stop"))]
     pub fn cancel(&self) {
         self.handle.cancel();
     }
 
-    /// Jumps to the forward end, paused or not. The end value is written when the running sequence
-    /// suspends, or else at the start of the next tick.
+    /// Jumps to the tween's end, even if it is paused or playing backwards. The end value is
+    /// written when the running sequence suspends, or else at the start of the next tick.
     ///
     /// This is final. If the tween is cancelled or replaced in its slot meanwhile, it still writes
-    /// its end, before the next sequence runs, and yields `Ok`. Only the loss of its owner or its
-    /// target stops it.
-    #[doc(alias = "complete")]
+    /// its end value before the next sequence runs, and yields `Ok`. Only the loss of its owner or
+    /// its target prevents that.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Alpha(f32);
+    /// let text = world.spawn((Alpha(0.0),));
+    /// let fade = scheduler.tween_to(text, 5.0, |alpha: &mut Alpha| &mut alpha.0, 1.0).start();
+    /// fade.finish();
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert_eq!(world.get::<&Alpha>(text).unwrap().0, 1.0);
+    /// ```
+    #[doc(alias("complete", "skip"))]
     pub fn finish(&self) {
         self.controls.finish(&self.core, self.key());
     }
@@ -114,10 +129,21 @@ impl TweenHandle {
         self.controls.seek(&self.core, self.key(), fraction);
     }
 
-    /// The fraction of the current play that has passed at the current moment, before easing, or
-    /// `None` once the tween has ended.
+    /// Returns the fraction of the current play that has passed, before easing, or `None` once the
+    /// tween has ended.
     ///
-    /// A yoyo's play is both legs. It is 0 during the delay, and 1 between two plays.
+    /// A yoyo's play is the way there and back. The fraction is 0 during the delay, and 1 between
+    /// two plays.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let pulse = scheduler.tween(1.0, |_, _| {}).yoyo().start();
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(pulse.progress(), Some(0.5));
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(pulse.progress(), None);
+    /// ```
+    #[doc(alias = "ElapsedPercentage")]
     pub fn progress(&self) -> Option<f32> {
         self.controls.progress(&self.core, self.key())
     }
@@ -127,7 +153,7 @@ impl TweenHandle {
         self.handle.is_finished()
     }
 
-    /// The id of the tween's sequence, to keep in a component or to suspend it by.
+    /// Returns the id of the tween's sequence, which can be kept in a component.
     pub fn id(&self) -> SequenceId {
         self.handle.id()
     }

@@ -40,26 +40,53 @@ impl<S: GameState> Maker<S> {
     }
 }
 
-/// # Fire and forget
+/// # Starting a tween
 ///
-/// A started tween is a sequence of its own, which begins as one does that its `Ctx` starts or its
-/// `Commands` queues. By default it runs on its owner's clock.
+/// A started tween is a sequence of its own, and you control it through a [`TweenHandle`]. It
+/// begins when the running sequence suspends, or in the next tick if no sequence is running. By
+/// default it runs on its owner's clock.
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E> {
-    /// Starts the tween. A field's tween is owned by its entity, and a closure's by the owner of
-    /// the sequence that made it, if any.
+    /// Starts the tween. A tween of a field is owned by that field's entity. A tween of a closure
+    /// has the same owner as the sequence that made it, if there is one.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Alpha(f32);
+    /// let ghost = world.spawn((Alpha(1.0),));
+    /// let fade = scheduler.tween_to(ghost, 2.0, |alpha: &mut Alpha| &mut alpha.0, 0.0).start();
+    /// scheduler.tick(&mut world, 2.0);
+    /// assert!(fade.is_finished());
+    /// ```
+    #[doc(alias = "Play")]
     #[track_caller]
     pub fn start(self) -> TweenHandle {
         let owner = self.target.entity();
         self.launch(owner, None)
     }
 
-    /// Starts the tween, to end early if `owner` is despawned.
+    /// Starts the tween with `owner` as its owner, so that it ends early if that entity is
+    /// despawned.
+    #[doc(alias("SetLink", "bind_node"))]
     #[track_caller]
     pub fn start_on(self, owner: Entity) -> TweenHandle {
         self.launch(Some(owner), None)
     }
 
-    /// Starts the tween in one of `owner`'s named slots, and cancels what was running there.
+    /// Starts the tween in one of `owner`'s slots, and cancels the sequence that was there. A
+    /// *slot* is a name on an entity that holds one sequence at a time, so two tweens in it cannot
+    /// fight over a field.
+    ///
+    /// ```
+    /// # let mut world = hecs::World::new();
+    /// # let mut scheduler: hecs_wait::Scheduler = hecs_wait::Scheduler::new();
+    /// # struct Scale(f32);
+    /// let button = world.spawn((Scale(1.0),));
+    /// let [grow, shrink] = [1.5, 1.0].map(|size| {
+    ///     scheduler.tween_to(button, 0.2, |it: &mut Scale| &mut it.0, size).start_in(button, "hover")
+    /// });
+    /// assert!(grow.is_finished() && !shrink.is_finished());
+    /// ```
+    #[doc(alias = "SetId")]
     #[track_caller]
     pub fn start_in(self, owner: Entity, slot: impl Into<Cow<'static, str>>) -> TweenHandle {
         self.launch(Some(owner), Some(slot.into()))

@@ -6,9 +6,12 @@ use hecs::{Component, Entity, PreparedQuery, PreparedView, World};
 
 use crate::{GameState, Stopped};
 
-/// What a [`Tween`](crate::Tween) writes to: a closure, or a component's field. It is sealed.
+/// What a [`Tween`](crate::Tween) writes to: a closure, or a component's field.
+///
+/// This trait is sealed: it cannot be implemented outside this crate.
 pub trait TweenTarget<S>: sealed::Write<S> {
-    /// What awaiting the tween yields. Only a field can be lost, so a closure's is `()`.
+    /// What awaiting the tween yields. For a field it is `Result<(), Stopped>`, because the entity
+    /// may be despawned. For a closure it is `()`.
     type Output;
 
     /// What [`starting_at`](crate::Tween::starting_at) takes: the type of the field. A closure has
