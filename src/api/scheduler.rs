@@ -22,7 +22,7 @@ use crate::{
 /// A scheduler also has every method of [`Commands`]: those for timers, tweens, the pause, the time
 /// scale and cancelling. They are [listed below](#deref-methods-Commands%3CS%3E) its own.
 ///
-/// `S` is the [`GameState`] that sequences can reach. By default it is a bare [`World`].
+/// `S` is the [`GameState`] that sequences can reach. By default it is a bare `World`.
 ///
 /// ```
 /// use hecs::World;
@@ -47,7 +47,7 @@ use crate::{
 /// A panic in a sequence ends only that sequence. The call that was running it finishes its work
 /// and then raises the first panic again, unless [a hook](Self::set_panic_hook) takes it.
 ///
-/// Ticking or starting a scheduler from inside a sequence panics. Use the sequence's [`Ctx`] there.
+/// The methods that tick or start panic if a sequence calls them. Use its [`Ctx`] there.
 #[doc(alias("executor", "runtime", "SceneTree"))]
 pub struct Scheduler<S: GameState = World> {
     commands: Commands<S>,
@@ -75,8 +75,8 @@ impl<S: GameState> Scheduler<S> {
     /// `dt` is seconds as `f32` or `f64`, or a `Duration`. A NaN, negative or infinite `dt` counts
     /// as zero and is [reported](crate::Problem).
     ///
-    /// A long frame loses nothing. Each wait ends at its own [moment](crate#moments) inside the
-    /// frame, so one sequence can resume several times in a tick:
+    /// Each wait ends at its own [moment](crate#moments) inside the frame. So in a long frame a
+    /// sequence resumes several times, up to [a limit](Commands::set_max_depth):
     ///
     /// ```
     /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());

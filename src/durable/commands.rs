@@ -17,10 +17,14 @@ use crate::{
     runtime::{Core, lifecycle::Ownership},
 };
 
-/// Registers and starts durable sequences from ordinary code. Cloning it is cheap.
+/// Registers and starts durable sequences from ordinary code. Get one from
+/// [`Commands::durable`](crate::Commands::durable). Cloning it is cheap.
 ///
-/// A *body* is a function `async fn(Ctx<S>, A) -> R`, or a closure that captures nothing. `A` and
-/// `R` are [`Data`].
+/// A *body* is the function that a sequence runs: an `async fn(Ctx<S>, A) -> R`, or a closure that
+/// captures nothing. `A` and `R` are [`Data`].
+///
+/// A body takes exactly one argument after its `Ctx`. If the compiler says
+/// `function is expected to take 2 arguments`, use a tuple for several, or `(): ()` for none.
 pub struct Commands<S = World> {
     plain: crate::Commands<S>,
     store: Rc<Store>,
@@ -28,18 +32,33 @@ pub struct Commands<S = World> {
 
 /// # Durable sequences
 impl<S: GameState> crate::Commands<S> {
-    /// The commands for [durable](crate::durable) sequences. It needs the `durable` feature.
+    /// Returns the commands for [durable](crate::durable) sequences, which can be saved and rolled
+    /// back. It needs the `durable` feature.
     pub fn durable(&self) -> Commands<S> {
         Commands { plain: self.clone(), store: Store::of(&self.core) }
     }
 }
 
 impl<S: GameState> Commands<S> {
-    /// Gives a body the name and version by which a save knows it. Register every body before
-    /// starting it, and before a [`load`](crate::Scheduler::load). Doing so again does nothing.
+    /// Gives a body the name and version by which a save knows it. Register every body before you
+    /// start it, and before a [`load`](crate::Scheduler::load). Registering it again does nothing.
     ///
-    /// Raise the version when the body's waits or reads change. The old body can stay registered
+    /// Raise the version when the body's waits or reads change; [the
+    /// manual](crate::manual::durable#versions) lists the cases. The old body can stay registered
     /// for old saves. If one body has several versions, new sequences get the highest.
+    ///
+    /// ```
+    /// # use hecs_wait::durable::Ctx;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// async fn fuse(cx: Ctx, seconds: f32) {
+    ///     cx.seconds(seconds).await;
+    /// }
+    ///
+    /// scheduler.durable().register("fuse", 1, fuse);
+    /// let id = scheduler.durable().queue(fuse, 3.0);
+    /// scheduler.tick(&mut world, 2.0);
+    /// assert!(scheduler.is_running(id));
+    /// ```
     ///
     /// # Panics
     /// If another body has this name and version.
@@ -59,10 +78,11 @@ impl<S: GameState> Commands<S> {
         self.store.bodies_mut().register::<B>((name, version), location, make_task);
     }
 
-    /// Queues a sequence with no owner, as the plain [`queue`](crate::Commands::queue) does.
+    /// Queues `body` with the argument `args` and no owner, as the plain
+    /// [`queue`](crate::Commands::queue) does.
     ///
     /// # Panics
-    /// If `body` is not [registered](Self::register). So do the other ways to start one.
+    /// If `body` is not [registered](Self::register). So do the other ways to start a sequence.
     #[track_caller]
     pub fn queue<B, A, F>(&self, body: B, args: A) -> SequenceId
     where
@@ -73,7 +93,22 @@ impl<S: GameState> Commands<S> {
         self.enqueue(Start::new(Ownership::Detached), body, args)
     }
 
-    /// Like [`queue`](Self::queue), but the sequence ends with `owner`.
+    /// Like [`queue`](Self::queue), but the sequence ends when `owner` is despawned.
+    ///
+    /// ```
+    /// # use hecs_wait::durable::Ctx;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// async fn decay(cx: Ctx, seconds: f32) {
+    ///     cx.seconds(seconds).await;
+    ///     cx.despawn_owner();
+    /// }
+    ///
+    /// let corpse = world.spawn(());
+    /// scheduler.durable().register("decay", 1, decay);
+    /// scheduler.durable().queue_on(corpse, decay, 5.0);
+    /// scheduler.tick(&mut world, 5.0);
+    /// assert!(!world.contains(corpse));
+    /// ```
     #[track_caller]
     pub fn queue_on<B, A, F>(&self, owner: Entity, body: B, args: A) -> SequenceId
     where
@@ -84,9 +119,24 @@ impl<S: GameState> Commands<S> {
         self.enqueue(Start::new(Ownership::QueuedOn(owner)), body, args)
     }
 
-    /// Like [`queue_on`](Self::queue_on), in a named slot that holds one sequence at a time.
+    /// Like [`queue_on`](Self::queue_on), but in one of the owner's [slots](IfRunning).
     ///
-    /// A slot is saved and an id is not, so use one to find the sequence after a load.
+    /// A slot is saved and an id is not, so use a slot to find the sequence after a load.
+    ///
+    /// ```
+    /// # use hecs_wait::{IfRunning, durable::Ctx};
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # async fn cast(cx: Ctx, seconds: f32) { cx.seconds(seconds).await }
+    /// # let wizard = world.spawn(());
+    /// scheduler.durable().register("cast", 1, cast);
+    /// scheduler.durable().queue_in(wizard, "spell", IfRunning::Replace, cast, 2.0);
+    /// scheduler.tick(&mut world, 1.0);
+    ///
+    /// let save = serde_json::to_value(scheduler.save(&()))?;
+    /// let () = scheduler.load(&mut world, &save)?;
+    /// assert!(scheduler.sequence_in(wizard, "spell").is_some());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     #[track_caller]
     pub fn queue_in<B, A, F>(
         &self,
@@ -116,7 +166,7 @@ impl<S: GameState> Commands<S> {
         self.plain.enqueue::<()>(key).id()
     }
 
-    /// [`Ctx::emit`], from ordinary code.
+    /// Like [`Ctx::emit`], for code outside a sequence. [`Event`] has an example.
     pub fn emit<T: Data>(&self, entity: Entity, event: Event<T>, value: T) {
         event::emit(&self.plain.core, &self.store, entity, event, value);
     }

@@ -5,17 +5,25 @@ use hecs::{DynamicBundle, Entity, Query, World};
 use super::{Data, call::Read, journal::CallKind};
 use crate::{Clock, Commands, GameState, Span};
 
-/// A durable sequence's way to wait, to reach the game state and to start other sequences.
+/// What a durable sequence uses to wait, to reach the game state and to start other sequences.
 ///
-/// Its methods do what those of the plain [`Ctx`](crate::Ctx) do, and record what they return. In
-/// a replay they return the same again, and do nothing. So a body must learn about the game through
-/// them and in no other way.
-///
-/// Closures are `Fn + Sync`, which keeps them from changing the body's locals: a replay does not
-/// call them, and would lose the change. Have them return the value instead.
+/// Its methods do what those of the plain [`Ctx`](crate::Ctx) do, and record their results in the
+/// sequence's *journal*. A load or a restore rebuilds the sequence by running its body again. In
+/// that *replay* the methods return the recorded results, and have no effect. So a body must learn
+/// about the game through them and in no other way.
 ///
 /// # Panics
-/// Every method but [`on`](Self::on) panics outside a durable sequence.
+/// Every method except [`on`](Self::on) panics outside a durable sequence.
+///
+/// # Compiler errors
+/// A replay does not call the closures that these methods take. They must be `Fn + Sync`, so that
+/// they cannot do anything that the replay would miss.
+///
+/// | The compiler says | Cause | Fix |
+/// |---|---|---|
+/// | ``it is a captured variable in a `Fn` closure`` | A closure or a loop's pass changes a local of the body. | Return the value from the closure. In a loop, keep it in the loop's state. |
+/// | `` `*const ()` cannot be shared between threads safely`` | A closure uses `cx`. | Call `cx` before the closure, and capture the result. |
+/// | `a durable sequence cannot keep a ...` | A closure returns something that is not [`Data`]. | Derive serde's traits for it. If you do not need it, end the closure with `;`. |
 pub struct Ctx<S = World> {
     pub(super) plain: crate::Ctx<S>,
 }
@@ -39,27 +47,29 @@ impl<S: GameState> Ctx<S> {
         Self { plain: crate::Ctx::new() }
     }
 
-    /// The same sequence, with its waits on another clock.
+    /// Returns a `Ctx` for the same sequence whose waits use another clock.
     #[must_use = "this returns a new Ctx and leaves the old one on its clock"]
     pub fn on(self, clock: Clock) -> Self {
         Self { plain: self.plain.on(clock) }
     }
 
-    /// How far this clock moved in the last tick, in seconds.
+    /// Returns how far this `Ctx`'s clock moved in the last tick, in seconds.
     #[track_caller]
     pub fn dt(self) -> f32 {
         let read = Read::new(CallKind::Dt);
         if read.is_live() { read.record(self.plain.dt()) } else { read.replay() }
     }
 
-    /// This clock's reading at the sequence's own moment, which may lie inside the frame.
+    /// Returns the time on this `Ctx`'s clock at the sequence's own [moment](crate#moments), which
+    /// may lie inside the frame.
     #[track_caller]
     pub fn elapsed(self) -> Duration {
         let read = Read::new(CallKind::Elapsed);
         if read.is_live() { read.record(self.plain.elapsed()) } else { read.replay() }
     }
 
-    /// The entity that owns this sequence, unless there is none or it is gone.
+    /// Returns the entity that owns this sequence, or `None` if it has no owner or the owner is
+    /// gone.
     #[track_caller]
     pub fn owner(self) -> Option<Entity> {
         let read = Read::new(CallKind::Owner);
@@ -72,15 +82,28 @@ impl<S: GameState> Ctx<S> {
 /// A closure that returns `()` leaves nothing in the journal, so a patch may add, change or remove
 /// it and keep the body's version.
 impl<S: GameState> Ctx<S> {
-    /// Lends the game state to a closure, and records what that returns.
+    /// Calls a closure with the game state, and records what it returns. A replay returns the
+    /// recorded value, and does not call the closure.
     ///
     /// ```
     /// # use hecs_wait::durable::Ctx;
-    /// async fn census(cx: Ctx, (): ()) -> u32 {
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// async fn census(cx: Ctx, (): ()) {
     ///     let before = cx.with(|world| world.len());
     ///     cx.seconds(60.0).await;
-    ///     cx.with(|world| world.len().saturating_sub(before))
+    ///     assert_eq!(before, 0); // even after the load below
     /// }
+    ///
+    /// scheduler.durable().register("census", 1, census);
+    /// scheduler.durable().queue(census, ());
+    /// scheduler.tick(&mut world, 1.0);
+    /// world.spawn(());
+    ///
+    /// let save = serde_json::to_value(scheduler.save(&()))?;
+    /// let () = scheduler.load(&mut world, &save)?;
+    /// scheduler.tick(&mut world, 60.0);
+    /// # assert_eq!(scheduler.stats().resumed, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     #[inline]
     #[track_caller]
@@ -89,17 +112,24 @@ impl<S: GameState> Ctx<S> {
         if read.is_live() { read.record(self.plain.with(use_state)) } else { read.replay() }
     }
 
-    /// Like [`with`](Self::with), and lends the scheduler's commands too, which a closure cannot
-    /// capture.
+    /// Like [`with`](Self::with), but also gives the closure the scheduler's [`Commands`], which it
+    /// could not capture.
     ///
     /// ```
     /// # use hecs_wait::durable::Ctx;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
     /// # struct Fuse;
     /// async fn light(cx: Ctx, bomb: hecs::Entity) {
     ///     cx.with_commands(|world, commands| {
     ///         world.insert_one(bomb, commands.timer::<Fuse>(bomb, 3.0)).ok();
     ///     });
     /// }
+    ///
+    /// let bomb = world.spawn(());
+    /// scheduler.durable().register("light", 1, light);
+    /// scheduler.durable().queue(light, bomb);
+    /// scheduler.tick(&mut world, 3.0);
+    /// assert!(scheduler.expired::<Fuse>().eq([bomb]));
     /// ```
     #[track_caller]
     pub fn with_commands<R: Data>(self, use_state: impl Fn(&mut S, &Commands<S>) -> R + Sync) -> R {
@@ -111,10 +141,11 @@ impl<S: GameState> Ctx<S> {
         read.record(self.plain.with(|state| use_state(state, &commands)))
     }
 
-    /// Lends the owner's components to a closure, whose argument's type is the query.
+    /// Calls a closure with the owner's components, and records what it returns. The type of the
+    /// closure's argument is the query, as in the plain [`with_owner`](crate::Ctx::with_owner).
     ///
     /// # Panics
-    /// If there is no owner, or it lacks a component.
+    /// If there is no owner, or it lacks one of the components.
     #[inline]
     #[track_caller]
     pub fn with_owner<Q: Query, R: Data>(self, use_components: impl OwnerFn<Q, R>) -> R {
@@ -148,7 +179,8 @@ impl<S: GameState> Ctx<S> {
         if read.is_live() { read.record(self.plain.spawn_for(bundle, span)) } else { read.replay() }
     }
 
-    /// Despawns this sequence's owner, if it has one. The sequence runs on to its next wait.
+    /// Despawns this sequence's owner, if it has one. The sequence continues to its next wait, and
+    /// ends there.
     #[track_caller]
     pub fn despawn_owner(self) {
         let read = Read::new(CallKind::With);

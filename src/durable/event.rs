@@ -127,7 +127,8 @@ fn with_mailbox<R>(
 
 /// # Events
 impl<S: GameState> Ctx<S> {
-    /// Begins to collect the values that are emitted for `entity`.
+    /// Returns a listener that collects the values of `event` that are emitted for `entity` from
+    /// now on. [`Event`] has an example.
     #[track_caller]
     pub fn listen<T: Data>(self, entity: Entity, event: Event<T>) -> Listener<T> {
         let sequence = Sequence::current();
@@ -146,8 +147,8 @@ impl<S: GameState> Ctx<S> {
         Listener { call, entity, event, not_send: PhantomData }
     }
 
-    /// Sends `value` to those who listen to this event of `entity`, and wakes the ones that wait,
-    /// oldest listener first. With no listener it is lost.
+    /// Sends `value` to every listener of this event on `entity`, and wakes those that are waiting,
+    /// oldest listener first. If there is no listener, the value is lost.
     #[track_caller]
     pub fn emit<T: Data>(self, entity: Entity, event: Event<T>, value: T) {
         let read = Read::new(CallKind::With);

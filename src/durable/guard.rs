@@ -17,8 +17,9 @@ use crate::{
     runtime::durable as hooks, tables::TieBreak,
 };
 
-/// Multiplies the speed of game time or of one entity's, or pauses the game, until it is dropped.
-/// It is a plain [`TimeGuard`](crate::TimeGuard) that is saved with its sequence.
+/// Scales game time, scales one entity's time, or pauses the game, until it is dropped.
+///
+/// It works as a plain [`TimeGuard`](crate::TimeGuard) does, and is saved with its sequence.
 #[must_use = "time is only scaled while the guard lives: keep it, or await `lasting`"]
 pub struct TimeGuard {
     _call: Call,
@@ -27,8 +28,11 @@ pub struct TimeGuard {
 }
 
 impl TimeGuard {
-    /// Holds the guard for `span`, on a clock that the guard itself does not slow: [`Clock::Game`]
-    /// for an entity's guard, [`Clock::Unscaled`] for a global one and [`Clock::Real`] for a pause.
+    /// Holds the guard for `span`, and then drops it. Await the result.
+    ///
+    /// The span is measured on a clock that the guard does not slow: [`Clock::Game`] for an
+    /// entity's guard, [`Clock::Unscaled`] for a guard on game time, and [`Clock::Real`] for a
+    /// pause.
     #[track_caller]
     pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
         let (call, at) = (Call::new(CallKind::Seconds), Location::caller());
@@ -82,6 +86,23 @@ impl<S: GameState> Ctx<S> {
     /// Runs `undo` when the returned guard is dropped: at the end of its scope, or when the
     /// sequence is cancelled, loses its owner or panics. It does not run for a sequence that a
     /// [`restore`](crate::Scheduler::restore) discards.
+    ///
+    /// ```
+    /// # use hecs_wait::durable::Ctx;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// async fn summon(cx: Ctx, seconds: f32) {
+    ///     let wolf = cx.with(|world| world.spawn(()));
+    ///     let _dismiss = cx.defer(move |world| world.despawn(wolf).unwrap_or_default());
+    ///     cx.seconds(seconds).await;
+    /// }
+    ///
+    /// scheduler.durable().register("summon", 1, summon);
+    /// let spell = scheduler.durable().queue(summon, 30.0);
+    /// scheduler.tick(&mut world, 1.0);
+    /// scheduler.cancel(spell);
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert!(world.is_empty());
+    /// ```
     #[track_caller]
     pub fn defer(self, undo: impl Fn(&mut S) + Sync + 'static) -> Defer {
         Read::new(CallKind::With).record(());
@@ -100,7 +121,8 @@ impl<S: GameState> Ctx<S> {
         TimeGuard { _call: call, clock: Clock::Unscaled }
     }
 
-    /// Like [`scale_time`](Self::scale_time), for one entity's clock: a slow, or with zero a stun.
+    /// Like [`scale_time`](Self::scale_time), but for one entity's clock. That slows the entity, or
+    /// with zero stuns it.
     #[track_caller]
     pub fn scale_time_on(self, entity: Entity, factor: f32) -> TimeGuard {
         let call = Call::new(CallKind::Guard);

@@ -24,25 +24,35 @@ use crate::{GameState, base::site::Caller};
 
 /// # Loops
 ///
-/// A plain `loop` works, but its journal grows with every pass, and so does the cost of a save or
-/// a restore. These two keep only `state` from one pass to the next.
+/// A plain `loop` works, but its journal grows with every pass, and so does the cost of a save or a
+/// restore. These two methods forget each pass when it ends, and keep only `state` for the next.
 ///
 /// A pass may read the locals around it, but not change them. It gets a `Ctx` of its own, and can
-/// use a [`Listener`](super::Listener) from outside.
+/// use a [`Listener`](super::Listener) that was made outside the loop.
 impl<S: GameState> Ctx<S> {
-    /// Runs `pass` again and again. It ends only by being dropped, as in a race.
+    /// Runs `pass` again and again, with a `state` that it may change. The loop ends only when it
+    /// is dropped, as when it loses a race or its sequence ends.
     ///
     /// ```
     /// # use hecs_wait::durable::Ctx;
-    /// async fn blink(cx: Ctx, (): ()) {
-    ///     cx.forever(false, async |cx, is_lit| {
-    ///         *is_lit = !*is_lit;
-    ///         cx.with_owner(|lamp: &mut bool| *lamp = *is_lit);
-    ///         cx.seconds(0.5).await;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// async fn spawner(cx: Ctx, (): ()) {
+    ///     cx.forever(1, async |cx, wave_size| {
+    ///         cx.seconds(10.0).await;
+    ///         for _ in 0..*wave_size {
+    ///             cx.with(|world| world.spawn(()));
+    ///         }
+    ///         *wave_size *= 2;
     ///     })
     ///     .await
     /// }
+    ///
+    /// scheduler.durable().register("spawner", 1, spawner);
+    /// scheduler.durable().queue(spawner, ());
+    /// scheduler.tick(&mut world, 30.0);
+    /// assert_eq!(world.len(), 1 + 2 + 4);
     /// ```
+    #[doc(alias = "loop")]
     #[track_caller]
     pub fn forever<T: Data>(
         self,
@@ -52,20 +62,29 @@ impl<S: GameState> Ctx<S> {
         self.run_loop(Location::caller(), state, pass, |()| None)
     }
 
-    /// Runs `pass` until it breaks, and yields what it breaks with.
+    /// Like [`forever`](Self::forever), but ends when `pass` returns `Break`, and yields the value
+    /// in that.
     ///
     /// ```
     /// # use std::ops::ControlFlow::{Break, Continue};
     /// # use hecs_wait::durable::Ctx;
-    /// async fn seconds_survived(cx: Ctx, (): ()) -> u32 {
-    ///     cx.repeat_until(0, async |cx, seconds| {
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// async fn bleed(cx: Ctx, (): ()) {
+    ///     let seconds = cx.repeat_until(0, async |cx, seconds| {
     ///         cx.seconds(1.0).await;
     ///         *seconds += 1;
-    ///         if cx.with_owner(|health: &u32| *health == 0) { Break(*seconds) } else { Continue(()) }
-    ///     })
-    ///     .await
+    ///         cx.with_owner(|health: &mut i32| *health -= 10);
+    ///         if cx.with_owner(|health: &i32| *health <= 0) { Break(*seconds) } else { Continue(()) }
+    ///     });
+    ///     assert_eq!(seconds.await, 3);
     /// }
+    ///
+    /// scheduler.durable().register("bleed", 1, bleed);
+    /// let id = scheduler.durable().queue_on(world.spawn((25,)), bleed, ());
+    /// scheduler.tick(&mut world, 3.0);
+    /// assert!(!scheduler.is_running(id));
     /// ```
+    #[doc(alias = "while")]
     #[track_caller]
     pub fn repeat_until<T: Data, R: Data>(
         self,

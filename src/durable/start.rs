@@ -100,19 +100,28 @@ where
 ///
 /// These panic if `body` is not [registered](super::Commands::register).
 impl<S: GameState> Ctx<S> {
-    /// Starts a sequence with this one's owner. It outlives this sequence, but not the entity.
+    /// Starts `body` with the argument `args`, and the same owner as this sequence. It keeps
+    /// running when this sequence ends, but not when the owner is despawned.
     ///
     /// ```
     /// # use hecs_wait::durable::Ctx;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
     /// async fn charge(cx: Ctx, seconds: f32) -> u32 {
     ///     cx.seconds(seconds).await;
     ///     100
     /// }
     ///
-    /// async fn attack(cx: Ctx, (): ()) -> u32 {
+    /// async fn attack(cx: Ctx, (): ()) {
     ///     let charging = cx.start(charge, 2.0).cancel_on_drop();
-    ///     cx.timeout(1.5, charging).await.flatten().unwrap_or(10)
+    ///     let damage = cx.timeout(1.5, charging).await.flatten().unwrap_or(10);
+    ///     assert_eq!(damage, 10);
     /// }
+    ///
+    /// scheduler.durable().register("charge", 1, charge);
+    /// scheduler.durable().register("attack", 1, attack);
+    /// scheduler.durable().queue(attack, ());
+    /// scheduler.tick(&mut world, 1.5);
+    /// assert_eq!(scheduler.stats().sequences, 0);
     /// ```
     #[track_caller]
     pub fn start<B, A, F>(self, body: B, args: A) -> Child<F::Output>
@@ -135,7 +144,7 @@ impl<S: GameState> Ctx<S> {
         self.start_child(Start::new(Ownership::On(owner)), body, args)
     }
 
-    /// Like [`start_on`](Self::start_on), in a named slot that holds one sequence at a time.
+    /// Like [`start_on`](Self::start_on), but in one of the owner's [slots](IfRunning).
     #[track_caller]
     pub fn start_in<B, A, F>(
         self,
@@ -176,10 +185,10 @@ impl<S: GameState> Ctx<S> {
     }
 }
 
-/// A sequence that a durable one has started. Await it for the result; drop it and the sequence
-/// runs on.
+/// A handle to a sequence that a durable sequence has started. Await it for the result. If you drop
+/// it, the sequence keeps running.
 ///
-/// There is one result. After it, awaiting this again yields [`Stopped::Closed`].
+/// The result can be taken only once. Awaiting the handle again yields [`Stopped::Closed`].
 pub struct Child<R> {
     call: Call,
     cancels_on_drop: bool,
@@ -198,7 +207,7 @@ impl<R> Child<R> {
         }
     }
 
-    /// Has the sequence cancelled when this is dropped.
+    /// Makes this handle cancel the sequence when it is dropped.
     #[must_use = "dropping this cancels the sequence at once"]
     pub fn cancel_on_drop(mut self) -> Self {
         self.cancels_on_drop = true;

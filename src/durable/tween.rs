@@ -132,7 +132,24 @@ impl<S: GameState> Ctx<S> {
         Tween { plain: self.plain.tween(span, write), codec: Codec::OF_NOTHING }
     }
 
-    /// A [`Tween`] that moves a field of one of `entity`'s components from its value then to `end`.
+    /// Makes a [`Tween`] that moves a field of one of `entity`'s components to `end`, as the plain
+    /// [`tween_to`](crate::Ctx::tween_to) does. The field's starting value is recorded, so it must
+    /// be [`Data`].
+    ///
+    /// ```
+    /// # use hecs_wait::{Stopped, durable::Ctx};
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Height(f32);
+    /// async fn rise(cx: Ctx, lift: hecs::Entity) -> Result<(), Stopped> {
+    ///     cx.tween_to(lift, 2.0, |height: &mut Height| &mut height.0, 8.0).await
+    /// }
+    ///
+    /// let lift = world.spawn((Height(0.0),));
+    /// scheduler.durable().register("rise", 1, rise);
+    /// scheduler.durable().queue(rise, lift);
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(world.get::<&Height>(lift).unwrap().0, 4.0);
+    /// ```
     #[track_caller]
     pub fn tween_to<C: Component, V: Lerp<Parts> + Data, Parts: 'static>(
         self,

@@ -16,12 +16,13 @@
 /// Makes a module of a page under `docs/`. The page's Rust blocks run as doctests.
 ///
 /// The first definition of a Markdown link wins, so those in `links.md` override the page's own,
-/// which are for a git host.
+/// which are for a git host. A page that `needs` a feature is tested only with it. A `chart` is an
+/// SVG file to show above the page.
 macro_rules! page {
     ($name:ident, $summary:literal $(, needs $feature:literal)? $(, chart $chart:literal)?) => {
         #[doc = concat!($summary, "\n\n", include_str!("links.md"))]
         $(#[doc = concat!(
-            "<div style=\"overflow-x: auto\">\n",
+            "<div><style>.docblock svg { max-width: 100%; height: auto }</style>\n",
             include_str!(concat!("../../docs/", $chart)),
             "</div>\n\n",
         )])?

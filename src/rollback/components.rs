@@ -19,15 +19,15 @@ use crate::{Lifetime, TimeScale, Timer, runtime::DespawnHooks};
 pub struct Components(TypeIdMap<Copier>);
 
 impl Components {
-    /// A list of [`TimeScale`], [`Timer<Lifetime>`] and the component by which a scheduler hears of
-    /// a despawn.
+    /// Creates a list that holds only this library's own components: [`TimeScale`],
+    /// [`Timer<Lifetime>`], and the private one that tells a scheduler of a despawn.
     pub fn new() -> Self {
         let hooks = (TypeId::of::<DespawnHooks>(), columns::copy_hooks as Copier);
         Self(TypeIdMap::from_iter([hooks])).with::<TimeScale>().with_timer::<Lifetime>()
     }
 
-    /// Adds a component. Its clones must share nothing that the game changes, as they would through
-    /// an `Arc<Mutex<_>>`.
+    /// Adds a type of component. Its clones must not share anything that the game changes, as they
+    /// would through an `Arc<Mutex<_>>`.
     #[must_use = "this returns the longer list"]
     pub fn with<C: Component + Clone>(mut self) -> Self {
         self.0.insert(TypeId::of::<C>(), columns::copy_clones::<C>);

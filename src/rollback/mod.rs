@@ -51,16 +51,33 @@ use crate::{
     runtime::{Scope, durable::hook_loaded_entities, poll},
 };
 
-/// A scheduler and its world at one point between two calls. Cloning it is cheap.
+/// A copy of a scheduler and its world, made by [`Scheduler::checkpoint`]. Cloning it is cheap.
+#[doc(alias("snapshot", "savestate"))]
 #[derive(Clone)]
 pub struct Checkpoint(Arc<(Snapshot, WorldCopy)>);
 
 impl Checkpoint {
-    /// A hash of the scheduler's part: its clocks, timers, guards and sequences. The components are
-    /// not in it, so hash those that matter and send both.
+    /// Returns a hash of the scheduler's clocks, timers, guards and sequences. It leaves out the
+    /// components, so hash those that matter yourself, and send both hashes to a peer.
     ///
-    /// Equal games on the same release have equal checksums, on any target, whatever was rolled back
-    /// and whether or not they began from a save. It reads every wait, sequence and timer.
+    /// Equal games on the same release have equal checksums on any target. It makes no difference
+    /// what was rolled back, or whether they began from a save. The call reads every wait, sequence
+    /// and timer.
+    ///
+    /// ```
+    /// # use hecs_wait::rollback::Components;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let start = scheduler.checkpoint(&mut world, &Components::new())?;
+    /// scheduler.tick(&mut world, 1.0);
+    /// let later = scheduler.checkpoint(&mut world, &Components::new())?;
+    /// assert_ne!(start.checksum(), later.checksum());
+    ///
+    /// scheduler.restore(&mut world, &start)?;
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(scheduler.checkpoint(&mut world, &Components::new())?.checksum(), later.checksum());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[doc(alias = "desync")]
     pub fn checksum(&self) -> u64 {
         self.0.0.checksum()
     }
@@ -92,6 +109,17 @@ impl<S: GameState> Scheduler<S> {
     ///
     /// It flushes the world's reserved entities.
     ///
+    /// ```
+    /// # use hecs_wait::rollback::Components;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// #[derive(Clone)]
+    /// struct Health(u32);
+    ///
+    /// world.spawn((Health(100),));
+    /// assert!(scheduler.checkpoint(&mut world, &Components::new()).is_err());
+    /// assert!(scheduler.checkpoint(&mut world, &Components::new().with::<Health>()).is_ok());
+    /// ```
+    ///
     /// # Errors
     /// If there is something that cannot be rolled back: a plain sequence, `TimeGuard` or `Wait`, a
     /// `Timer` outside the world, a component that is not listed, or another scheduler's timer or
@@ -99,6 +127,7 @@ impl<S: GameState> Scheduler<S> {
     ///
     /// # Panics
     /// Inside a sequence.
+    #[doc(alias("snapshot", "SaveGameState"))]
     #[track_caller]
     pub fn checkpoint(
         &mut self,
@@ -120,12 +149,26 @@ impl<S: GameState> Scheduler<S> {
     /// Only the sequences that have moved on since are replayed. No defer runs for what is
     /// discarded. Bodies, expiry handlers, hooks, limits and problems are kept as they are.
     ///
+    /// ```
+    /// # use hecs_wait::rollback::Components;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let spark = scheduler.spawn_for(&mut world, (), 1.0);
+    /// let checkpoint = scheduler.checkpoint(&mut world, &Components::new())?;
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert!(!world.contains(spark));
+    ///
+    /// scheduler.restore(&mut world, &checkpoint)?;
+    /// assert!(world.contains(spark));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// If a plain sequence, `TimeGuard` or `Wait` is alive, a body does not replay, or the checkpoint
     /// is another scheduler's. Nothing has then been changed.
     ///
     /// # Panics
     /// Inside a sequence.
+    #[doc(alias("rewind", "undo", "LoadGameState"))]
     #[track_caller]
     pub fn restore(&mut self, state: &mut S, checkpoint: &Checkpoint) -> Result<(), Error> {
         poll::refuse_nesting();

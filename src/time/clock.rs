@@ -13,7 +13,7 @@ use crate::list::Lane;
 /// | [`Unscaled`](Self::Unscaled) | the [pause](crate::Commands::set_paused) and the [limit on `dt`](crate::Commands::set_max_delta) | what slow motion must not slow |
 /// | [`Game`](Self::Game) | the [time scale](crate::Commands::set_time_scale) and [its guards](crate::Commands::scale_time) | the level |
 /// | [`Owner`](Self::Owner) | the owner's [`TimeScale`](crate::TimeScale) and [guards](crate::Commands::scale_time_on) | what haste or a stun affects |
-#[doc(alias("Time<Virtual>", "Time<Real>", "process_mode", "unscaledTime"))]
+#[doc(alias("Time", "Virtual", "process_mode", "unscaledTime"))]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Clock {

@@ -24,7 +24,7 @@ const DEFAULT_MAX_STEPS: u32 = 8;
 ///
 /// With the `serde` feature it can be saved like any of the game's data, and continues as it would
 /// have. Loading refuses values that no `FixedStep` can have.
-#[doc(alias("fixedDeltaTime", "Time<Fixed>", "accumulator", "timestep"))]
+#[doc(alias("fixedDeltaTime", "accumulator", "timestep"))]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FixedStep {
     step: i128,

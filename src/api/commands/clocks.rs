@@ -129,7 +129,7 @@ impl<S: GameState> Commands<S> {
     /// assert_eq!(scheduler.dt(Clock::Game), 0.5);
     /// assert_eq!(scheduler.dt(Clock::Unscaled), 0.25);
     /// ```
-    #[doc(alias("deltaTime", "unscaledDeltaTime", "delta_secs"))]
+    #[doc(alias("Time.deltaTime", "deltaTime", "unscaledDeltaTime", "delta_secs"))]
     pub fn dt(&self, clock: Clock) -> f32 {
         seconds(scales::last_step(&self.core.runtime(), clock, None))
     }

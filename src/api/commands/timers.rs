@@ -26,7 +26,7 @@ impl<S: GameState> Commands<S> {
     /// scheduler.tick(&mut world, 2.0);
     /// assert!(scheduler.expired::<Fuse>().eq([bomb]));
     /// ```
-    #[doc(alias("TimerMode::Once", "one_shot", "Invoke", "cooldown"))]
+    #[doc(alias("TimerMode", "one_shot", "Invoke", "cooldown"))]
     #[track_caller]
     pub fn timer<K: 'static>(&self, entity: Entity, span: impl Span) -> Timer<K> {
         Timer::new(&self.core, entity, span.length(), false, Location::caller())
@@ -44,7 +44,7 @@ impl<S: GameState> Commands<S> {
     /// scheduler.tick(&mut world, 1.2);
     /// assert!(scheduler.expired::<Reload>().eq([turret, turret]));
     /// ```
-    #[doc(alias("TimerMode::Repeating", "InvokeRepeating", "on_timer", "interval"))]
+    #[doc(alias("TimerMode", "InvokeRepeating", "on_timer", "interval"))]
     #[track_caller]
     pub fn repeating<K: 'static>(&self, entity: Entity, period: impl Span) -> Timer<K> {
         Timer::new(&self.core, entity, period.length(), true, Location::caller())

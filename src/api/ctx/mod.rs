@@ -209,7 +209,7 @@ impl<S: GameState> Ctx<S> {
     /// scheduler.tick(&mut world, 0.25);
     /// assert_eq!(world.get::<&Height>(balloon).unwrap().0, 1.0);
     /// ```
-    #[doc(alias("deltaTime", "delta_secs", "get_process_delta_time"))]
+    #[doc(alias("Time.deltaTime", "deltaTime", "delta_secs", "get_process_delta_time"))]
     #[track_caller]
     pub fn dt(self) -> f32 {
         seconds(self.scope(|scope| {

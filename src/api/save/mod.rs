@@ -49,8 +49,8 @@ impl<T: ?Sized> fmt::Debug for Save<'_, T> {
     }
 }
 
-/// A save that has been read and not yet checked. It exists to be returned to
-/// [`Scheduler::load_with`], and cannot be deserialized anywhere else.
+/// A save that has been read but not yet checked. The closure given to [`Scheduler::load_with`]
+/// returns one. It cannot be deserialized anywhere else.
 pub struct Loaded<T>(Envelope<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Loaded<T> {
@@ -73,16 +73,20 @@ impl<T> fmt::Debug for Loaded<T> {
 ///
 /// These need the `serde` feature.
 impl<S: GameState> Scheduler<S> {
-    /// Wraps the game's data with this scheduler's clocks, time scale, pause and `max_delta`.
+    /// Wraps the game's data together with this scheduler's clocks, time scale, pause and
+    /// `max_delta`. Serialize the result with any serde format.
     ///
     /// The data may hold this scheduler's [`Timer`](crate::Timer)s anywhere, usually as components
-    /// in a world that hecs serializes. They cannot be serialized in any other way. Sequences,
-    /// time guards and the [`expired`](crate::Commands::expired) lists are not saved.
+    /// in a world that hecs serializes. Timers cannot be serialized in any other way.
+    ///
+    /// [Durable sequences](crate::manual::durable) are saved too. Plain sequences, their time
+    /// guards and the [`expired`](crate::Commands::expired) lists are not. [The
+    /// manual](crate::manual::saving) has the details.
     ///
     /// ```
     /// # use std::time::Duration;
-    /// # use hecs_wait::{Scheduler, Timer};
-    /// # let (mut world, mut scheduler) = (hecs::World::new(), Scheduler::new());
+    /// # use hecs_wait::Timer;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
     /// # struct Fuse;
     /// # let bomb = world.spawn(());
     /// let fuse = scheduler.timer::<Fuse>(bomb, 3.0);
@@ -95,23 +99,40 @@ impl<S: GameState> Scheduler<S> {
     /// assert_eq!(scheduler.remaining(&fuse), Duration::from_secs(2));
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
+    #[doc(alias = "serialize")]
     pub fn save<'a, T: Serialize + ?Sized>(&'a self, game: &'a T) -> Save<'a, T> {
         Save { core: &self.core, game }
     }
 
-    /// Reads a [`Save`], ends the running game, sets the clocks, and returns the saved data with
-    /// its timers running. Put that data in place before the next tick, and start its sequences.
+    /// Reads a [`Save`], ends the running game, and returns the saved data with its timers running.
+    /// The clocks and any durable sequences are put back as they were saved.
     ///
-    /// `outgoing` is the state of the game that ends. Every sequence is cancelled and dropped here,
-    /// so that its clean-up acts on that state and not on the loaded one. Timers from before the
-    /// load stop for good, guards on entities end, and the `expired` lists are emptied.
+    /// Put the returned data in place before the next tick, and start its plain sequences again.
+    ///
+    /// `outgoing` is the state of the game that ends. Every running sequence is cancelled and
+    /// dropped here, so that its clean-up acts on that state and not on the loaded one. Timers from
+    /// before the load stop for good, guards on entities end, and the `expired` lists are emptied.
+    ///
+    /// ```
+    /// # use hecs_wait::Clock;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.tick(&mut world, 5.0);
+    /// let json = serde_json::to_string(&scheduler.save("the crypt"))?;
+    /// scheduler.tick(&mut world, 60.0);
+    ///
+    /// let level: String = scheduler.load(&mut world, &mut serde_json::Deserializer::from_str(&json))?;
+    /// assert_eq!(level, "the crypt");
+    /// assert_eq!(scheduler.elapsed(Clock::Game).as_secs(), 5);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
-    /// If the save is of a newer format, or damaged. Neither the scheduler nor `outgoing` has then
-    /// been changed.
+    /// If the save is damaged, is of a newer format, or holds a durable sequence that cannot be
+    /// rebuilt. Neither the scheduler nor `outgoing` has then been changed.
     ///
     /// # Panics
     /// Inside a sequence. A panic in a sequence's clean-up is treated as in [`tick`](Self::tick).
+    #[doc(alias = "deserialize")]
     #[track_caller]
     pub fn load<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
         &mut self,
@@ -121,7 +142,8 @@ impl<S: GameState> Scheduler<S> {
         self.load_seed(outgoing, PhantomData, deserializer)
     }
 
-    /// Like [`load`](Self::load), for data that takes some context to deserialize.
+    /// Like [`load`](Self::load), for data that needs some context to deserialize. `seed` reads the
+    /// game's part of the save.
     ///
     /// # Errors
     /// As for `load`.
