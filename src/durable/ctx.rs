@@ -16,13 +16,13 @@ use crate::{Clock, Commands, GameState, Span};
 /// Every method except [`on`](Self::on) panics outside a durable sequence.
 ///
 /// # Compiler errors
-/// A replay does not call the closures that these methods take. They must be `Fn + Sync`, so that
-/// they cannot do anything that the replay would miss.
+/// A replay skips the closures that are given the game state, and a loop's earlier passes. So these
+/// must be `Fn + Sync`, which keeps them from changing the body's locals.
 ///
 /// | The compiler says | Cause | Fix |
 /// |---|---|---|
 /// | ``it is a captured variable in a `Fn` closure`` | A closure or a loop's pass changes a local of the body. | Return the value from the closure. In a loop, keep it in the loop's state. |
-/// | `` `*const ()` cannot be shared between threads safely`` | A closure uses `cx`. | Call `cx` before the closure, and capture the result. |
+/// | `` `*const ()` cannot be shared between threads safely `` | A closure uses `cx`. | Call `cx` before the closure, and capture the result. |
 /// | `a durable sequence cannot keep a ...` | A closure returns something that is not [`Data`]. | Derive serde's traits for it. If you do not need it, end the closure with `;`. |
 pub struct Ctx<S = World> {
     pub(super) plain: crate::Ctx<S>,

@@ -8,7 +8,7 @@
 //!
 //! | Path | Holds |
 //! |---|---|
-//! | `README.md` | The guarantees, the limits, and when not to use this library |
+//! | `README.md` | The guarantees, and when not to use this library |
 //! | `examples/` | Small games. Run one with `cargo run --example` and its name. |
 //! | `examples/demo/README.md` | How to play the demo, a boss fight in macroquad |
 //! | `profiling/README.md` | How to profile the heap |
@@ -34,7 +34,7 @@ macro_rules! page {
     };
 }
 
-page!(guide, "The whole API, in the order that a game needs it.");
+page!(guide, "A tour of the library. Start here.");
 page!(cookbook, "Recipes for common jobs: cooldowns, stuns, cutscenes and more.");
 page!(pitfalls, "Common mistakes, each with its fix.");
 page!(porting, "Calls from other engines, beside the calls here.");

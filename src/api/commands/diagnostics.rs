@@ -78,6 +78,15 @@ impl<S: GameState> Commands<S> {
 
     /// Sets whether a [`timeout`](crate::Ctx::timeout) that runs out is reported as a [`Problem`],
     /// with its call site. It is off by default.
+    ///
+    /// ```
+    /// # use hecs_wait::ProblemKind;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, |cx| cx.timeout(5.0, cx.until(|world| world.len() > 0)));
+    /// scheduler.set_report_timeouts(true);
+    /// scheduler.tick(&mut world, 5.0);
+    /// assert_eq!(scheduler.take_problems()[0].kind, ProblemKind::TimedOut);
+    /// ```
     pub fn set_report_timeouts(&self, report: bool) {
         self.core.runtime().watchdog.reports_timeouts = report;
     }

@@ -177,6 +177,18 @@ impl<S: GameState> Ctx<S> {
     /// Despawns this sequence's owner, if it has one. The sequence continues to its next wait, and
     /// ends there.
     ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.spawn(&mut world, (), async |cx| {
+    ///     cx.despawn_owner();
+    ///     assert_eq!(cx.owner(), None); // this still runs
+    ///     cx.next_frame().await;
+    ///     unreachable!();
+    /// });
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(world.is_empty());
+    /// ```
+    ///
     /// # Panics
     /// In the same cases as [`with`](Self::with).
     #[doc(alias("queue_free", "Destroy"))]

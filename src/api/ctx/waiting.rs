@@ -111,6 +111,15 @@ impl<S: GameState> Ctx<S> {
 
     /// Waits for `n` calls of [`physics_tick`](crate::Scheduler::physics_tick). Calls made while
     /// this `Ctx`'s clock is stopped do not count.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let dash = scheduler.start(&mut world, |cx| cx.physics_frames(1));
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(!dash.is_finished());
+    /// scheduler.physics_tick(&mut world, 0.02);
+    /// assert!(dash.is_finished());
+    /// ```
     #[doc(alias("WaitForFixedUpdate", "physics_frame"))]
     #[track_caller]
     pub fn physics_frames(self, n: u32) -> Wait {

@@ -145,6 +145,27 @@ impl<S: GameState> Scheduler<S> {
     /// Like [`load`](Self::load), for data that needs some context to deserialize. `seed` reads the
     /// game's part of the save.
     ///
+    /// ```
+    /// use serde::de::{Deserialize, DeserializeSeed, Deserializer};
+    ///
+    /// /// Turns a saved index into one of the game's levels.
+    /// struct Levels(&'static [&'static str]);
+    ///
+    /// impl<'de> DeserializeSeed<'de> for Levels {
+    ///     type Value = Option<&'static str>;
+    ///
+    ///     fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<Self::Value, D::Error> {
+    ///         Ok(self.0.get(usize::deserialize(reader)?).copied())
+    ///     }
+    /// }
+    ///
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// let save = serde_json::to_value(scheduler.save(&1))?;
+    /// let level = scheduler.load_seed(&mut world, Levels(&["town", "crypt"]), &save)?;
+    /// assert_eq!(level, Some("crypt"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// As for `load`.
     #[track_caller]

@@ -63,6 +63,18 @@ pub(super) enum Status {
 
 impl JobControl {
     /// Reports how far the work is, from 0 to 1. Other numbers are clamped, and NaN is ignored.
+    ///
+    /// ```
+    /// # use hecs_wait::Job;
+    /// let bake = Job::spawn(|job| {
+    ///     for row in 0..100 {
+    ///         job.set_progress(row as f32 / 100.0);
+    ///     }
+    /// });
+    /// let progress_bar = bake.control();
+    /// futures::executor::block_on(bake).unwrap();
+    /// assert_eq!(progress_bar.progress(), 1.0);
+    /// ```
     pub fn set_progress(&self, fraction: f32) {
         if !fraction.is_nan() {
             self.0.progress.store(fraction.clamp(0.0, 1.0).to_bits(), Ordering::Relaxed);

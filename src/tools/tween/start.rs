@@ -66,6 +66,16 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
 
     /// Starts the tween with `owner` as its owner, so that it ends early if that entity is
     /// despawned.
+    ///
+    /// ```
+    /// # let mut world = hecs::World::new();
+    /// # let mut scheduler: hecs_wait::Scheduler = hecs_wait::Scheduler::new();
+    /// let boss = world.spawn(());
+    /// let screen_shake = scheduler.tween(0.1, |_, _| {}).endless().start_on(boss);
+    /// world.despawn(boss).unwrap();
+    /// scheduler.tick(&mut world, 0.016);
+    /// assert!(screen_shake.is_finished());
+    /// ```
     #[doc(alias("SetLink", "bind_node"))]
     #[track_caller]
     pub fn start_on(self, owner: Entity) -> TweenHandle {
