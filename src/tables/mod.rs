@@ -14,6 +14,8 @@ mod rows;
 mod run_queue;
 mod scale_scan;
 mod sequences;
+#[cfg(test)]
+mod tests;
 mod timer_kinds;
 mod timers;
 mod waits;

@@ -5,26 +5,27 @@
 
 #[cfg(feature = "durable")]
 mod copy;
+mod slot;
 
 use std::{iter, mem, ops::Index};
 
-use bitflags::bitflags;
 use hecs::Entity;
 use prefetch_index::prefetch_index;
 use slab::Slab;
 
 #[cfg(feature = "durable")]
 pub(crate) use self::copy::SequencesCopy;
+use self::slot::State;
+pub(crate) use self::slot::{Reason, Sequence};
 use super::{Target, WaitId};
 use crate::{
     base::{
         id::{Id, check_limit},
-        ring::{Neighbours, Node, Ring, Walk},
-        site::{Caller, SiteId},
+        ring::{Neighbours, Ring, Walk},
+        site::SiteId,
         stopped::Stopped,
     },
     raw::Pooled,
-    report::inspect::WaitKind,
     time::Nanos,
 };
 
@@ -41,151 +42,6 @@ pub(crate) struct Key {
 impl Key {
     /// Names no sequence, such as one that was refused a start.
     pub const INVALID: Self = Self { serial: 0, index: Id::NONE };
-}
-
-bitflags! {
-    #[derive(Clone, Copy, PartialEq)]
-    struct State: u16 {
-        /// The `RunQueue` is to resume it.
-        const QUEUED = 1;
-        /// Its owner has yet to be checked and given a despawn hook.
-        const UNATTACHED = 1 << 1;
-        const SUSPENDED = 1 << 2;
-        /// It would have run, had it not been suspended. Never without `SUSPENDED`.
-        const MISSED = 1 << 3;
-        /// A `Handle` holds the slot.
-        const HELD = 1 << 4;
-        const HAS_METADATA = 1 << 5;
-        /// It has given reasons for waiting since it last resumed.
-        const HAS_REASONS = 1 << 6;
-        const HAS_RUN = 1 << 7;
-        /// Any newcomer may replace it in its slot.
-        const OFFERS_SLOT = 1 << 8;
-        /// It never runs again. The flags below are never set without this one.
-        const ENDED = 1 << 9;
-        /// It ended because its owner did.
-        const ORPHANED = 1 << 10;
-        const PANICKED = 1 << 11;
-        /// Its future is gone. A task that is still there holds the result.
-        const DROPPED = 1 << 12;
-    }
-}
-
-/// Something that a sequence awaits and that has no row, for the inspector.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Reason {
-    pub kind: WaitKind,
-    pub location: Caller,
-    /// When it was first polled in vain.
-    pub since: Option<Nanos>,
-}
-
-/// All that a resume reads, in one cache line.
-#[repr(align(64))]
-pub(crate) struct Sequence {
-    /// Absent while it is being polled or dropped.
-    task: Option<Pooled>,
-    /// Zero in a free slot.
-    serial: u64,
-    owner: Option<Entity>,
-    /// Its place among its owner's sequences, or among the free slots.
-    neighbours: Neighbours,
-    polled_at: Nanos,
-    /// The row that it keeps for its waits, and hands on to the slot's next sequence.
-    cached_row: WaitId,
-    /// Whom its handle wakes.
-    joiner: Target,
-    last_reason: Id<Reason>,
-    site: SiteId,
-    state: State,
-}
-
-impl Sequence {
-    #[inline]
-    pub fn is_live(&self) -> bool {
-        !self.state.contains(State::ENDED)
-    }
-
-    /// The one gate for running the game's code as this sequence.
-    #[inline(always)]
-    pub fn may_run(&self, owner_exists: impl FnOnce(Entity) -> bool) -> bool {
-        !self.state.intersects(State::ENDED | State::SUSPENDED | State::UNATTACHED)
-            && self.owner.is_none_or(owner_exists)
-    }
-
-    pub fn is_suspended(&self) -> bool {
-        self.state.contains(State::SUSPENDED)
-    }
-
-    pub fn is_unattached(&self) -> bool {
-        self.state.contains(State::UNATTACHED)
-    }
-
-    pub fn is_orphaned(&self) -> bool {
-        self.state.contains(State::ORPHANED)
-    }
-
-    pub fn is_dropped(&self) -> bool {
-        self.state.contains(State::DROPPED)
-    }
-
-    /// Whether it runs as soon as it may.
-    pub fn is_ready(&self) -> bool {
-        self.state.intersects(State::QUEUED | State::MISSED)
-    }
-
-    #[cfg(feature = "durable")]
-    pub fn has_missed_turn(&self) -> bool {
-        self.state.contains(State::MISSED)
-    }
-
-    /// Whether it has finished, and only its handle keeps the slot.
-    #[cfg(feature = "durable")]
-    pub fn holds_result(&self) -> bool {
-        self.state.contains(State::DROPPED | State::HELD)
-    }
-
-    pub fn has_run(&self) -> bool {
-        self.state.contains(State::HAS_RUN)
-    }
-
-    pub fn has_metadata(&self) -> bool {
-        self.state.contains(State::HAS_METADATA)
-    }
-
-    pub fn offers_slot(&self) -> bool {
-        self.state.contains(State::OFFERS_SLOT)
-    }
-
-    pub fn serial(&self) -> u64 {
-        self.serial
-    }
-
-    pub fn owner(&self) -> Option<Entity> {
-        self.owner
-    }
-
-    pub fn cached_row(&self) -> WaitId {
-        self.cached_row
-    }
-
-    pub fn site(&self) -> SiteId {
-        self.site
-    }
-
-    pub fn polled_at(&self) -> Nanos {
-        self.polled_at
-    }
-}
-
-impl Node for Sequence {
-    fn neighbours(&self) -> Neighbours {
-        self.neighbours
-    }
-
-    fn neighbours_mut(&mut self) -> &mut Neighbours {
-        &mut self.neighbours
-    }
 }
 
 #[derive(Default)]
