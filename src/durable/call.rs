@@ -190,6 +190,27 @@ impl Call {
         polled
     }
 
+    /// `poll` of `poll_wait`, in one borrow, for the waits that most resumes end and make.
+    #[inline]
+    pub fn poll_bare_wait(&self) -> Poll<()> {
+        if !self.is_live() {
+            return self.poll(|| Poll::Pending);
+        }
+        let State { record, cursor, has_changed, is_long, .. } = &mut *self.sequence.state();
+        let key = record.key.unwrap_or(Key::INVALID);
+        let journal = &mut record[self.id.journal];
+        if let Some(&mut Held::Wait(Some(row))) = journal.held(self.id.number) {
+            if hooks::poll_row(key, row).is_pending() {
+                cursor.pending += 1;
+                return Poll::Pending;
+            }
+            mem::forget(journal.take_held(self.id.number));
+        }
+        journal.write(cursor, self.id.number, |_| ());
+        (*has_changed, *is_long) = (true, *is_long | journal.is_long());
+        Poll::Ready(())
+    }
+
     /// Like `poll_wait`, but when the wait has ended it calls `retry`, and holds the wait that that
     /// fails with. It usually gets the same row again, and then the record has not changed.
     #[inline]

@@ -30,13 +30,13 @@ struct Append<'a>(&'a mut Bytes);
 impl Flavor for Append<'_> {
     type Output = ();
 
-    #[inline]
+    #[inline(always)]
     fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
         self.0.push(byte);
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
         // Most are numbers, for which a call of `memcpy` costs more than it saves.
         if bytes.len() <= 8 {
@@ -47,6 +47,7 @@ impl Flavor for Append<'_> {
         Ok(())
     }
 
+    #[inline]
     fn finalize(self) -> postcard::Result<()> {
         Ok(())
     }

@@ -7,9 +7,18 @@ use super::record::Record;
 
 const CHUNK: usize = 16;
 
+/// The sums come first, beside the counts of its `Arc`, so that replacing it reads one cache line.
+#[repr(C)]
 pub(super) struct RecordCopy {
-    pub record: Record,
-    pub hash: u64,
+    hash: u64,
+    rows: usize,
+    record: Record,
+}
+
+impl RecordCopy {
+    pub fn new(record: &Record, hash: u64) -> Arc<Self> {
+        Arc::new(Self { hash, rows: record.rows(), record: record.clone() })
+    }
 }
 
 type Chunk = [Option<Arc<RecordCopy>>; CHUNK];
@@ -35,11 +44,11 @@ impl Records {
         let slot = &mut Arc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK];
         if let Some(old) = slot {
             self.hash = self.hash.wrapping_sub(old.hash);
-            self.rows -= old.record.rows();
+            self.rows -= old.rows;
         }
         if let Some(new) = &copy {
             self.hash = self.hash.wrapping_add(new.hash);
-            self.rows += new.record.rows();
+            self.rows += new.rows;
         }
         *slot = copy;
     }

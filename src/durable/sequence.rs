@@ -22,8 +22,8 @@ use crate::{base::site::Caller, tables::Key};
 thread_local! {
     /// The sequence that is being polled or dropped. It is empty when a thread ends, so it needs no
     /// destructor, and stays usable in those of other thread-locals.
-    static CURRENT: ManuallyDrop<Cell<Option<Rc<Sequence>>>> =
-        const { ManuallyDrop::new(Cell::new(None)) };
+    static CURRENT: ManuallyDrop<RefCell<Option<Rc<Sequence>>>> =
+        const { ManuallyDrop::new(RefCell::new(None)) };
 }
 
 /// What the calls of a sequence do.
@@ -88,11 +88,7 @@ pub(super) struct Sequence {
 impl Sequence {
     #[inline]
     pub fn try_current() -> Option<Rc<Self>> {
-        CURRENT.with(|current| {
-            let sequence = current.take();
-            current.set(sequence.clone());
-            sequence
-        })
+        CURRENT.with(|current| current.borrow().clone())
     }
 
     #[inline]
@@ -136,7 +132,7 @@ impl Sequence {
         impl Drop for Leave {
             #[inline]
             fn drop(&mut self) {
-                CURRENT.with(|current| current.set(self.0.take()));
+                CURRENT.with(|current| current.replace(self.0.take()));
             }
         }
 

@@ -3,10 +3,7 @@
 //! A restore has two steps. [`Snapshot::prepare`] replays the sequences whose futures differ, and
 //! may fail but changes nothing. [`Restore::commit`] cannot fail.
 
-use std::{
-    rc::Rc,
-    sync::{Arc, Mutex},
-};
+use std::{rc::Rc, sync::Mutex};
 
 use super::{
     record::{JournalId, Record},
@@ -79,7 +76,7 @@ fn copy_changed_records(core: &Core, store: &Store) {
         hasher.add(record.key.map_or(0, |key| rt.durable.number_of(key.serial)));
         hasher.add(bodies[record.body].hash);
         record.hash(JournalId::BODY, &mut hasher);
-        Arc::new(RecordCopy { record: record.clone(), hash: hasher.finish() })
+        RecordCopy::new(record, hasher.finish())
     });
 }
 
@@ -165,7 +162,7 @@ impl<'a> Restore<'a> {
     pub fn commit(mut self) -> TimerKeys {
         let (core, store, snapshot) = (self.core, &self.store, self.snapshot);
         store.tweens().park_all();
-        // First, since two slots may have changed places with one listener.
+        // All listeners leave before any comes back, so that none is there twice.
         for (index, change) in &self.changes {
             match change {
                 Change::Overwrite(_) => {

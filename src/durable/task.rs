@@ -122,8 +122,8 @@ impl<F: Future<Output: Data>> Task for BodyTask<F> {
 impl Shared {
     #[inline]
     fn begin_poll(&self) {
-        // The runtime fetches futures ahead of their turns, but knows nothing of records.
-        if let Some(upcoming) = hooks::upcoming_sequence() {
+        // The runtime fetches ahead only what a plain sequence needs.
+        if let Some(upcoming) = hooks::prefetch_upcoming() {
             self.store.sequences().at(upcoming).inspect(|sequence| sequence.prefetch());
         }
         let state = &mut *self.sequence.state();

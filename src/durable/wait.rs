@@ -35,7 +35,7 @@ impl Future for Wait {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
-        self.0.poll(|| self.0.poll_wait().map(drop))
+        self.0.poll_bare_wait()
     }
 }
 

@@ -205,12 +205,13 @@ impl Pooled {
         unsafe { Pin::new_unchecked(self.0.as_mut()) }
     }
 
+    /// Fetches a cache line's worth of the block, from `offset` on.
     #[inline]
-    pub fn prefetch(&self) {
+    pub fn prefetch(&self, offset: usize) {
         // SAFETY: an empty slice of bytes needs only a non-null pointer.
         let start = unsafe { slice::from_raw_parts(self.0.cast::<u8>().as_ptr(), 0) };
-        prefetch_index(start, 0);
-        prefetch_index(start, CACHE_LINE - 1);
+        prefetch_index(start, offset);
+        prefetch_index(start, offset + CACHE_LINE - 1);
     }
 }
 

@@ -365,7 +365,7 @@ impl Sequences {
     #[inline]
     pub fn prefetch_task(&self, index: SequenceIndex) -> Option<Entity> {
         let sequence = self.get(index)?;
-        sequence.task.as_ref()?.prefetch();
+        sequence.task.as_ref()?.prefetch(0);
         sequence.owner
     }
 

@@ -18,7 +18,7 @@ use std::{
 pub(crate) use transfer::hook_loaded_entities;
 
 use super::{Core, Scope, waiting};
-use crate::tables::{Key, Target, WaitId};
+use crate::tables::{Key, SequenceIndex, Target, WaitId};
 
 /// What the runtime keeps only with this feature.
 #[derive(Clone, Copy, Default)]
@@ -72,13 +72,16 @@ pub(crate) fn poll_row(sequence: Key, row: WaitId) -> Poll<bool> {
     with_context(sequence, |core, context| waiting::poll(core, row, context))
 }
 
-/// The index of a sequence that will probably be resumed soon. It may be of none.
+/// Fetches the future of a sequence that will probably be resumed soon, and returns its index. That
+/// may be of none.
 #[inline]
-pub(crate) fn upcoming_sequence() -> Option<usize> {
+pub(crate) fn prefetch_upcoming() -> Option<usize> {
     Scope::with_current(|scope| {
         // Not `Core::runtime`, which would write the staged wait.
         let rt = scope?.core().runtime.try_borrow().ok()?;
-        Some(rt.due.swept_ahead(3)?.hint as usize)
+        let index = SequenceIndex::new(rt.due.swept_ahead(3)?.hint);
+        rt.sequences.prefetch_rest_of_task(index);
+        Some(index.index())
     })
 }
 

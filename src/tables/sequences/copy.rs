@@ -118,6 +118,14 @@ impl Sequences {
         }
     }
 
+    /// What `prefetch_task` leaves of a durable sequence's future, which is larger.
+    #[inline]
+    pub fn prefetch_rest_of_task(&self, index: SequenceIndex) {
+        if let Some(Sequence { task: Some(task), .. }) = self.get(index) {
+            [64, 192].into_iter().for_each(|offset| task.prefetch(offset));
+        }
+    }
+
     pub fn swap_task(&mut self, index: SequenceIndex, task: Option<Pooled>) -> Option<Pooled> {
         mem::replace(&mut self.slot(index).task, task)
     }
