@@ -1,5 +1,8 @@
-//! Plays the scripted game in every sweep mode, and panics if it goes differently.
+//! Plays the scripted game in every sweep mode, and the brawl from the file that `save.rs` wrote.
+//! Panics if either goes differently.
 
+#[path = "../../save_files/game.rs"]
+mod brawl;
 #[path = "../game.rs"]
 mod game;
 
@@ -7,4 +10,11 @@ fn main() {
     for sweep in game::SWEEPS {
         assert_eq!(game::play(game::SEED, sweep), game::EXPECTED, "{sweep:?}");
     }
+
+    let native = include_bytes!(env!("NATIVE_SAVE"));
+    let (save, ending): (&[u8], brawl::Ending) = postcard::from_bytes(native).unwrap();
+    let mut loaded = brawl::Game::new(0, 0);
+    loaded.load(save).unwrap();
+    assert_eq!(loaded.finish(), ending);
+    assert!(brawl::halfway().save().unwrap() == save, "this target writes another save");
 }
