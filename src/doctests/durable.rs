@@ -52,7 +52,7 @@ mod owner_closure_writes_local {}
 /// }
 /// ```
 ///
-/// ```compile_fail,E0594
+/// ```compile_fail,E0596
 /// async fn body(cx: hecs_wait::durable::Ctx, (): ()) {
 ///     let mut passes = 0;
 ///     cx.forever(0, async |cx, state| {
