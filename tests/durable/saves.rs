@@ -189,6 +189,24 @@ fn d2_a_taken_entity_is_noticed_in_the_same_tick_after_a_load() {
 }
 
 #[test]
+fn d2_work_that_was_too_deep_still_waits_for_a_tick_after_a_load() {
+    async fn chain(cx: Ctx, link: u32) {
+        say(cx, link);
+        cx.start(chain, link + 1);
+    }
+    let mut game = Game::with(chain);
+    game.scheduler.set_max_depth(1);
+    game.durable().queue(chain, 0);
+    game.tick(0.1);
+    assert_eq!(game.log(), ["0", "1"]);
+    game.load(&game.save()).unwrap();
+    game.scheduler.late_tick(&mut game.state);
+    assert!(game.log().is_empty());
+    game.tick(0.1);
+    assert_eq!(game.log(), ["2", "3"]);
+}
+
+#[test]
 fn a_game_that_registers_nothing_saves_no_part() {
     assert!(Game::default().save().ends_with(r#""sequences":null}"#));
 }
