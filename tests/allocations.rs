@@ -158,6 +158,17 @@ fn lifetimes_that_end_do_not_allocate() {
 }
 
 #[test]
+fn batches_of_lifetimes_do_not_allocate() {
+    let mut game = Sequences::default();
+    assert_no_allocation(|| {
+        game.scheduler.spawn_batch_for(&mut game.world, (0..CROWD).map(|n| ((n,), 0.1)));
+        let alive = game.world.len();
+        game.tick();
+        (game.world.len()..alive).for_each(|_| count_resume());
+    });
+}
+
+#[test]
 fn replacing_timers_does_not_allocate() {
     for renewal in [Renewal::InPlace, Renewal::Respawn] {
         assert_workload_does_not_allocate(Pattern::AllAtOnce.of(1_000), Timers::new(renewal));

@@ -4,8 +4,13 @@ use hecs::{Component, DynamicBundle};
 /// [`spawn_batch_for`](crate::Commands::spawn_batch_for) takes for each entity.
 ///
 /// This trait is sealed: it cannot be implemented outside this crate.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a tuple of components",
+    note = "each item is `(components, span)`: for one component, write `((component,), span)`"
+)]
 pub trait ComponentTuple: DynamicBundle + sealed::Append {}
 
+#[diagnostic::do_not_recommend]
 impl<T: DynamicBundle + sealed::Append> ComponentTuple for T {}
 
 mod sealed {

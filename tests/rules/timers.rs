@@ -265,6 +265,37 @@ fn a_lifetime_despawns_its_entity_at_its_moment() {
 }
 
 #[test]
+fn a_batch_of_lifetimes_ends_as_single_ones_do() {
+    let spark = |(name, span, scale)| ((NoteOnDrop(name), TimeScale(scale)), ms(span));
+    let sparks = [("slow", 10, 0.5), ("tie", 20, 1.0), ("fast", 20, 2.0), ("zero", 0, 1.0)];
+    for is_batch in [false, true] {
+        let mut game = Game::new();
+        if is_batch {
+            game.scheduler.spawn_batch_for(&mut game.world, sparks.map(spark));
+        } else {
+            for (components, span) in sparks.map(spark) {
+                game.scheduler.spawn_for(&mut game.world, components, span);
+            }
+        }
+        assert_eq!(game.world.query_mut::<&Timer<Lifetime>>().into_iter().count(), 4);
+        game.tick(ms(50));
+        assert_eq!(notes(), ["drop zero", "drop fast", "drop slow", "drop tie"]);
+        assert_eq!((game.world.len(), game.counts()), (0, (0, 0)));
+    }
+}
+
+#[test]
+fn a_batch_reports_a_nan_span_and_its_iterator_may_use_the_scheduler() {
+    let mut game = Game::new();
+    let spans = [f32::NAN, 1.0].into_iter().inspect(|_| drop(game.scheduler.queue(async |_| {})));
+    game.scheduler.spawn_batch_for(&mut game.world, spans.map(|span| ((), span)));
+    game.tick(ms(1));
+    assert_eq!(game.world.len(), 1);
+    let kinds: Vec<_> = game.take_problems().iter().map(|problem| problem.kind).collect();
+    assert_eq!(kinds, [ProblemKind::NanSpan]);
+}
+
+#[test]
 fn a_lifetime_counts_from_the_spawners_moment_and_can_be_added_later() {
     let mut game = Game::new();
     game.start(async |cx| {

@@ -32,6 +32,11 @@ pub fn by_hand(count: usize) -> Box<dyn Subject> {
 
 struct Position([f32; 2]);
 
+#[inline]
+fn on_the_way([x, y]: [f32; 2], progress: f32) -> [f32; 2] {
+    [x + (END[0] - x) * progress, y + (END[1] - y) * progress]
+}
+
 fn spawn_crowd(count: usize) -> (World, Vec<Entity>) {
     let mut world = World::new();
     // A look-up depends on how many components there are, so each has a few beside its position.
@@ -61,7 +66,7 @@ impl Subject for ByHand {
             *elapsed += const { FRAME.subsec_nanos() as f32 / 1e9 };
             let progress = ease::quad_in_out((*elapsed / SPAN).min(1.0));
             if let Ok(position) = self.world.query_one_mut::<&mut Position>(*entity) {
-                position.0 = [0, 1].map(|axis| start[axis] + (END[axis] - start[axis]) * progress);
+                position.0 = on_the_way(*start, progress);
             }
         }
         count_resumes(self.tweens.len());
@@ -115,7 +120,7 @@ pub fn start_closure(scheduler: &Scheduler, entity: Entity) {
     let start = [entity.id() as f32, 0.0];
     let write = move |world: &mut World, progress| {
         if let Ok(position) = world.query_one_mut::<&mut Position>(entity) {
-            position.0 = [0, 1].map(|axis| start[axis] + (END[axis] - start[axis]) * progress);
+            position.0 = on_the_way(start, progress);
         }
     };
     scheduler.tween(SPAN, write).ease(ease::quad_in_out).start_on(entity);
