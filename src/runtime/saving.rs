@@ -143,7 +143,7 @@ fn forget_entities(rt: &mut Runtime) {
     watches::stop_all(rt);
     rt.timer_kinds.clear_expired();
     rt.timers = Timers::of_generation(rt.loading.generation);
-    for entity in rt.entities.all_hooked().collect::<Vec<_>>() {
+    for entity in rt.entities.all_hooked() {
         owners::on_missing(rt, entity);
     }
     for entity in rt.timeline.entity_clocks().map(|(_, it)| it.entity).collect::<Vec<_>>() {

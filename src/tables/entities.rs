@@ -85,8 +85,10 @@ impl Entities {
 
     /// By id.
     #[cfg(feature = "serde")]
-    pub fn all_hooked(&self) -> impl Iterator<Item = Entity> {
-        self.records.ids().filter_map(|id| self.hooked(id))
+    pub fn all_hooked(&self) -> Vec<Entity> {
+        let mut hooked: Vec<_> = self.records.ids().filter_map(|id| self.hooked(id)).collect();
+        hooked.sort_by_key(|entity| entity.id());
+        hooked
     }
 
     #[inline]

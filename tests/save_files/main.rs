@@ -64,8 +64,7 @@ fn a_mutated_save_works_or_is_refused_with_nothing_changed() {
             Err(LoadError::Sequence(_)) => replayed_differently += 1,
             Err(_) => unreadable += 1,
         });
-        // One very high entity id costs up to 8 MiB in each of three tables.
-        assert!(heap.bytes_max < 32 << 20, "{} bytes", heap.bytes_max);
+        assert!(heap.bytes_max < 8 << 20, "{} bytes", heap.bytes_max);
     }
     let outcomes = [loaded, unreadable, invalid, replayed_differently];
     assert!(outcomes.iter().all(|&count| count >= 50), "each is reached: {outcomes:?}");

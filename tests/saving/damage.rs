@@ -184,3 +184,18 @@ fn extreme_numbers_are_refused_or_give_a_game_that_runs_and_saves() {
     }
     assert!((100..900).contains(&accepted), "{accepted}");
 }
+
+#[test]
+fn scattered_entity_ids_take_little_memory() {
+    let clock = |n: u64| {
+        let (entity, reading) = (1 << 32 | n << 20, json!({"nanos": 0, "fraction": 0}));
+        json!({"entity": entity, "rate": 2_u64 << 32, "since": 0, "reading": reading})
+    };
+    let mut game = Game::default();
+    let mut save = serde_json::to_value(game.scheduler.save(&())).unwrap();
+    save["time"]["entities"] = (1..4_000).map(clock).collect();
+    let heap = allocation_counter::measure(|| {
+        game.scheduler.load::<(), _>(&mut game.world, &save).unwrap();
+    });
+    assert!(heap.bytes_max < 2 << 20, "{} bytes", heap.bytes_max);
+}

@@ -65,7 +65,10 @@ pub(crate) fn cancelled(rt: &Runtime) -> impl Iterator<Item = (Key, bool)> {
 
 /// By id, each with whether it has had a sequence.
 pub(crate) fn hooked_entities(rt: &Runtime) -> impl Iterator<Item = (Entity, bool)> {
-    rt.entities.all_hooked().map(|entity| (entity, rt.entities.has_had_sequence(id_of(entity))))
+    rt.entities
+        .all_hooked()
+        .into_iter()
+        .map(|entity| (entity, rt.entities.has_had_sequence(id_of(entity))))
 }
 
 /// The factor of a guard, unless that has ended with its entity.
@@ -263,7 +266,7 @@ pub(crate) fn hook_loaded_entities(rt: &mut Runtime, world: &mut World) {
 #[cold]
 fn put_hooks(rt: &mut Runtime, world: &mut World) {
     rt.durable.has_loaded_entities = false;
-    for entity in rt.entities.all_hooked().collect::<Vec<_>>() {
+    for entity in rt.entities.all_hooked() {
         if !world.contains(entity) {
             owners::on_missing(rt, entity);
             continue;
