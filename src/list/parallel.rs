@@ -19,8 +19,9 @@ use super::{
     worker::Worker,
 };
 
-/// `Auto` goes parallel from this much work, counted in blocks to read: the measured crossover.
-const CROSSOVER: usize = 1_500;
+/// `Auto` goes parallel from this much work, counted in blocks to read. Below it, a whole tick gains
+/// nothing.
+const CROSSOVER: usize = 2_500;
 
 /// What reaching a page adds to the work of its blocks. It mostly misses the caches.
 const PAGE_WORK: usize = 2;
