@@ -1,4 +1,7 @@
 //! Keeps a subject on a thread of its own. That thread runs only while the caller waits for it.
+//!
+//! All such threads are held to one core. Cores differ: by design, or because another virtual machine
+//! is busy on one of them. That moves a ratio by more than a third.
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread;
@@ -16,6 +19,8 @@ impl PeerThread {
         let (plans, requests) = channel::<Option<Plan>>();
         let (results, turns) = channel();
         thread::spawn(move || {
+            let core = core_affinity::get_core_ids().and_then(|mut cores| cores.pop());
+            core.map(core_affinity::set_for_current);
             let mut subject = build();
             while let Ok(Some(plan)) = requests.recv() {
                 let _ = results.send(plan.take_turn(&mut subject));

@@ -31,12 +31,11 @@ pub fn run(options: &Options) -> Report {
 }
 
 fn sequences(count: usize) -> Entrant {
-    let contender = Sequences::new(Owner::Entity);
-    MassDespawn::entrant(contender, |sequences| &mut sequences.world, count)
+    MassDespawn::entrant(|| Sequences::new(Owner::Entity), |sequences| &mut sequences.world, count)
 }
 
 fn timers(count: usize) -> Entrant {
-    MassDespawn::entrant(Timers::default(), |timers| &mut timers.world, count)
+    MassDespawn::entrant(Timers::default, |timers| &mut timers.world, count)
 }
 
 struct MassDespawn<C> {
@@ -47,8 +46,13 @@ struct MassDespawn<C> {
 }
 
 impl<C: Contender> MassDespawn<C> {
-    fn entrant(contender: C, world: fn(&mut C) -> &mut World, count: usize) -> Entrant {
-        Entrant::new(Self { contender, world, count, entities: Vec::new() })
+    fn entrant(new: fn() -> C, world: fn(&mut C) -> &mut World, count: usize) -> Entrant {
+        Entrant::on_own_thread(move || Self {
+            contender: new(),
+            world,
+            count,
+            entities: Vec::new(),
+        })
     }
 }
 

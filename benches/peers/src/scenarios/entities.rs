@@ -45,7 +45,7 @@ fn measure(options: &Options, comparison: &Comparison, count: usize) -> [f64; 3]
     let &Comparison { ours, naive, count_down, .. } = comparison;
     Plan::for_waits(count)
         .measure([
-            Entrant::new(ours(count)),
+            Entrant::on_own_thread(move || ours(count)),
             options.peer(move || naive(count)),
             count_down.map_or_else(Entrant::absent, |start| options.peer(move || start(count))),
         ])

@@ -14,7 +14,7 @@ pub fn run(options: &Options) -> Report {
         options.add_row(&mut table, format!("{} sequences", with_commas(count)), || {
             let [ours, list] = Plan::for_waits(count)
                 .measure([
-                    Entrant::new(sequences(count)),
+                    Entrant::on_own_thread(move || sequences(count)),
                     options.peer(move || next_frame_list(count)),
                 ])
                 .map(|timings| timings.nanos_per_resume());

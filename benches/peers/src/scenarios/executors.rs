@@ -43,7 +43,7 @@ fn peer_cell(ours: f64, peer: f64) -> String {
 fn measure(options: &Options, workload: Workload) -> [f64; 6] {
     let [tokio, bevy, empty_app] = heavy_peers(options, workload);
     let timings = Plan::for_waits(workload.waits).measure([
-        Entrant::new(workload.warmed_up(Sequences::default())),
+        Entrant::on_own_thread(move || workload.warmed_up(Sequences::default())),
         options.peer(move || workload.warmed_up(Naive::default())),
         options.peer(move || workload.warmed_up(Heap::default())),
         options.peer(move || workload.warmed_up(PollAll::default())),

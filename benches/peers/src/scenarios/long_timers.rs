@@ -15,7 +15,7 @@ pub fn run(options: &Options) -> Report {
         options.add_row(&mut table, workload, || {
             let [ours, query] = Plan::new(20, 60)
                 .measure([
-                    Entrant::new(workload.warmed_up(Timers::default())),
+                    Entrant::on_own_thread(move || workload.warmed_up(Timers::default())),
                     options.peer(move || workload.warmed_up(CountDown::default())),
                 ])
                 .map(|timings| timings.median());

@@ -19,7 +19,7 @@ const MOST: usize = 1_000_000;
 const BUSY_SIZES: [usize; 6] = [5_000, 50_000, 100_000, 250_000, 500_000, MOST];
 
 // Spans are whole milliseconds, so the load repeats every three frames. A turn covers all three.
-const PLAN: Plan = Plan { between_samples: || thread::sleep(FRAME), ..Plan::new(15, 3) };
+const PLAN: Plan = Plan { between_samples: || thread::sleep(FRAME), ..Plan::new(40, 3) };
 
 struct Alarm;
 

@@ -37,7 +37,7 @@ pub fn run(options: &Options) -> Report {
 
 fn compare(options: &Options, workload: Workload, plan: Plan) -> Vec<String> {
     let timings = plan.measure([
-        Entrant::new(workload.warmed_up(Sequences::default())),
+        Entrant::on_own_thread(move || workload.warmed_up(Sequences::default())),
         options.peer(move || workload.warmed_up(Heap::default())),
     ]);
     let timings = timings.map(|timings| timings.without_quiet_frames());

@@ -17,7 +17,10 @@ pub fn run(options: &Options) -> Report {
         options.add_row(&mut table, format!("64,000 of {form}"), || {
             let nanos = |micros: f64| micros * 1e3 / COUNT as f64;
             let [ours, by_hand] = Plan::for_waits(COUNT)
-                .measure([Entrant::new(running(start, COUNT)), options.peer(|| by_hand(COUNT))])
+                .measure([
+                    Entrant::on_own_thread(move || running(start, COUNT)),
+                    options.peer(|| by_hand(COUNT)),
+                ])
                 .map(|timings| nanos(timings.median()));
             let starts = Entrant::new(starting(start, COUNT));
             let [starting] = Plan::new(1, 15).measure([starts]);

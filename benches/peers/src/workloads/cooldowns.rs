@@ -8,7 +8,7 @@ use hecs_wait::Scheduler;
 use super::naive_timers::{NaiveTimer, NaiveTimers};
 use super::{Comparison, warmed_up};
 use crate::measure::{Subject, digest};
-use crate::support::contender::{FRAME, count_resume, nanos};
+use crate::support::contender::{FRAME, count_resumes, nanos};
 use crate::support::count_down::Remaining;
 use crate::support::sequences::serial_scheduler;
 use crate::support::workload::Spans;
@@ -27,18 +27,11 @@ const WARM_UP_FRAMES: usize = 180;
 /// The game's own component.
 struct Shots(u32);
 
-impl Shots {
-    fn fire(&mut self) {
-        self.0 += 1;
-        count_resume();
-    }
-}
-
 /// A way to fire each entity's shots on time.
 trait Cooldowns: 'static {
     fn spawn(&mut self, world: &mut World, period: Duration);
 
-    fn tick(&mut self, world: &mut World);
+    fn tick(&mut self, world: &mut World, fire: impl FnMut(&mut Shots));
 }
 
 struct Scene<C> {
@@ -56,7 +49,12 @@ fn start(mut cooldowns: impl Cooldowns, count: usize) -> Box<dyn Subject> {
 
 impl<C: Cooldowns> Subject for Scene<C> {
     fn frame(&mut self) {
-        self.cooldowns.tick(&mut self.world);
+        let mut fired = 0;
+        self.cooldowns.tick(&mut self.world, |shots| {
+            shots.0 += 1;
+            fired += 1;
+        });
+        count_resumes(fired);
     }
 
     fn digest(&mut self) -> u64 {
@@ -74,11 +72,11 @@ impl Cooldowns for Scheduler {
         world.insert_one(entity, timer).expect("it was just spawned");
     }
 
-    fn tick(&mut self, world: &mut World) {
+    fn tick(&mut self, world: &mut World, mut fire: impl FnMut(&mut Shots)) {
         Scheduler::tick(self, world, FRAME);
         let mut shots = world.view_mut::<&mut Shots>();
         for entity in self.expired::<Reload>() {
-            shots.get_mut(entity).expect("nothing despawns it").fire();
+            fire(shots.get_mut(entity).expect("nothing despawns it"));
         }
     }
 }
@@ -97,12 +95,12 @@ impl Cooldowns for Naive {
         self.timers.add(world.spawn((Shots(0), Period(period), timer.share())), timer);
     }
 
-    fn tick(&mut self, world: &mut World) {
+    fn tick(&mut self, world: &mut World, mut fire: impl FnMut(&mut Shots)) {
         self.timers.tick(&mut self.expired);
         let mut guns = world.view_mut::<(&mut Shots, &Period, &mut NaiveTimer)>();
         for entity in self.expired.drain(..) {
             let (shots, period, timer) = guns.get_mut(entity).expect("nothing despawns it");
-            shots.fire();
+            fire(shots);
             *timer = NaiveTimer::new(timer.remaining() + nanos(period.0));
             self.timers.add(entity, timer.share());
         }
@@ -116,11 +114,11 @@ impl Cooldowns for CountDown {
         world.spawn((Shots(0), Period(period), Remaining::new(period)));
     }
 
-    fn tick(&mut self, world: &mut World) {
+    fn tick(&mut self, world: &mut World, mut fire: impl FnMut(&mut Shots)) {
         for (shots, period, remaining) in world.query_mut::<(&mut Shots, &Period, &mut Remaining)>()
         {
             if remaining.count_down() {
-                shots.fire();
+                fire(shots);
                 remaining.extend(period.0);
             }
         }
