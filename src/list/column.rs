@@ -55,7 +55,8 @@ impl Columns {
 
     #[inline]
     pub fn prefetch(&self, lane: Lane, row: u32) {
-        prefetch_index(self.0[lane.index()].cells(), row as usize);
+        let column = &self.0[lane.index()];
+        prefetch_index(column.cells(), row as usize);
     }
 
     /// Lets a lane's clock go back. Cells that are armed become too early, which is allowed.

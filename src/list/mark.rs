@@ -19,7 +19,7 @@ const SHORT_COLUMN: usize = 256;
 /// branch on the count is almost always predicted.
 const BLIND_WRITES: usize = 4;
 
-/// How cells are compared.
+/// How cells and keys are compared.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Kernel {
     Simd(Level),
@@ -129,21 +129,20 @@ trait Compare: Copy {
 struct Vectors<S>(S);
 
 impl<S: Simd> Compare for Vectors<S> {
-    /// One subtraction does both jobs: a hit wraps round, which sets its sign bit and also keeps
-    /// it out of the unsigned minimum.
+    /// One subtraction does both jobs: a miss wraps round, which sets its sign bit and also puts it
+    /// above every hit. The nearest miss is then the unsigned maximum.
     #[inline(always)]
     fn split(self, block: &Block, limit: u32) -> (u64, u32) {
-        let first_miss = limit + 1;
-        let cells = block.0.as_chunks::<WIDTH>().0;
-        let a = u32x16::load_array_ref(self.0, &cells[0]) - first_miss;
-        let b = u32x16::load_array_ref(self.0, &cells[1]) - first_miss;
-        let c = u32x16::load_array_ref(self.0, &cells[2]) - first_miss;
-        let d = u32x16::load_array_ref(self.0, &cells[3]) - first_miss;
-        let least = a.min(b).min(c.min(d)).reduce_min().min(EMPTY - first_miss);
+        let (cells, limits) = (block.0.as_chunks::<WIDTH>().0, u32x16::splat(self.0, limit));
+        let a = limits - u32x16::load_array_ref(self.0, &cells[0]);
+        let b = limits - u32x16::load_array_ref(self.0, &cells[1]);
+        let c = limits - u32x16::load_array_ref(self.0, &cells[2]);
+        let d = limits - u32x16::load_array_ref(self.0, &cells[3]);
+        let nearest = a.max(b).max(c.max(d)).reduce_max().max(limit.wrapping_sub(EMPTY));
         // Narrowing with saturation keeps the signs, and brings all 64 into one vector.
         let low = a.bitcast::<i32x16<S>>().saturating_narrow(b.bitcast());
         let high = c.bitcast::<i32x16<S>>().saturating_narrow(d.bitcast());
-        (low.saturating_narrow(high).simd_lt(0).to_bitmask(), least + first_miss)
+        (!low.saturating_narrow(high).simd_lt(0).to_bitmask(), limit.wrapping_sub(nearest))
     }
 }
 

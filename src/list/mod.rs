@@ -10,6 +10,7 @@ mod mark;
 mod order;
 #[cfg(feature = "rayon")]
 mod parallel;
+mod rank;
 mod sweep;
 #[cfg(test)]
 mod tests;

@@ -1,13 +1,14 @@
 //! Puts due rows in order: by offset into the frame, then by stamp.
 //!
-//! A counting pass spreads the rows over about as many buckets, by the top bits of their keys. That
-//! leaves each row near its place, and one insertion pass finishes the job.
+//! A first pass leaves each row near its place, and one insertion pass finishes the job. For a few
+//! rows that first pass is `rank`. More are spread over about as many buckets, by the top bits of
+//! their keys, and a crowded bucket is then treated like the whole.
 
 use std::ops::Range;
 
-use super::Due;
+use super::{Due, mark::Kernel, rank};
 
-/// The most rows of one bucket that are left to the insertion pass.
+/// The most rows that are left to the insertion pass alone.
 const CROWD: usize = 16;
 
 #[derive(Default)]
@@ -19,7 +20,7 @@ pub(super) struct Sorter {
 
 impl Sorter {
     /// Appends `rows` to `sorted`, in order. `rows` is used as scratch space.
-    pub fn sort(&mut self, rows: &mut [Due], sorted: &mut Vec<Due>) {
+    pub fn sort(&mut self, kernel: Kernel, rows: &mut [Due], sorted: &mut Vec<Due>) {
         let start = sorted.len();
         sorted.extend_from_slice(rows);
         let (sorted, copy) = (&mut sorted[start..], rows);
@@ -27,21 +28,22 @@ impl Sorter {
             if try_shortcut(sorted) {
                 return;
             }
-            // A frame's offsets are spread from zero, so a rough bound will do.
-            let highest = copy.iter().fold(0, |bits, due| bits | due.offset);
-            self.spread(sorted, copy, 0, (0, highest), |due| due.offset);
+            if !rank::try_rank(kernel, sorted, copy) {
+                // A frame's offsets are spread from zero, so a rough bound will do.
+                let highest = copy.iter().fold(0, |bits, due| bits | due.offset);
+                self.spread(sorted, copy, 0, (0, highest), |due| due.offset);
+            }
         }
         while let Some(crowd) = self.crowds.pop() {
             let (first, rows, copy) = (crowd.start, &mut sorted[crowd.clone()], &mut copy[crowd]);
-            if !try_shortcut(rows) {
-                copy.copy_from_slice(rows);
-                if rows.iter().any(|due| due.offset != rows[0].offset) {
-                    self.spread(rows, copy, first, bounds(copy, |due| due.offset), |due| {
-                        due.offset
-                    });
-                } else {
-                    self.spread(rows, copy, first, bounds(copy, |due| due.stamp), |due| due.stamp);
-                }
+            if try_shortcut(rows) {
+                continue;
+            }
+            copy.copy_from_slice(rows);
+            if rows.iter().any(|due| due.offset != rows[0].offset) {
+                self.spread(rows, copy, first, bounds(copy, |due| due.offset), |due| due.offset);
+            } else if !rank::try_rank(kernel, rows, copy) {
+                self.spread(rows, copy, first, bounds(copy, |due| due.stamp), |due| due.stamp);
             }
         }
         insertion_sort(sorted);

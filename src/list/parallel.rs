@@ -105,7 +105,7 @@ impl ParallelSweeper {
                     *least = share.worker.sweep(kernel, part, timing).min(*least);
                 }
                 share.sorted.clear();
-                share.worker.finish(&mut share.sorted);
+                share.worker.finish(kernel, &mut share.sorted);
             };
             let (caller, helpers) = self.shares.split_at_mut(1);
             let mut helpers = helpers.iter_mut();

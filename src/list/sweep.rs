@@ -92,8 +92,8 @@ impl Sweeper {
         let mut hot = SmallVec::<[_; LANES]>::new();
         for List { columns, rows } in lists {
             let columns = &mut columns.0[first.index()..][..N];
-            for (place, (column, horizon)) in columns.iter_mut().zip(horizons).enumerate() {
-                if let Some(horizon) = horizon
+            for (place, column) in columns.iter_mut().enumerate() {
+                if let Some(horizon) = horizons[place]
                     && column.follow(horizon)
                 {
                     hot.push(HotColumn {
@@ -123,7 +123,7 @@ impl Sweeper {
             let least = hot.parts().map(sweep).fold(EMPTY, u32::min);
             hot.column.lower_minimum(least);
         }
-        self.worker.finish(due);
+        self.worker.finish(self.kernel, due);
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -9,8 +9,11 @@ use super::{
     order::Sorter,
 };
 
-/// From here on it pays to fetch their rows in a pass of its own.
-const MANY_HITS: usize = 200;
+/// How many hits ahead their rows are fetched.
+const LOOKAHEAD: usize = 16;
+
+/// With no more hits than this, the list is short and its rows are near at hand.
+const FEW_HITS: usize = 200;
 
 /// Stands for a row whose cell was earlier than its deadline. No row has this stamp.
 const NOT_DUE: Due = Due { offset: 0, stamp: u64::MAX, row: 0, hint: 0 };
@@ -46,13 +49,14 @@ fn gather<R: Row>(
     offset_of: impl Fn(u64) -> u64,
     due: &mut Vec<Due>,
 ) -> u32 {
-    if hits.len() > MANY_HITS {
-        hits.iter().for_each(|&index| prefetch_index(rows, index as usize));
-    }
+    let mut ahead = if hits.len() > FEW_HITS { hits.iter() } else { [].iter() };
+    let fetch = |&index: &u32| prefetch_index(rows, index as usize);
+    ahead.by_ref().take(LOOKAHEAD).for_each(fetch);
     // The loop writes one entry for every hit, so nothing holds up the reads of the rows.
     let (start, mut has_early_hit) = (due.len(), false);
     let (mut disarm, early) = (chunk.disarmer(), &mut has_early_hit);
     due.extend(hits.iter().map(move |&index| {
+        ahead.next().into_iter().for_each(fetch);
         let row = &rows[index as usize];
         disarm(index);
         if row.deadline() > horizon {
@@ -86,10 +90,10 @@ impl Worker {
     }
 
     /// Appends all that it has found to `due`, in order.
-    pub fn finish(&mut self, due: &mut Vec<Due>) {
+    pub fn finish(&mut self, kernel: Kernel, due: &mut Vec<Due>) {
         #[cfg(feature = "profiling")]
         profiling::scope!("hecs_wait::order");
-        self.sorter.sort(&mut self.found, due);
+        self.sorter.sort(kernel, &mut self.found, due);
         self.found.clear();
     }
 }

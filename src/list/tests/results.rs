@@ -116,6 +116,24 @@ fn any_number_of_hits_in_a_block_is_found() {
 }
 
 #[test]
+fn ties_are_put_in_order_whichever_way_their_number_is_sorted() {
+    let (mut rivals, mut rng) = (Rivals::with_rows(600), Rng::with_seed(5));
+    for count in [2, 16, 17, 31, 32, 33, 96, 127, 128, 129, 600] {
+        for moments in [1, 5, FRAME] {
+            let mut rows: Vec<_> = (0..count).collect();
+            rng.shuffle(&mut rows);
+            for row in rows {
+                let span = FRAME - rng.u64(..moments) * (FRAME / moments);
+                rivals.arm(&mut rng, row, span);
+            }
+            rivals.found = 0;
+            rivals.sweep(FRAME);
+            assert_eq!(rivals.found, count);
+        }
+    }
+}
+
+#[test]
 fn deadlines_a_nanosecond_either_side_of_the_horizon_are_told_apart() {
     let (mut rivals, mut rng) = (Rivals::with_rows(5), Rng::with_seed(3));
     for horizon in [GRAIN, 3 * GRAIN - 1, RANGE / 2, RANGE - GRAIN, RANGE, 5 * RANGE + 1, 1 << 62] {
