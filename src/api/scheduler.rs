@@ -291,11 +291,10 @@ impl<S: GameState> Scheduler<S> {
         let is_plain = owners::is_plain(&bundle);
         let owner = state.world().spawn(bundle);
         poll::refuse_nesting();
-        let key = launch::insert(&self.core, Ownership::On(owner), body);
-        if is_plain {
-            owners::attach_spawned(&mut self.core.runtime(), state.world(), key, owner);
-        }
-        self.run_inserted::<()>(state, key);
+        let key = launch::insert(&self.core, Ownership::Detached, body);
+        owners::give_spawned(&mut self.core.runtime(), state.world(), key, (owner, is_plain));
+        self.run_from(state, key);
+        self.core.panics.raise_first();
         owner
     }
 

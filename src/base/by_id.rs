@@ -38,6 +38,7 @@ impl<T, K> Default for ById<T, K> {
 
 impl<T: Copy + Default + PartialEq, K> ById<T, K> {
     /// The default, where nothing has been written.
+    #[inline]
     pub fn get(&self, id: Id<K>) -> T {
         match self.pages.get(id.index() / PAGE) {
             Some(Some(page)) => page[id.index() % PAGE],
@@ -51,13 +52,19 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
         self.scattered.get(&id.index()).copied().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_mut(&mut self, id: Id<K>) -> &mut T {
         let page = id.index() / PAGE;
         if !matches!(self.pages.get(page), Some(Some(_))) {
             return self.get_mut_without_page(id);
         }
         &mut self.pages[page].as_mut().expect("the page is there")[id.index() % PAGE]
+    }
+
+    /// Allocates nothing.
+    #[inline]
+    pub fn get_mut_if_paged(&mut self, id: Id<K>) -> Option<&mut T> {
+        Some(&mut self.pages.get_mut(id.index() / PAGE)?.as_mut()?[id.index() % PAGE])
     }
 
     #[cold]

@@ -9,6 +9,7 @@ use crate::{
     base::{
         cancel::CancelGroup,
         entity::id_of,
+        ring::Ring,
         site::{Site, SiteId},
         stopped::Stopped,
     },
@@ -68,7 +69,7 @@ fn adopt(rt: &mut Runtime, key: Key, ownership: Ownership) {
     }
 }
 
-fn join_owner(rt: &mut Runtime, index: SequenceIndex, owner: Entity) {
+pub(super) fn join_owner(rt: &mut Runtime, index: SequenceIndex, owner: Entity) {
     rt.sequences.join_owner(index, owner, rt.entities.sequences_mut(id_of(owner)));
 }
 
@@ -80,6 +81,7 @@ pub(super) fn mark_attached(rt: &mut Runtime, index: SequenceIndex) {
     }
 }
 
+#[inline(always)]
 fn leave_owner(rt: &mut Runtime, index: SequenceIndex) {
     let sequence = &rt.sequences[index];
     if let (Some(owner), row) = (sequence.owner(), sequence.cached_row()) {
@@ -106,6 +108,7 @@ pub(crate) fn has_run(rt: &Runtime, key: Key) -> bool {
     rt.sequences.find(key).is_some_and(|sequence| sequence.has_run())
 }
 
+#[inline]
 pub(crate) fn cancel(rt: &mut Runtime, key: Key) {
     if rt.sequences.is_live(key) {
         rt.sequences.end(key.index);
@@ -118,6 +121,7 @@ pub(crate) fn cancel_all(rt: &mut Runtime) {
 }
 
 /// Ends a sequence because its owner is gone.
+#[inline]
 pub(super) fn orphan(rt: &mut Runtime, index: SequenceIndex) {
     cancel(rt, rt.sequences.key(index));
     rt.sequences.mark_orphaned(index);
@@ -129,9 +133,20 @@ pub(super) fn orphan(rt: &mut Runtime, index: SequenceIndex) {
 pub(crate) fn for_each_owned(
     rt: &mut Runtime,
     owner: Entity,
+    visit: impl FnMut(&mut Runtime, Key),
+) {
+    for_each_in(rt, rt.entities.sequences(id_of(owner)), owner, visit);
+}
+
+/// The same, given the ring of the owner's id.
+#[inline]
+pub(super) fn for_each_in(
+    rt: &mut Runtime,
+    ring: Ring,
+    owner: Entity,
     mut visit: impl FnMut(&mut Runtime, Key),
 ) {
-    let mut walk = rt.sequences.walk(rt.entities.sequences(id_of(owner)));
+    let mut walk = rt.sequences.walk(ring);
     while let Some(index) = rt.sequences.next(&mut walk) {
         if rt.sequences[index].owner() == Some(owner) {
             visit(rt, rt.sequences.key(index));

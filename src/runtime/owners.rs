@@ -29,22 +29,30 @@ pub(crate) fn attach(rt: &mut Runtime, world: &mut World, key: Key) {
     lifecycle::mark_attached(rt, key.index);
 }
 
-/// Does what `attach` would, without its look-ups, for an owner that has just been spawned from a
-/// bundle with neither a hook nor a `TimeScale`. Where anything else is unusual, it does nothing.
-pub(crate) fn attach_spawned(rt: &mut Runtime, world: &mut World, key: Key, owner: Entity) {
-    let id = id_of(owner);
-    if rt.run.has_actions() || !rt.entities.is_blank(id) || rt.guards.on(owner).is_some() {
-        return;
-    }
-    if rt.sequences.is_live(key) {
-        let hook = Hook::new(&rt.inbox, id, rt.entities.hook(owner));
-        rt.entities.note_sequence(id);
+/// Gives a new sequence an owner that has just been spawned, and lets go of its handle. If the bundle
+/// [`is_plain`], and nothing else is unusual, it also does what `attach` would, without the look-ups.
+pub(crate) fn give_spawned(
+    rt: &mut Runtime,
+    world: &mut World,
+    key: Key,
+    (owner, is_plain): (Entity, bool),
+) {
+    rt.sequences.try_detach(key.index);
+    if is_plain
+        && !rt.run.has_actions()
+        && rt.guards.on(owner).is_none()
+        && let Some((hook, ring)) = rt.entities.hook_for_first_sequence(owner)
+    {
+        rt.sequences.join_owner(key.index, owner, ring);
         rt.sequences.mark_attached(key.index);
-        world.insert_one(owner, DespawnHooks::new(hook)).expect("it has just been spawned");
+        let hooks = DespawnHooks::new(Hook::new(&rt.inbox, id_of(owner), hook));
+        world.insert_one(owner, hooks).expect("it has just been spawned");
+    } else {
+        lifecycle::join_owner(rt, key.index, owner);
     }
 }
 
-/// Whether `attach_spawned` will do for an entity made from this.
+/// Whether an entity made from this has neither a hook nor a `TimeScale`.
 #[inline]
 pub(crate) fn is_plain(bundle: &impl DynamicBundle) -> bool {
     !bundle.has::<DespawnHooks>() && !bundle.has::<TimeScale>()
@@ -85,7 +93,11 @@ fn is_current(rt: &Runtime, hooks: &DespawnHooks, entity: Entity) -> bool {
 }
 
 pub(super) fn on_hook_dropped(rt: &mut Runtime, id: EntityId, hook: HookNumber) {
-    if let Some(entity) = rt.entities.hooked_by(id, hook) {
+    if let Some((entity, sequences)) = rt.entities.unhook_if_plain(id, hook) {
+        rt.entities.note_unhooked(entity);
+        lifecycle::for_each_in(rt, sequences, entity, |rt, key| lifecycle::orphan(rt, key.index));
+        scales::forget_guards(rt, entity);
+    } else if let Some(entity) = rt.entities.hooked_by(id, hook) {
         rt.entities.note_unhooked(entity);
         release(rt, entity, false);
     }
@@ -164,4 +176,10 @@ pub(super) fn read_scales(rt: &mut Runtime, world: &mut World) {
         }
         scales::read(rt, world, entity);
     }
+}
+
+/// The running sequence's owner. Its record is fetched while hecs looks for its components.
+#[inline]
+pub(crate) fn owner_to_despawn(rt: &Runtime) -> Option<Entity> {
+    lifecycle::running_owner(rt).inspect(|&owner| rt.entities.prefetch(id_of(owner)))
 }

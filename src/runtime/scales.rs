@@ -55,12 +55,18 @@ pub(crate) fn remove_guard(rt: &mut Runtime, entity: Option<Entity>, id: FactorI
 /// Guards and the clock end with their entity, or they would slow whichever is given its handle next.
 #[inline]
 pub(super) fn forget(rt: &mut Runtime, entity: Entity) {
-    let had_clock = clock_of(rt, entity).is_some();
-    if had_clock {
+    if clock_of(rt, entity).is_some() {
         remove_clock(rt, id_of(entity));
+        // The scan would miss a successor with the same handle and the same component.
+        rt.scale_scan.mark_stale(entity);
     }
-    // The scan would miss a successor with the same handle and the same component.
-    if rt.guards.remove_all(entity) || had_clock {
+    forget_guards(rt, entity);
+}
+
+/// All of [`forget`] that an entity with no clock needs.
+#[inline]
+pub(super) fn forget_guards(rt: &mut Runtime, entity: Entity) {
+    if rt.guards.remove_all(entity) {
         rt.scale_scan.mark_stale(entity);
     }
     rt.scale_scan.note_unhooked(id_of(entity));

@@ -70,13 +70,6 @@ impl Entities {
         self.records.get(id_of(entity)).generation == generation_of(entity)
     }
 
-    /// Whether no entity with this id has a hook or a clock.
-    #[inline]
-    pub fn is_blank(&self, id: EntityId) -> bool {
-        let record = self.records.get(id);
-        record.generation == 0 && record.clock == Id::NONE
-    }
-
     /// The entity that this hook is on, unless the hook is out of date.
     #[inline]
     pub fn hooked_by(&self, id: EntityId, hook: HookNumber) -> Option<Entity> {
@@ -99,6 +92,34 @@ impl Entities {
         debug_assert_eq!(record.generation, 0, "the id's last entity has not been released");
         (record.generation, record.hook) = (generation_of(entity), hook);
         record.hook
+    }
+
+    /// Does `hook` and `note_sequence`, if no entity with this id has a hook or a clock. Also
+    /// returns the ring that the sequence is to join.
+    #[inline]
+    pub fn hook_for_first_sequence(&mut self, entity: Entity) -> Option<(HookNumber, &mut Ring)> {
+        self.last_hook = self.last_hook.wrapping_add(1);
+        let hook = HookNumber(self.last_hook);
+        let record = self.record_mut(id_of(entity));
+        if record.generation != 0 || record.clock != Id::NONE {
+            return None;
+        }
+        (record.generation, record.hook) = (generation_of(entity), hook);
+        record.has_had_sequence = true;
+        Some((hook, &mut record.sequences))
+    }
+
+    /// Unhooks the entity that this hook is on, if it has neither waits nor a clock. Returns it, and
+    /// the sequences of its id.
+    #[inline]
+    pub fn unhook_if_plain(&mut self, id: EntityId, hook: HookNumber) -> Option<(Entity, Ring)> {
+        let record = self.records.get_mut_if_paged(id)?;
+        let entity = entity_from(id, record.generation)?;
+        if record.hook != hook || record.waits.first().is_some() || record.clock != Id::NONE {
+            return None;
+        }
+        *record = Record { sequences: record.sequences, ..Record::default() };
+        Some((entity, record.sequences))
     }
 
     #[inline]
@@ -162,6 +183,11 @@ impl Entities {
                 bits &= bits - 1;
             }
         }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, id: EntityId) {
+        self.records.prefetch(id);
     }
 
     pub fn note_unhooked(&mut self, entity: Entity) {

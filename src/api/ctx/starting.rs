@@ -194,7 +194,7 @@ impl<S: GameState> Ctx<S> {
     #[doc(alias("queue_free", "Destroy"))]
     #[track_caller]
     pub fn despawn_owner(self) {
-        if let Some(owner) = self.owner() {
+        if let Some(owner) = self.scope(|scope| owners::owner_to_despawn(&scope.core().runtime())) {
             self.with(|state| state.world().despawn(owner).ok());
         }
     }

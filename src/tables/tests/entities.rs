@@ -3,6 +3,7 @@ use hecs::World;
 use crate::{
     base::{entity::id_of, site::SiteId},
     tables::{Entities, RowState, Stamp, Waits},
+    time::ClockId,
 };
 
 #[test]
@@ -12,11 +13,27 @@ fn an_old_hook_says_nothing_about_a_handle_that_is_valid_again() {
     let old = entities.hook(entity);
     assert!(entities.note_sequence(id) && !entities.note_sequence(id));
     entities.unhook(id);
-    assert!(entities.is_blank(id));
+    assert_eq!(entities.hooked(id), None);
 
     let new = entities.hook(entity);
     assert_eq!((entities.hooked_by(id, old), entities.hooked_by(id, new)), (None, Some(entity)));
     assert!(entities.note_sequence(id));
+}
+
+#[test]
+fn the_short_ways_to_hook_and_unhook_refuse_what_needs_the_long_ones() {
+    let (mut entities, entity) = (Entities::default(), World::new().spawn(()));
+    let id = id_of(entity);
+    let (old, _) = entities.hook_for_first_sequence(entity).unwrap();
+    assert!(!entities.note_sequence(id) && entities.hook_for_first_sequence(entity).is_none());
+    assert!(entities.unhook_if_plain(id, old).is_some_and(|(unhooked, _)| unhooked == entity));
+
+    let new = entities.hook(entity);
+    assert!(entities.unhook_if_plain(id, old).is_none());
+    entities.set_clock(id, Some(ClockId::new(0)));
+    assert!(entities.unhook_if_plain(id, new).is_none() && entities.is_hooked(entity));
+    entities.unhook(id);
+    assert!(entities.hook_for_first_sequence(entity).is_none());
 }
 
 #[test]
