@@ -2,9 +2,11 @@ use std::{
     any::{TypeId, type_name},
     fmt,
     marker::PhantomData,
+    slice,
 };
 
 use hecs::Entity;
+use prefetch_index::prefetch_index;
 
 use crate::{
     base::site::{Caller, Label, Site},
@@ -94,6 +96,11 @@ impl<K: 'static> Timer<K> {
         TimerKind {
             label: Label::of::<K>(),
             despawns: TypeId::of::<K>() == TypeId::of::<Lifetime>(),
+            prefetch: |world, entity| {
+                if let Ok(timer) = world.query_one_mut::<&Self>(entity) {
+                    prefetch_index(slice::from_ref(timer), 0);
+                }
+            },
             visit: |world, entity, visit| match entity {
                 Some(entity) => {
                     world.get::<&Self>(entity).iter().for_each(|it| visit(entity, &it.key))

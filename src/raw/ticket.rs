@@ -77,6 +77,7 @@ impl<T> Ticket<T> {
 }
 
 impl<T> Drop for Ticket<T> {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: this gives up the count that we hold.
         unsafe { Arc::decrement_strong_count(self.group_pointer()) };

@@ -13,30 +13,43 @@ use super::{Core, Inbox, Runtime, Scope, inbox::Ending, lifecycle, owners, sched
 use crate::{
     base::entity::id_of,
     raw::Wakeable,
-    tables::{Key, SequenceIndex},
+    tables::{Key, SequenceIndex, TimerId},
 };
 
-/// What has ended inside the scheduler's own run.
+/// What has ended inside the scheduler's own run. Mostly that is one thing at a time.
 #[derive(Default)]
 pub(super) struct LocalEndings {
-    has_any: Cell<bool>,
-    endings: RefCell<Vec<Ending>>,
+    first: Cell<Option<Ending>>,
+    has_more: Cell<bool>,
+    more: RefCell<Vec<Ending>>,
 }
 
 impl LocalEndings {
     #[inline]
     pub fn has_any(&self) -> bool {
-        self.has_any.get()
+        self.first.get().is_some()
+    }
+
+    #[inline(always)]
+    fn push(&self, ending: Ending) {
+        if self.has_any() { self.push_more(ending) } else { self.first.set(Some(ending)) }
+    }
+
+    #[inline(never)]
+    fn push_more(&self, ending: Ending) {
+        self.more.borrow_mut().push(ending);
+        self.has_more.set(true);
     }
 
     #[cfg(feature = "durable")]
     pub fn clear(&self) {
-        self.endings.borrow_mut().clear();
-        self.has_any.set(false);
+        self.first.set(None);
+        self.has_more.set(false);
+        self.more.borrow_mut().clear();
     }
 
     pub fn shrink_to_fit(&self) {
-        self.endings.borrow_mut().shrink_to_fit();
+        self.more.borrow_mut().shrink_to_fit();
     }
 }
 
@@ -48,12 +61,10 @@ fn with_running_core(inbox: &Inbox, run: impl FnOnce(Option<&Core>)) {
     });
 }
 
+#[inline(always)]
 pub(super) fn post(inbox: &Inbox, ending: Ending) {
     with_running_core(inbox, |core| match core {
-        Some(Core { local_endings, .. }) => {
-            local_endings.endings.borrow_mut().push(ending);
-            local_endings.has_any.set(true);
-        }
+        Some(core) => core.local_endings.push(ending),
         None => inbox.post_ending(ending),
     });
 }
@@ -85,6 +96,21 @@ pub(super) fn canceller(inbox: &Arc<Inbox>, key: Key) -> Waker {
     Arc::new(Canceller(Arc::clone(inbox), key)).into()
 }
 
+/// Forgets that a timer was dropped, if it was and nothing else has happened. The caller then acts
+/// on that. Returns whether it did.
+#[inline(always)]
+pub(super) fn claim_dropped_timer(core: &Core, rt: &Runtime, id: TimerId) -> bool {
+    let local = &core.local_endings;
+    let is_all = matches!(local.first.get(), Some(Ending::Timer(dropped, generation))
+            if (dropped, generation) == (id, rt.timers.generation()))
+        && !local.has_more.get()
+        && !core.inbox.has_endings();
+    if is_all {
+        local.first.set(None);
+    }
+    is_all
+}
+
 /// Acts on all that has been posted. During a run, wakes in the inbox are from other threads, and
 /// are left for the next.
 #[inline]
@@ -94,14 +120,14 @@ pub(super) fn read(core: &Core, rt: &mut Runtime) {
     if has_mail {
         core.inbox.take(&mut rt.mail, wants_wakes);
     }
-    if core.local_endings.has_any.take() {
-        let mut local = core.local_endings.endings.borrow_mut();
-        if let (false, &[ending]) = (has_mail, &local[..]) {
-            local.clear();
-            drop(local);
-            return act_on(rt, ending);
+    let local = &core.local_endings;
+    if let Some(first) = local.first.take() {
+        if !local.has_more.take() && !has_mail {
+            return act_on(rt, first);
         }
-        rt.mail.endings.extend(local.drain(..).map(|ending| (ending, u32::MAX)));
+        let mut more = local.more.borrow_mut();
+        let endings = [first].into_iter().chain(more.drain(..));
+        rt.mail.endings.extend(endings.map(|ending| (ending, u32::MAX)));
     } else if !has_mail {
         return;
     }

@@ -66,6 +66,7 @@ impl Inbox {
         }
     }
 
+    #[inline(never)]
     pub(super) fn post_ending(&self, ending: Ending) {
         let mail = &mut lock(&self.state).mail;
         mail.endings.push((ending, mail.wakes.len() as u32));

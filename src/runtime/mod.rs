@@ -2,7 +2,8 @@
 //!
 //! Only the main thread touches a [`Runtime`]; others write to the [`Inbox`]. It is never borrowed
 //! while the game's code runs, but for `GameState::world` and the logger. So the functions that take
-//! one only queue such work, or hand values back, and `poll` does it after the borrow has ended.
+//! one only queue such work, or hand values back, and `poll` and `expiry` do it after the borrow
+//! has ended.
 
 pub(crate) mod acting;
 mod check;
@@ -13,6 +14,7 @@ pub(crate) mod diagnostics;
 #[cfg(feature = "durable")]
 pub(crate) mod durable;
 mod events;
+mod expiry;
 mod extensions;
 mod handlers;
 mod hook;

@@ -1,20 +1,17 @@
 //! One tick of any kind, from top to bottom.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use hecs::{Entity, World};
+use hecs::World;
 
 use super::{
-    Core, Runtime, Scope, check, diagnostics, owners,
-    panics::{self, catch_panic},
+    Core, Runtime, Scope, check, diagnostics, expiry, owners,
     poll::{self, Borrowed},
     prefetch, timers,
 };
 use crate::{
     base::site::Caller,
-    list::{Due, Lane, Order},
+    list::{Due, Lane},
     report::problem::{Problem, ProblemKind},
-    tables::{KindId, RowKey, TimerCode, TimerId},
+    tables::RowKey,
     time::{Base, Counter, Length, Nanos},
 };
 
@@ -39,6 +36,7 @@ pub(crate) fn tick(scope: &Scope<'_>, phase: Phase) {
     profiling::scope!("hecs_wait::resume");
     rt.run.admit(matches!(phase, Phase::Update(..)));
     rt.run.open();
+    prefetch::first_turns(&rt);
     let mut rt = take_turns(scope, core, rt);
     rt.run.close();
 
@@ -123,8 +121,9 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
         } else {
             return borrowed;
         };
+        prefetch::next_turn(rt);
         borrowed = match RowKey::of(&due) {
-            RowKey::Timer(id) => expire_timers(scope, core, borrowed, id, due.order()),
+            RowKey::Timer(id) => expiry::take_turns(scope, core, borrowed, (id, due.order())),
             RowKey::Wait(id) => {
                 let Some(target) = rt.waits.take_turn(id, due.order(), &mut rt.timeline) else {
                     continue;
@@ -141,65 +140,12 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
 #[inline(never)]
 fn prefetch_and_pop(scope: &Scope<'_>, rt: &mut Runtime, next: &mut Due) -> bool {
     if rt.due.begin_window() {
-        prefetch::next_windows(scope, rt);
+        prefetch::entities(scope, rt);
     }
     let Some((due, depth)) = rt.due.pop() else { return false };
     rt.run.set_depth(depth);
     *next = due;
     true
-}
-
-/// Expires a timer, and those that follow it until a sequence has to run.
-#[inline(never)]
-fn expire_timers<'a>(
-    scope: &Scope<'_>,
-    core: &'a Core,
-    mut borrowed: Borrowed<'a>,
-    mut id: TimerId,
-    mut order: Order,
-) -> Borrowed<'a> {
-    let Ok(mut world) = scope.world() else { return borrowed };
-    loop {
-        if let Some((kind, entity)) = timers::expire(&mut borrowed, id, order, &world) {
-            let TimerCode { has_handlers, mut despawns } = borrowed.timer_kinds.code(kind);
-            drop(borrowed);
-            if has_handlers {
-                drop(world);
-                run_handlers(scope, kind, entity);
-                // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
-                despawns &= !core.runtime().timers.is_retired(id);
-                let Ok(again) = scope.world() else { return core.runtime() };
-                world = again;
-            }
-            if despawns
-                && let Err(payload) = catch_unwind(AssertUnwindSafe(|| world.despawn(entity)))
-            {
-                drop(world);
-                panics::report_caught(core, payload);
-                return core.runtime();
-            }
-            borrowed = core.runtime();
-        }
-        let rt = &mut *borrowed;
-        let Some(next) = rt.due.peek_plain().filter(|_| !rt.run.has_actions()) else { break };
-        let RowKey::Timer(next_id) = RowKey::of(next) else { break };
-        (id, order) = (next_id, next.order());
-        rt.due.take_plain();
-        rt.run.set_depth(0);
-    }
-    borrowed
-}
-
-#[inline(never)]
-fn run_handlers(scope: &Scope<'_>, kind: KindId, entity: Entity) {
-    let core = scope.core();
-    for place in 0..core.handlers.count(kind) {
-        if scope.world().is_ok_and(|world| world.contains(entity)) {
-            let handler = core.handlers.get(kind, place);
-            catch_panic(core, || handler(scope, entity));
-            poll::clean_up(scope);
-        }
-    }
 }
 
 /// Leaves time at the start of the next frame, and reports what the tick has shown.

@@ -34,6 +34,7 @@ impl TimerKey {
 }
 
 impl Drop for TimerKey {
+    #[inline]
     fn drop(&mut self) {
         let (id, generation) =
             (TimerId::new(self.0.number()), TimerGeneration(self.0.generation()));

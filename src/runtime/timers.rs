@@ -1,14 +1,13 @@
-//! Makes, expires and removes timers.
+//! Makes, lists and removes timers.
 
 use std::any::Any;
 
 use foldhash::HashSet;
 use hecs::{Entity, World};
 
-use super::{Core, Runtime, TimerKey, owners, scales, schedule, waits, watches};
+use super::{Core, Runtime, TimerKey, scales, schedule, waits, watches};
 use crate::{
     base::site::{Site, SiteId},
-    list::Order,
     report::problem::{Problem, ProblemKind},
     tables::{KindId, RowKey, RowState, TieBreak, TimerId, TimerKind, TimerState},
     time::{Length, Nanos},
@@ -73,44 +72,11 @@ pub(crate) fn read(rt: &Runtime, key: &TimerKey) -> Option<TimerState> {
 }
 
 /// Its `Timer` has been dropped.
-#[inline]
+#[inline(always)]
 pub(super) fn remove(rt: &mut Runtime, id: TimerId) {
     if rt.timers.remove(id) {
         watches::end_those_of_timer(rt, id, RowState::Stopped);
     }
-}
-
-/// A timer's turn has come. Returns its kind and entity if the game's code is to run for it.
-#[inline(always)]
-pub(super) fn expire(
-    rt: &mut Runtime,
-    id: TimerId,
-    order: Order,
-    world: &World,
-) -> Option<(KindId, Entity)> {
-    let (entity, site) = rt.timers.take_turn(id, order, &mut rt.timeline)?;
-    if !world.contains(entity) {
-        stop(rt, id, entity);
-        return None;
-    }
-    let (placement, is_watched) = rt.timers.expire(id, &rt.timeline);
-    schedule::place(rt, RowKey::Timer(id), placement);
-    if let Some(checksum) = &mut rt.checksum {
-        checksum.add([2, entity.to_bits().get(), rt.timeline.moment().offset]);
-    }
-    if is_watched {
-        watches::end_those_of_timer(rt, id, RowState::Done);
-    }
-    let kind = rt.timer_kinds.of_site(site);
-    rt.timer_kinds.list(kind, id, entity).then_some((kind, entity))
-}
-
-/// The timer has fallen due, but its entity is gone.
-#[cold]
-fn stop(rt: &mut Runtime, id: TimerId, entity: Entity) {
-    rt.timers.stop(id);
-    watches::end_those_of_timer(rt, id, RowState::Stopped);
-    owners::on_missing(rt, entity);
 }
 
 pub(super) fn forget_expired(rt: &mut Runtime) {

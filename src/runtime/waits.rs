@@ -19,6 +19,11 @@ use crate::{
 /// How long a wait or timer of this length lasts. NaN is reported.
 #[inline]
 pub(crate) fn checked_span(rt: &mut Runtime, length: Length, at: Caller) -> Nanos {
+    if let Length::Finite(span) = length { span } else { odd_span(rt, length, at) }
+}
+
+#[cold]
+fn odd_span(rt: &mut Runtime, length: Length, at: Caller) -> Nanos {
     if length == Length::NotANumber {
         rt.problems.report(Problem::at(ProblemKind::NanSpan, at));
     }

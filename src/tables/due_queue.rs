@@ -13,8 +13,11 @@ use crate::{
     time::AFTER_TIMED,
 };
 
-/// How many entries have their memory fetched at a time.
+/// How many entries have their entities looked up at a time.
 pub(crate) const WINDOW: usize = 16;
+
+/// With no more due than this, the rows are still cached from the sweep, and the world is small.
+const FEW_DUE: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct DueQueue {
@@ -97,27 +100,26 @@ impl DueQueue {
         self.taken += 1;
     }
 
-    /// True once in every `WINDOW` entries.
+    /// True once in every `WINDOW` entries, if there are many.
     #[inline]
     pub fn begin_window(&mut self) -> bool {
         let is_new = self.taken >= self.window_end;
         if is_new {
-            self.window_end = self.taken + WINDOW;
+            self.window_end = if self.has_many() { self.taken + WINDOW } else { usize::MAX };
         }
-        is_new
+        is_new && self.has_many()
     }
 
-    /// The next window, and those up to the one after it that have not been given before.
+    /// Whether the sweep found so many that the world is unlikely to fit the caches.
     #[inline]
-    pub fn windows_ahead(&self) -> (&[Due], &[Due]) {
-        let at = |windows: usize| (self.taken + windows * WINDOW).min(self.swept.len());
-        let first_far = if self.taken == 0 { 0 } else { at(2) };
-        (&self.swept[at(1)..at(2)], &self.swept[first_far..at(3)])
+    pub fn has_many(&self) -> bool {
+        self.swept.len() > FEW_DUE
     }
 
-    /// How many rows the sweep found.
-    pub fn swept(&self) -> usize {
-        self.swept.len()
+    /// What the sweep found that is yet to be taken.
+    #[inline]
+    pub fn upcoming(&self) -> &[Due] {
+        &self.swept[self.taken..]
     }
 
     /// The next entry, with its depth.
@@ -167,12 +169,6 @@ impl DueQueue {
 
 #[cfg(feature = "durable")]
 impl DueQueue {
-    /// The entry that the sweep found this many after the next.
-    #[inline]
-    pub fn swept_ahead(&self, distance: usize) -> Option<&Due> {
-        self.swept.get(self.taken + distance)
-    }
-
     /// Between ticks, that is all it holds.
     pub fn restore_next_tick(&mut self, next_tick: &[Due]) {
         next_tick.clone_into(&mut self.next_tick);

@@ -6,6 +6,7 @@ use super::{TimerId, WaitId};
 use crate::{
     base::{id::Id, site::SiteId},
     list::{self, Due, Lane},
+    time::Base,
 };
 
 /// Where a wait stands among others with the same moment.
@@ -170,6 +171,12 @@ impl Head {
     #[inline]
     pub(super) fn pending_lane(&self) -> Option<Lane> {
         self.is(RowState::Pending).then_some(Lane(self.status))
+    }
+
+    /// Whether it is pending on the game clock that all entities share, as most rows are.
+    #[inline]
+    pub(super) fn is_pending_in_game_time(&self) -> bool {
+        [self.status, (self.flags & Flags::SCALED).bits()] == [Base::Game.lane().0, 0]
     }
 
     #[inline]

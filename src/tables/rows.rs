@@ -135,6 +135,7 @@ impl<R: Row> Rows<R> {
         self.first_free = Id::new(head.deadline as u32);
         head.set_status(RowState::Idle, Base::Game.lane());
         head.flags = flags;
+        prefetch_index(&self.rows, self.first_free.index());
         id
     }
 
@@ -170,13 +171,14 @@ impl<R: Row> Rows<R> {
         let head = row.head_mut();
         head.set_status(RowState::Pending, lane);
         if let Some(base) = Base::of(lane) {
-            *timed += 1;
             let deadline = |now| left.deadline(now);
-            return match base {
+            let placement = match base {
                 // Nearly every row is in game time, and its lane's addresses are then constants.
                 Base::Game => place((id, row), (columns, own), Base::Game, timeline, deadline),
                 _ => place_elsewhere((id, row), (columns, own), base, timeline, deadline),
             };
+            *timed += 1;
+            return placement;
         }
         if head.is_on_own_clock() && timeline.entity_clock(own[id.index()].clock).rate.is_zero() {
             head.set_status(RowState::Held, lane);
@@ -226,6 +228,13 @@ impl<R: Row> Rows<R> {
         if { head.stamp }.0 != order.stamp {
             return None;
         }
+        if head.is_pending_in_game_time() && head.deadline != OVERDUE {
+            let (source, reading) = (Source::shared(Base::Game), head.deadline);
+            head.set_status(RowState::Done, Base::Game.lane());
+            self.timed -= 1;
+            timeline.set_moment(Moment { offset: order.offset, source, reading });
+            return Some(row);
+        }
         let (lane, mut reading) = (head.pending_lane()?, head.deadline);
         if let Some(base) = Base::of(lane) {
             self.timed -= 1;
@@ -246,6 +255,32 @@ impl<R: Row> Rows<R> {
         debug_assert!(!self.columns.is_armed(lane, id.number()));
         head.set_status(RowState::Done, lane);
         Some(row)
+    }
+
+    /// Does what `take_turn` and a `start` with the same stamp would, without moving time. That is
+    /// only for a row on the shared game clock whose `period` takes it out of this tick, and that
+    /// `accept` agrees to. Returns whether it did.
+    #[inline(always)]
+    pub fn try_repeat(
+        &mut self,
+        (id, order): (Id<R>, Order),
+        timeline: &Timeline,
+        period: impl FnOnce(&R) -> Option<Nanos>,
+        accept: impl FnOnce(&mut R) -> bool,
+    ) -> bool {
+        let Some(row) = self.rows.get_mut(id.index()) else { return false };
+        let (head, Some(period)) = (row.head(), period(row)) else { return false };
+        let deadline = head.deadline.saturating_add(period);
+        let repeats = { head.stamp }.0 == order.stamp
+            && head.is_pending_in_game_time()
+            && head.deadline != OVERDUE
+            && deadline > timeline.horizon(Base::Game)
+            && accept(row);
+        if repeats {
+            row.head_mut().deadline = deadline;
+            self.columns.arm(Base::Game.lane(), id.number(), deadline);
+        }
+        repeats
     }
 
     /// Describes a row that no sweep will find.

@@ -75,7 +75,8 @@ impl Sequences {
         (slot.serial, slot.state) = (self.last_serial, State::HELD);
         (slot.site, slot.polled_at) = (site, now);
         mem::forget(slot.task.replace(task));
-        Key { serial: slot.serial, index }
+        prefetch_index(&self.slots, self.first_free.index());
+        Key { serial: self.last_serial, index }
     }
 
     #[cold]
@@ -361,12 +362,12 @@ impl Sequences {
         prefetch_index(&self.slots, index.index());
     }
 
-    /// Fetches the future of a sequence that has been fetched, and returns its owner.
+    /// Fetches the future of a sequence that has been fetched.
     #[inline]
-    pub fn prefetch_task(&self, index: SequenceIndex) -> Option<Entity> {
-        let sequence = self.get(index)?;
-        sequence.task.as_ref()?.prefetch(0);
-        sequence.owner
+    pub fn prefetch_task(&self, index: SequenceIndex) {
+        if let Some(task) = self.get(index).and_then(|sequence| sequence.task.as_ref()) {
+            task.prefetch(0);
+        }
     }
 
     /// Makes room for `additional` more, and returns the number there is room for.

@@ -20,6 +20,8 @@ pub(crate) struct TimerKind {
     pub label: &'static Label,
     /// Whether its timers despawn their entities.
     pub despawns: bool,
+    /// Fetches the entity's component of this kind into the cache.
+    pub prefetch: fn(&mut World, Entity),
     /// Visits the components of this kind: the given entity's, or else all.
     pub visit: fn(&World, Option<Entity>, &mut Visitor<'_>),
 }
@@ -90,6 +92,20 @@ impl TimerKinds {
         self.entries[id.index()].code
     }
 
+    /// Whether all that a timer from this site does is despawn its entity.
+    #[inline]
+    pub fn only_despawns(&self, site: SiteId) -> bool {
+        let code = self.code(self.of_site(site));
+        code.despawns && !code.has_handlers
+    }
+
+    /// The kind that a site makes, if it makes timers and they despawn their entities.
+    #[inline]
+    pub fn despawning(&self, site: SiteId) -> Option<&TimerKind> {
+        let entry = self.entries.get(self.by_site.get(site.index())?.index())?;
+        entry.code.despawns.then_some(&entry.kind)
+    }
+
     pub fn note_handler(&mut self, id: KindId) {
         self.entries[id.index()].code.has_handlers = true;
     }
@@ -100,6 +116,17 @@ impl TimerKinds {
         let entry = &mut self.entries[id.index()];
         entry.expired.push((timer, entity));
         entry.code.has_handlers | entry.code.despawns
+    }
+
+    /// Lists a timer as expired, unless the game's code is to run for it. Returns whether it did.
+    #[inline(always)]
+    pub fn try_list(&mut self, site: SiteId, timer: TimerId, entity: Entity) -> bool {
+        let Entry { code, expired, .. } = &mut self.entries[self.by_site[site.index()].index()];
+        let is_quiet = !(code.has_handlers | code.despawns);
+        if is_quiet {
+            expired.push((timer, entity));
+        }
+        is_quiet
     }
 
     #[inline]

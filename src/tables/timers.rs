@@ -52,7 +52,7 @@ impl list::Row for TimerRow {
 
     #[inline]
     fn due(&self, index: u32, offset: u64) -> Due {
-        Due { offset, stamp: { self.head.stamp }.0, row: index | TIMER_BIT, hint: u32::MAX }
+        Due { offset, stamp: { self.head.stamp }.0, row: index | TIMER_BIT, hint: 0 }
     }
 }
 
@@ -236,6 +236,48 @@ impl Timers {
         self.rows.take_turn(id, order, timeline).map(|row| (row.entity, row.head.site))
     }
 
+    /// Does what `take_turn` and `expire` would for an endless timer that nothing watches, if `list`
+    /// agrees and the case is usual. Returns whether it did.
+    #[inline(always)]
+    pub fn try_repeat(
+        &mut self,
+        turn: (TimerId, Order),
+        timeline: &Timeline,
+        list: impl FnOnce(Entity, SiteId) -> bool,
+    ) -> bool {
+        // After its first expiry, no flag has to change.
+        let usual = Flags::ENDLESS | Flags::LISTED;
+        let tested = usual | Flags::WATCHED | Flags::EXTENDED;
+        let period = |row: &TimerRow| (row.head.flags & tested == usual).then_some(row.span);
+        self.rows.try_repeat(turn, timeline, period, |row| list(row.entity, row.head.site))
+    }
+
+    /// Does what `take_turn` and `expire` would for a timer that falls due for the first and last
+    /// time and that nothing watches, if `accept` agrees. Returns its entity.
+    #[inline(always)]
+    pub fn try_take_only_turn(
+        &mut self,
+        (id, order): (TimerId, Order),
+        timeline: &mut Timeline,
+        accept: impl FnOnce(SiteId) -> bool,
+    ) -> Option<Entity> {
+        let head = &self.rows.get(id)?.head;
+        let unusual =
+            Flags::ENDLESS | Flags::COUNTED | Flags::WATCHED | Flags::EXTENDED | Flags::LISTED;
+        if head.flags.intersects(unusual) || !accept(head.site) {
+            return None;
+        }
+        let row = self.rows.take_turn(id, order, timeline)?;
+        row.head.flags.insert(Flags::LISTED);
+        Some(row.entity)
+    }
+
+    /// No list of expired timers names this one after all, so `remove` may free its row at once.
+    #[inline]
+    pub fn mark_unlisted(&mut self, id: TimerId) {
+        self.rows[id].head.flags.remove(Flags::LISTED);
+    }
+
     /// Starts the next period, if there is one. Also returns whether a wait may be watching.
     #[inline(always)]
     pub fn expire(&mut self, id: TimerId, timeline: &Timeline) -> (Placement, bool) {
@@ -264,7 +306,7 @@ impl Timers {
     }
 
     /// Frees the row of a dropped `Timer`. Returns whether a wait may be watching it.
-    #[inline]
+    #[inline(always)]
     pub fn remove(&mut self, id: TimerId) -> bool {
         self.rows.stop(id, RowState::Idle);
         let TimerRow { head, entity, .. } = self.rows[id];
@@ -299,6 +341,12 @@ impl Timers {
 
     pub fn entity(&self, id: TimerId) -> Entity {
         self.rows[id].entity
+    }
+
+    /// `None` for a row that has been given back.
+    #[inline]
+    pub fn entity_and_site(&self, id: TimerId) -> Option<(Entity, SiteId)> {
+        self.rows.get(id).map(|row| (row.entity, row.head.site))
     }
 
     pub fn site(&self, id: TimerId) -> SiteId {
@@ -389,15 +437,13 @@ impl Timers {
         self.rows.prefetch(id);
     }
 
-    /// Fetches what a timer that has been fetched points to, and returns its entity.
+    /// Fetches what a timer that has been fetched points to.
     #[inline]
-    pub fn prefetch_rest(&self, id: TimerId, timeline: &Timeline) -> Option<Entity> {
-        let row = self.rows.get(id)?;
+    pub fn prefetch_rest(&self, id: TimerId, timeline: &Timeline) {
         self.rows.prefetch_clock(id, timeline);
-        if !row.head.has(Flags::ENDLESS) {
+        if let Some(row) = self.rows.get(id).filter(|row| !row.head.has(Flags::ENDLESS)) {
             self.rings.prefetch(id_of(row.entity));
         }
-        Some(row.entity)
     }
 
     /// Makes room for `additional` more, and returns the number there is room for.

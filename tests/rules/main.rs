@@ -29,6 +29,7 @@ mod suspension;
 mod time;
 mod timer_controls;
 mod timer_handlers;
+mod timer_runs;
 mod timers;
 mod tokens;
 mod traits;

@@ -79,7 +79,7 @@ pub(crate) fn prefetch_upcoming() -> Option<usize> {
     Scope::with_current(|scope| {
         // Not `Core::runtime`, which would write the staged wait.
         let rt = scope?.core().runtime.try_borrow().ok()?;
-        let index = SequenceIndex::new(rt.due.swept_ahead(3)?.hint);
+        let index = SequenceIndex::new(rt.due.upcoming().get(3)?.hint);
         rt.sequences.prefetch_rest_of_task(index);
         Some(index.index())
     })
