@@ -6,6 +6,8 @@
 mod column;
 #[cfg(feature = "rayon")]
 mod handshake;
+#[cfg(feature = "rayon")]
+mod later;
 mod mark;
 mod order;
 #[cfg(feature = "rayon")]
@@ -46,6 +48,7 @@ pub(crate) trait Row: Sync {
 
 /// How a lane's deadlines become offsets into the frame.
 pub(crate) trait Timing: Sync {
+    /// `u64::MAX` for every deadline, on a lane that does not measure time.
     fn offset(&self, lane: Lane, deadline: u64) -> u64;
 
     /// The lane's reading at offset zero, if its offsets are plain differences from that.
@@ -71,6 +74,9 @@ pub(crate) struct Order {
 }
 
 impl Due {
+    /// The row of an entry that stands for rows yet to be sorted. No table has so many.
+    pub const PLACEHOLDER: u32 = u32::MAX >> 1;
+
     #[inline]
     pub fn order(&self) -> Order {
         Order { offset: self.offset, stamp: self.stamp }

@@ -13,6 +13,7 @@ use super::{
     Due, Timing,
     column::EMPTY,
     handshake::Handshake,
+    later::LaterRows,
     mark::Kernel,
     order::merge,
     sweep::{HotColumn, Sweep},
@@ -21,10 +22,17 @@ use super::{
 
 /// `Auto` goes parallel from this much work, counted in blocks to read. Below it, a whole tick gains
 /// nothing.
-const CROSSOVER: usize = 2_500;
+const CROSSOVER: usize = 1_500;
 
 /// What reaching a page adds to the work of its blocks. It mostly misses the caches.
 const PAGE_WORK: usize = 2;
+
+/// The sweep itself sorts only the rows in the first of this many parts of the frame. Their turns take
+/// at least as long as sorting all the others does.
+const FRAME_PARTS: u64 = 8;
+
+/// Fewer rows than this are sorted sooner than a thread wakes.
+const MANY_LATER: usize = 2_000;
 
 /// The sweep is bound by memory, and every further thread is one more to wait for.
 const MAX_HELPERS: usize = 7;
@@ -48,6 +56,7 @@ pub(super) struct ParallelSweeper {
     pub pool: Option<&'static ThreadPool>,
     /// The caller's first.
     shares: Vec<Share>,
+    pub later: LaterRows,
 }
 
 /// What one thread found.
@@ -89,6 +98,8 @@ impl ParallelSweeper {
     ) {
         self.shares.resize_with(pool.current_num_threads() + 1, Share::default);
         let (handshake, columns) = (Handshake::begin(pool), hot.len());
+        let end = timing.offset(hot[0].lane, hot[0].horizon);
+        let last_early = if end == u64::MAX { end } else { end / FRAME_PARTS };
         {
             // Parts are handed out one by one, so a thread that wakes late just takes fewer.
             let parts = hot.iter_mut().enumerate();
@@ -105,7 +116,7 @@ impl ParallelSweeper {
                     *least = share.worker.sweep(kernel, part, timing).min(*least);
                 }
                 share.sorted.clear();
-                share.worker.finish(kernel, &mut share.sorted);
+                share.worker.finish_until(kernel, last_early, &mut share.sorted);
             };
             let (caller, helpers) = self.shares.split_at_mut(1);
             let mut helpers = helpers.iter_mut();
@@ -129,6 +140,16 @@ impl ParallelSweeper {
         match shares {
             [alone] => due.extend_from_slice(&alone.sorted),
             _ => merge_shares(shares, due),
+        }
+        if shares.iter_mut().any(|share| !share.worker.rest().is_empty()) {
+            let count = self.later.fill(shares.iter_mut().map(|share| share.worker.rest()));
+            // If no thread has helped, the cores are busy.
+            if count >= MANY_LATER && shares.len() > 1 {
+                self.later.sort_on(pool, kernel);
+                due.push(Due { offset: last_early + 1, stamp: 0, row: Due::PLACEHOLDER, hint: 0 });
+            } else {
+                self.later.take(kernel, due);
+            }
         }
     }
 }

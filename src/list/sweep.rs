@@ -46,7 +46,7 @@ impl<'a> List<'a> {
 pub(super) struct HotColumn<'a> {
     pub column: &'a mut Column,
     pub horizon: u64,
-    lane: Lane,
+    pub lane: Lane,
     rows: &'a dyn Gather,
 }
 
@@ -81,6 +81,8 @@ impl Default for Sweeper {
 impl Sweeper {
     /// Disarms the rows that are due, and appends them to `due`, in order. `horizons` has, for the
     /// lanes from `first` on, the latest deadline that is due, or `None` to pass a lane over.
+    ///
+    /// The last entry may be a [`Due::PLACEHOLDER`], for which `take_later` must be called.
     #[inline(always)]
     pub fn sweep<const LISTS: usize, const N: usize>(
         &mut self,
@@ -124,6 +126,12 @@ impl Sweeper {
             hot.column.lower_minimum(least);
         }
         self.worker.finish(self.kernel, due);
+    }
+
+    /// Appends the rows that the last sweep left a placeholder for, in order.
+    pub fn take_later(&mut self, _due: &mut Vec<Due>) {
+        #[cfg(feature = "rayon")]
+        self.parallel.later.take(self.kernel, _due);
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -79,6 +79,8 @@ fn gather<R: Row>(
 pub(super) struct Worker {
     marks: Marks,
     found: Vec<Due>,
+    #[cfg(feature = "rayon")]
+    early: Vec<Due>,
     sorter: Sorter,
 }
 
@@ -87,6 +89,22 @@ impl Worker {
     pub fn sweep(&mut self, kernel: Kernel, mut part: Part<'_>, timing: &dyn Timing) -> u32 {
         let (rows, least) = (part.rows, kernel.mark(&mut part.chunk, &mut self.marks));
         rows.gather(part, self.marks.rows.as_slice(), timing, &mut self.found).min(least)
+    }
+
+    /// Appends what it has found up to this offset to `due`, in order, and keeps the rest.
+    #[cfg(feature = "rayon")]
+    pub fn finish_until(&mut self, kernel: Kernel, offset: u64, due: &mut Vec<Due>) {
+        #[cfg(feature = "profiling")]
+        profiling::scope!("hecs_wait::order");
+        self.early.clear();
+        self.early.extend(self.found.extract_if(.., |due| due.offset <= offset));
+        self.sorter.sort(kernel, &mut self.early, due);
+    }
+
+    /// What `finish_until` has kept. It must be emptied before the next sweep.
+    #[cfg(feature = "rayon")]
+    pub fn rest(&mut self) -> &mut Vec<Due> {
+        &mut self.found
     }
 
     /// Appends all that it has found to `due`, in order.

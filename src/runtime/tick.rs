@@ -126,6 +126,9 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
             RowKey::Timer(id) => expiry::take_turns(scope, core, borrowed, (id, due.order())),
             RowKey::Wait(id) => {
                 let Some(target) = rt.waits.take_turn(id, due.order(), &mut rt.timeline) else {
+                    if due.row == Due::PLACEHOLDER {
+                        admit_later_rows(rt);
+                    }
                     continue;
                 };
                 match target.sequence() {
@@ -146,6 +149,13 @@ fn prefetch_and_pop(scope: &Scope<'_>, rt: &mut Runtime, next: &mut Due) -> bool
     rt.run.set_depth(depth);
     *next = due;
     true
+}
+
+/// A parallel sweep leaves the rows of the later part of the frame to be sorted during the first turns.
+#[cold]
+fn admit_later_rows(rt: &mut Runtime) {
+    rt.due.fill_placeholder(|swept| rt.sweeper.take_later(swept));
+    prefetch::first_turns(rt);
 }
 
 /// Leaves time at the start of the next frame, and reports what the tick has shown.

@@ -26,7 +26,7 @@ pub(crate) struct DueQueue {
     taken: usize,
     /// Waits for one tick, in creation order. They are so many that they skip the sweep.
     next_tick: Vec<Due>,
-    /// The frame waits that the sweep found, while `next_tick` is merged with them.
+    /// The frame waits that the sweep found, while other entries are put among or before them.
     counted: Vec<Due>,
     /// Rows that were made in this tick and fall due in it.
     added: BinaryHeap<Reverse<Added>>,
@@ -148,6 +148,15 @@ impl DueQueue {
         let due = *self.swept.get(self.taken)?;
         self.taken += 1;
         Some(due)
+    }
+
+    /// Lets `append` give the entries that a placeholder, which has just been taken, stood for.
+    pub fn fill_placeholder(&mut self, append: impl FnOnce(&mut Vec<Due>)) {
+        self.counted.clear();
+        self.counted.extend(self.swept.drain(self.taken..));
+        append(&mut self.swept);
+        self.swept.extend_from_slice(&self.counted);
+        (self.window_end, self.plain_end) = (0, 0);
     }
 
     /// Ends a tick, all of whose entries have been taken.

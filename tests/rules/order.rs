@@ -259,3 +259,34 @@ fn the_checksum_is_off_until_asked_for_and_then_starts_afresh() {
     game.set_checksum(false);
     assert_eq!(game.checksum(), None);
 }
+
+#[test]
+fn o5_a_crowded_frame_is_the_same_when_another_thread_sorts_its_later_part() {
+    struct Pulse;
+
+    let traces = [Sweep::Serial, Sweep::Parallel].map(|sweep| {
+        let (mut game, mut rng) = (Game::new(), fastrand::Rng::with_seed(1));
+        game.set_sweep(sweep);
+        game.on_expiry::<Pulse>(|_, _, entity| note(entity.id()));
+        for number in 0..3_000 {
+            let (entity, span) = (game.entity(), ms(rng.u64(4..=80)));
+            let timer = game.repeating::<Pulse>(entity, ms(rng.u64(40..=80)));
+            game.start(async move |cx| {
+                loop {
+                    // Some waits are made within the frame, and some timers lose their turns.
+                    cx.seconds(if number % 20 == 0 { span } else { span + ms(40) }).await;
+                    note(-number);
+                    match number % 50 {
+                        1 => cx.commands().restart(&timer),
+                        2 => cx.frames(1).await,
+                        3 => cx.frames(2).await,
+                        _ => {}
+                    }
+                }
+            });
+        }
+        game.ticks(12, ms(80));
+        timeline()
+    });
+    assert!(traces[0].len() > 12 * 6_000 && traces[0] == traces[1]);
+}

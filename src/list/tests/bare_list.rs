@@ -112,5 +112,8 @@ impl BareList {
             &frame,
             &mut self.due,
         );
+        if self.due.pop_if(|due| due.row == Due::PLACEHOLDER).is_some() {
+            self.sweeper.take_later(&mut self.due);
+        }
     }
 }

@@ -28,6 +28,17 @@ fn due_rows_come_by_moment_and_then_frame_waits_by_age() {
 }
 
 #[test]
+fn what_a_placeholder_stood_for_comes_before_frame_waits_and_among_added_rows() {
+    let mut queue = DueQueue::default();
+    let placeholder = Due { stamp: 0, ..due(Due::PLACEHOLDER, 20) };
+    queue.swept_mut().extend([due(1, 10), placeholder, due(2, AFTER_TIMED)]);
+    queue.add(due(4, 20), 1);
+    assert_eq!([(); 2].map(|()| queue.pop().unwrap().0.row), [1, Due::PLACEHOLDER]);
+    queue.fill_placeholder(|swept| swept.extend([due(3, 20), due(5, 30)]));
+    assert_eq!(drain(&mut queue), [(3, 0), (4, 1), (5, 0), (2, 0)]);
+}
+
+#[test]
 fn a_revoked_row_has_only_the_turns_that_it_was_given_since() {
     let mut queue = DueQueue::default();
     queue.swept_mut().extend([due(1, 10), due(2, 20)]);
