@@ -137,3 +137,13 @@ fn e3_dropping_the_scheduler_discards_defers_and_starts() {
     drop(game);
     assert_eq!(notes(), ["destructor"]);
 }
+
+#[test]
+fn e4_of_two_defers_that_panic_between_sequences_the_first_is_raised() {
+    let mut game = Game::new();
+    let defers = made_in_sequence(&mut game, |cx| {
+        ["first", "second"].map(|name| cx.defer(move |_| panic!("{name}")))
+    });
+    drop(defers);
+    assert_eq!(panic_message(|| game.frames(1)), "first");
+}

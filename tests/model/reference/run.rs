@@ -140,7 +140,10 @@ fn expire(timer: usize, kind: TimerKind) {
 /// E3.
 fn clean_up() {
     loop {
-        contain(run_defers);
+        // One at a time, so that a panic is reported before the next can panic (E4).
+        while let Some(undo) = next_defer() {
+            contain(|| lend(undo));
+        }
         let Some(sequence) = state(|state| state.to_drop.pop_front()) else { return };
         drop_future(sequence);
     }
@@ -210,12 +213,14 @@ pub fn try_with<R>(use_world: impl FnOnce() -> R) -> Option<R> {
     if !state(|state| state.can_lend_world()) {
         return None;
     }
+    let _afterwards = on_drop(run_defers);
+    Some(lend(use_world))
+}
+
+fn lend<R>(use_world: impl FnOnce() -> R) -> R {
     state(|state| state.is_world_lent = true);
-    let _give_back = on_drop(|| {
-        state(|state| state.is_world_lent = false);
-        run_defers();
-    });
-    Some(use_world())
+    let _give_back = on_drop(|| state(|state| state.is_world_lent = false));
+    use_world()
 }
 
 pub fn defer(undo: Box<dyn FnOnce()>) {
@@ -225,10 +230,12 @@ pub fn defer(undo: Box<dyn FnOnce()>) {
     }
 }
 
+fn next_defer() -> Option<Box<dyn FnOnce()>> {
+    state(|state| (state.is_inside && state.can_lend_world()).then(|| state.defers.pop_front())?)
+}
+
 fn run_defers() {
-    if state(|state| state.is_inside && state.can_lend_world())
-        && let Some(undo) = state(|state| state.defers.pop_front())
-    {
+    if let Some(undo) = next_defer() {
         // Giving the world back runs the next one.
         try_with(undo);
     }
