@@ -293,8 +293,7 @@ impl<S: GameState> Scheduler<S> {
         poll::refuse_nesting();
         let key = launch::insert(&self.core, Ownership::Detached, body);
         owners::give_spawned(&mut self.core.runtime(), state.world(), key, (owner, is_plain));
-        self.run_from(state, key);
-        self.core.panics.raise_first();
+        self.run_inserted::<()>(state, key);
         owner
     }
 

@@ -55,7 +55,8 @@ pub(crate) trait Timing: Sync {
     fn plain_start(&self, lane: Lane) -> Option<u64>;
 }
 
-/// A row that has fallen due. The list orders these, and leaves the last two fields to the caller.
+/// A row that has fallen due. The list orders these by the first two fields, and [`Row::due`] fills in
+/// all four.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Due {
     /// Real time into the frame.

@@ -96,8 +96,8 @@ pub(super) fn canceller(inbox: &Arc<Inbox>, key: Key) -> Waker {
     Arc::new(Canceller(Arc::clone(inbox), key)).into()
 }
 
-/// Forgets that a timer was dropped, if it was and nothing else has happened. The caller then acts
-/// on that. Returns whether it did.
+/// If this timer's drop is the only ending that has been posted, takes it for the caller to act on.
+/// Returns whether it did.
 #[inline(always)]
 pub(super) fn claim_dropped_timer(core: &Core, rt: &Runtime, id: TimerId) -> bool {
     let local = &core.local_endings;

@@ -1,11 +1,6 @@
-//! A timer's turn (T9). `expire` is the whole of it. The two usual cases, a lifetime and a timer that
-//! only repeats, each have a short cut with the same outcome.
+//! A timer's turn (T9).
 
-use std::{
-    cell::RefMut,
-    panic::{AssertUnwindSafe, catch_unwind},
-    thread,
-};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use hecs::{Entity, World};
 
@@ -32,24 +27,31 @@ pub(super) fn take_turns<'a>(
 ) -> Borrowed<'a> {
     let Ok(mut world) = scope.world() else { return borrowed };
     loop {
-        if let Some(entity) = try_begin_lifetime(&mut borrowed, turn) {
+        let id = turn.0;
+        if let Some((kind, entity)) = list(&mut borrowed, turn, &world) {
+            let TimerCode { has_handlers, mut despawns } = borrowed.timer_kinds.code(kind);
             drop(borrowed);
-            let despawned = despawn(&mut world, entity);
-            // Not `Core::runtime`, which would hear of the timer's drop the long way.
-            borrowed = core.runtime.borrow_mut();
-            if !matches!(despawned, Ok(true))
-                || !events::claim_dropped_timer(core, &borrowed, turn.0)
+            if has_handlers {
+                drop(world);
+                run_handlers(scope, kind, entity);
+                // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
+                despawns &= !core.runtime().timers.is_retired(id);
+                let Ok(again) = scope.world() else { return core.runtime() };
+                world = again;
+            }
+            if despawns
+                && let Err(payload) = catch_unwind(AssertUnwindSafe(|| world.despawn(entity)))
             {
                 drop(world);
-                return end_unusual_lifetime(core, borrowed, (turn.0, entity), despawned);
+                panics::report_caught(core, payload);
+                return core.runtime();
             }
-            borrowed.timers.mark_unlisted(turn.0);
-            timers::remove(&mut borrowed, turn.0);
+            if !has_handlers {
+                try_free_lifetime(core, kind, id);
+            }
+            borrowed = core.runtime();
         } else {
-            match expire(scope, core, (borrowed, world), turn) {
-                (rt, Some(again)) => (borrowed, world) = (rt, again),
-                (rt, None) => return rt,
-            }
+            repeat_those_that_follow(&mut borrowed, &world);
         }
         let rt = &mut *borrowed;
         let Some(next) = peek(rt).filter(|_| !rt.run.has_actions()) else { return borrowed };
@@ -70,36 +72,6 @@ fn peek(rt: &Runtime) -> Option<Turn> {
 fn take_peeked(rt: &mut Runtime) {
     rt.due.take_plain();
     prefetch::next_turn_among_timers(rt);
-}
-
-/// Returns the world too, unless a panic has been reported or it cannot be had.
-#[inline(never)]
-fn expire<'a, 'w>(
-    scope: &'w Scope<'_>,
-    core: &'a Core,
-    (mut rt, mut world): (Borrowed<'a>, RefMut<'w, World>),
-    turn: Turn,
-) -> (Borrowed<'a>, Option<RefMut<'w, World>>) {
-    let Some((kind, entity)) = list(&mut rt, turn, &world) else {
-        repeat_those_that_follow(&mut rt, &world);
-        return (rt, Some(world));
-    };
-    let TimerCode { has_handlers, mut despawns } = rt.timer_kinds.code(kind);
-    drop(rt);
-    if has_handlers {
-        drop(world);
-        run_handlers(scope, kind, entity);
-        // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
-        despawns &= !core.runtime().timers.is_retired(turn.0);
-        let Ok(again) = scope.world() else { return (core.runtime(), None) };
-        world = again;
-    }
-    if despawns && let Err(payload) = despawn(&mut world, entity) {
-        drop(world);
-        panics::report_caught(core, payload);
-        return (core.runtime(), None);
-    }
-    (core.runtime(), Some(world))
 }
 
 /// Lists a timer, and begins its next period. Returns its kind and entity if the game's code is to
@@ -143,12 +115,6 @@ fn run_handlers(scope: &Scope<'_>, kind: KindId, entity: Entity) {
     }
 }
 
-/// Yields whether the entity was there, unless one of its destructors panics.
-#[inline(always)]
-fn despawn(world: &mut World, entity: Entity) -> thread::Result<bool> {
-    catch_unwind(AssertUnwindSafe(|| world.despawn(entity).is_ok()))
-}
-
 /// Takes the next turns, for as long as each only lists a timer and begins its next period. None of
 /// the game's code runs at their moments, so time need not move.
 #[inline(never)]
@@ -165,31 +131,15 @@ fn repeat_those_that_follow(rt: &mut Runtime, world: &World) {
     }
 }
 
-/// Takes the turn of a timer that does nothing but despawn its entity, and returns that. The timer is
-/// not listed, since it is about to be dropped.
+/// If a lifetime's despawn has done nothing but drop that timer, takes it off the list again. Its row
+/// is then free at once, and is still in the cache when the next timer gets it.
 #[inline(always)]
-fn try_begin_lifetime(rt: &mut Runtime, turn: Turn) -> Option<Entity> {
-    let only_despawns = |site| rt.checksum.is_none() && rt.timer_kinds.only_despawns(site);
-    rt.timers.try_take_only_turn(turn, &mut rt.timeline, only_despawns)
-}
-
-/// For a despawn that has done more or less than drop the timer: leaves all as `expire` would have.
-#[inline(never)]
-fn end_unusual_lifetime<'a>(
-    core: &'a Core,
-    mut rt: Borrowed<'a>,
-    (id, entity): (TimerId, Entity),
-    despawned: thread::Result<bool>,
-) -> Borrowed<'a> {
-    if let Ok(false) = despawned {
-        stop(&mut rt, id, entity);
-    } else {
-        let kind = rt.timer_kinds.of_site(rt.timers.site(id));
-        rt.timer_kinds.list(kind, id, entity);
+fn try_free_lifetime(core: &Core, kind: KindId, id: TimerId) {
+    // Not `Core::runtime`, which would keep the row until the next tick.
+    let rt = &mut *core.runtime.borrow_mut();
+    if rt.timer_kinds.expired(kind).len() == 1 && events::claim_dropped_timer(core, rt, id) {
+        rt.timer_kinds.clear_expired_of(kind);
+        rt.timers.mark_unlisted(id);
+        timers::remove(rt, id);
     }
-    drop(rt);
-    if let Err(payload) = despawned {
-        panics::report_caught(core, payload);
-    }
-    core.runtime()
 }

@@ -29,15 +29,14 @@ pub(crate) fn attach(rt: &mut Runtime, world: &mut World, key: Key) {
     lifecycle::mark_attached(rt, key.index);
 }
 
-/// Gives a new sequence an owner that has just been spawned, and lets go of its handle. If the bundle
-/// [`is_plain`], and nothing else is unusual, it also does what `attach` would, without the look-ups.
+/// Gives a new sequence an owner that has just been spawned. If the bundle [`is_plain`], and nothing
+/// else is unusual, it also does what `attach` would, without the look-ups.
 pub(crate) fn give_spawned(
     rt: &mut Runtime,
     world: &mut World,
     key: Key,
     (owner, is_plain): (Entity, bool),
 ) {
-    rt.sequences.try_detach(key.index);
     if is_plain
         && !rt.run.has_actions()
         && rt.guards.on(owner).is_none()

@@ -48,7 +48,7 @@ pub(super) fn next_turn(rt: &Runtime) {
     }
 }
 
-/// The same, where the turns ahead may well be those of a few timers, which need nothing.
+/// The same, unless only a few timers are due. Their rows are still cached from the sweep.
 #[inline(always)]
 pub(super) fn next_turn_among_timers(rt: &Runtime) {
     if rt.due.has_many() || rt.sequences.live() > 0 {
@@ -56,7 +56,6 @@ pub(super) fn next_turn_among_timers(rt: &Runtime) {
     }
 }
 
-/// A timer's is the first sequence. Fetching that again and again costs less than a branch would.
 #[inline(always)]
 fn sequence_of(due: &Due) -> SequenceIndex {
     SequenceIndex::new(due.hint)

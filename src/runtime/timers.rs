@@ -1,4 +1,4 @@
-//! Makes, lists and removes timers.
+//! Makes and removes timers, and reads the lists of those that have expired.
 
 use std::any::Any;
 

@@ -92,13 +92,6 @@ impl TimerKinds {
         self.entries[id.index()].code
     }
 
-    /// Whether all that a timer from this site does is despawn its entity.
-    #[inline]
-    pub fn only_despawns(&self, site: SiteId) -> bool {
-        let code = self.code(self.of_site(site));
-        code.despawns && !code.has_handlers
-    }
-
     /// The kind that a site makes, if it makes timers and they despawn their entities.
     #[inline]
     pub fn despawning(&self, site: SiteId) -> Option<&TimerKind> {
@@ -136,6 +129,11 @@ impl TimerKinds {
 
     pub fn ids(&self) -> impl Iterator<Item = KindId> + use<> {
         (0..self.entries.len() as u32).map(Id::new)
+    }
+
+    #[inline]
+    pub fn clear_expired_of(&mut self, id: KindId) {
+        self.entries[id.index()].expired.clear();
     }
 
     pub fn clear_expired(&mut self) {

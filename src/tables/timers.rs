@@ -52,6 +52,7 @@ impl list::Row for TimerRow {
 
     #[inline]
     fn due(&self, index: u32, offset: u64) -> Due {
+        // The hint is for prefetching a sequence. Fetching the first in vain costs less than a branch.
         Due { offset, stamp: { self.head.stamp }.0, row: index | TIMER_BIT, hint: 0 }
     }
 }
@@ -250,26 +251,6 @@ impl Timers {
         let tested = usual | Flags::WATCHED | Flags::EXTENDED;
         let period = |row: &TimerRow| (row.head.flags & tested == usual).then_some(row.span);
         self.rows.try_repeat(turn, timeline, period, |row| list(row.entity, row.head.site))
-    }
-
-    /// Does what `take_turn` and `expire` would for a timer that falls due for the first and last
-    /// time and that nothing watches, if `accept` agrees. Returns its entity.
-    #[inline(always)]
-    pub fn try_take_only_turn(
-        &mut self,
-        (id, order): (TimerId, Order),
-        timeline: &mut Timeline,
-        accept: impl FnOnce(SiteId) -> bool,
-    ) -> Option<Entity> {
-        let head = &self.rows.get(id)?.head;
-        let unusual =
-            Flags::ENDLESS | Flags::COUNTED | Flags::WATCHED | Flags::EXTENDED | Flags::LISTED;
-        if head.flags.intersects(unusual) || !accept(head.site) {
-            return None;
-        }
-        let row = self.rows.take_turn(id, order, timeline)?;
-        row.head.flags.insert(Flags::LISTED);
-        Some(row.entity)
     }
 
     /// No list of expired timers names this one after all, so `remove` may free its row at once.

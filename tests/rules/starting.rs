@@ -136,6 +136,16 @@ fn spawn_makes_an_entity_that_owns_the_sequence() {
 }
 
 #[test]
+fn spawn_drops_an_early_result_after_running_what_the_body_started() {
+    let mut game = Game::new();
+    game.scheduler.spawn(&mut game.world, (), async |cx| {
+        cx.start(async |_| note("child"));
+        NoteOnDrop("result")
+    });
+    assert_eq!(notes(), ["child", "drop result"]);
+}
+
+#[test]
 fn with_owner_reads_and_writes_the_owners_components() {
     let mut game = Game::new();
     let owner = game.world.spawn((1_u32, 10_u8));

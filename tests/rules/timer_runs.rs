@@ -1,11 +1,11 @@
 //! Timers that fall due one after another, with no sequence between them. Most need no more than a
 //! despawn or their next period, and the odd one among them must still get all that it is owed.
 
-use std::time::Duration;
+use std::{cell::RefCell, time::Duration};
 
 use fastrand::Rng;
 use hecs::{Entity, EntityBuilder};
-use hecs_wait::{Clock, Lifetime, Signal, TimeScale, Timer};
+use hecs_wait::{Clock, Commands, Lifetime, Signal, TimeScale, Timer};
 
 use crate::support::*;
 
@@ -204,4 +204,29 @@ fn o1_thousands_of_lifetimes_and_sequences_in_one_tick_keep_their_order() {
     expected.sort_by_key(|&number| spans[number]);
     assert!(notes().into_iter().eq(expected.iter().map(usize::to_string)));
     assert_eq!((game.world.len(), game.counts()), (0, (0, 0)));
+}
+
+#[test]
+fn t9_a_lifetime_is_listed_before_its_despawn() {
+    thread_local!(static COMMANDS: RefCell<Option<Commands>> = const { RefCell::new(None) });
+
+    let mut game = Game::new();
+    COMMANDS.set(Some(game.scheduler.commands()));
+    let count = || note(COMMANDS.take().unwrap().expired::<Lifetime>().count());
+    let entity = game.world.spawn((OnDrop(count),));
+    let _timer = game.timer::<Lifetime>(entity, ms(10));
+    game.tick(ms(10));
+    assert_eq!(notes(), ["1"]);
+}
+
+#[test]
+fn a_lifetime_whose_entity_is_gone_leaves_the_world_alone() {
+    let mut game = Game::new();
+    let entity = game.entity();
+    let _timer = game.timer::<Lifetime>(entity, ms(10));
+    game.despawn(entity);
+    // Even a despawn that fails would make this a real entity.
+    game.world.reserve_entity();
+    game.tick(ms(10));
+    assert!(game.world.is_empty());
 }
