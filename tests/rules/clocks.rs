@@ -138,6 +138,14 @@ fn t2_only_a_scale_of_zero_stops_a_clock() {
 }
 
 #[test]
+fn t2_a_scale_counts_as_just_under_2_to_the_32_at_most() {
+    let mut game = Game::new();
+    game.set_time_scale(f32::MAX);
+    game.tick(Duration::from_nanos(1));
+    assert_eq!(game.elapsed(Clock::Game), Duration::from_nanos((1 << 32) - 1));
+}
+
+#[test]
 fn t3_waits_on_different_clocks_are_ordered_by_real_time() {
     let mut game = Game::new();
     game.tick(ms(1000));

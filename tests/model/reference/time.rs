@@ -26,10 +26,10 @@ pub fn is_valid(scale: f32) -> bool {
     scale.is_finite() && scale >= 0.0
 }
 
-/// Only zero stops a clock.
+/// Only zero stops a clock, and no scale exceeds 2³².
 pub fn rate(scale: f32, guards: impl Iterator<Item = f32>) -> u128 {
     let product = guards.fold(f64::from(scale), |product, factor| product * f64::from(factor));
-    ((product * ONE as f64).round() as u128).max((product > 0.0).into())
+    ((product * ONE as f64).round() as u128).clamp((product > 0.0).into(), ONE * ONE - 1)
 }
 
 #[derive(Clone, Copy, PartialEq)]
