@@ -102,13 +102,14 @@ impl Churn {
 }
 
 fn assert_flat_memory(frames: usize) {
-    const WARM_UP_FRAMES: usize = 4_000;
-    // A rare peak may still double a small table. A leak of a byte a frame does not fit.
+    // A rare peak may still double a small table, at a frame that depends on the table's hash seed.
+    // In the long run, a leak of one byte in 500 frames does not fit.
     const ALLOWED_BYTES: u64 = 16 * 1024;
 
     let whole_life = allocation_counter::measure(|| {
         let mut churn = Churn::new();
-        (0..WARM_UP_FRAMES).for_each(|_| churn.frame());
+        // A longer run meets higher peaks, so it also warms up for longer.
+        (0..frames / 2).for_each(|_| churn.frame());
         (churn.resumes, churn.expiries) = (0, 0);
         let heap = allocation_counter::measure(|| (0..frames).for_each(|_| churn.frame()));
         assert!(heap.bytes_max < ALLOWED_BYTES, "the heap grew: {heap:?}");
