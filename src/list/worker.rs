@@ -58,6 +58,10 @@ fn gather<R: Row>(
     due.extend(hits.iter().map(move |&index| {
         ahead.next().into_iter().for_each(fetch);
         let row = &rows[index as usize];
+        if !size_of::<R>().is_power_of_two() {
+            // The row may run into the next cache line, which its turn will read.
+            prefetch_index(rows, index as usize + 1);
+        }
         disarm(index);
         if row.deadline() > horizon {
             *early = true;

@@ -31,8 +31,8 @@ impl LocalEndings {
     }
 
     #[inline(always)]
-    fn push(&self, ending: Ending) {
-        if self.has_any() { self.push_more(ending) } else { self.first.set(Some(ending)) }
+    fn push(&self, ending: impl FnOnce() -> Ending) {
+        if self.has_any() { self.push_more(ending()) } else { self.first.set(Some(ending())) }
     }
 
     #[inline(never)]
@@ -61,11 +61,12 @@ fn with_running_core(inbox: &Inbox, run: impl FnOnce(Option<&Core>)) {
     });
 }
 
+/// The ending is built in its place. Copying one that has just been written field by field stalls.
 #[inline(always)]
-pub(super) fn post(inbox: &Inbox, ending: Ending) {
+pub(super) fn post(inbox: &Inbox, ending: impl FnOnce() -> Ending) {
     with_running_core(inbox, |core| match core {
         Some(core) => core.local_endings.push(ending),
-        None => inbox.post_ending(ending),
+        None => inbox.post_ending(ending()),
     });
 }
 
@@ -89,7 +90,7 @@ pub(super) fn canceller(inbox: &Arc<Inbox>, key: Key) -> Waker {
 
     impl Wake for Canceller {
         fn wake(self: Arc<Self>) {
-            post(&self.0, Ending::Sequence(self.1));
+            post(&self.0, || Ending::Sequence(self.1));
         }
     }
 

@@ -32,7 +32,7 @@ impl Hook {
 impl Drop for Hook {
     #[inline]
     fn drop(&mut self) {
-        events::post(&self.inbox, Ending::Owner(self.id, self.number));
+        events::post(&self.inbox, || Ending::Owner(self.id, self.number));
     }
 }
 

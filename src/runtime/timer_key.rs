@@ -38,6 +38,6 @@ impl Drop for TimerKey {
     fn drop(&mut self) {
         let (id, generation) =
             (TimerId::new(self.0.number()), TimerGeneration(self.0.generation()));
-        events::post(self.0.shared(), Ending::Timer(id, generation));
+        events::post(self.0.shared(), || Ending::Timer(id, generation));
     }
 }
