@@ -21,8 +21,8 @@ use super::{
 };
 
 /// `Auto` goes parallel from this much work, counted in blocks to read. Below it, a whole tick gains
-/// nothing.
-const CROSSOVER: usize = 1_500;
+/// little at best, and loses when a thread is slow to wake.
+const CROSSOVER: usize = 2_500;
 
 /// What reaching a page adds to the work of its blocks. It mostly misses the caches.
 const PAGE_WORK: usize = 2;

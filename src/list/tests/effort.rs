@@ -69,7 +69,7 @@ mod threads {
         let has_cores = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
         assert!(!calls_rayon(Sweep::Auto, 5_000, 1));
         assert!(!calls_rayon(Sweep::Auto, 90_000, 64));
-        assert!(!calls_rayon(Sweep::Auto, 200_000, 200));
+        assert!(!calls_rayon(Sweep::Auto, 200_000, 100));
         assert_eq!(calls_rayon(Sweep::Auto, 200_000, 64), has_cores);
     }
 
