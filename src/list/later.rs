@@ -1,7 +1,10 @@
 //! Has another thread sort the rows of the later part of a frame, while the caller deals with the
 //! earlier ones.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{
+    mem,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+};
 
 use rayon::ThreadPool;
 
@@ -12,7 +15,7 @@ pub(super) struct LaterRows(Arc<Mutex<Job>>);
 
 #[derive(Default)]
 struct Job {
-    /// Sorting empties it.
+    /// Borrowed from `fill` to `take`. Sorting empties it.
     found: Vec<Due>,
     sorter: Sorter,
     sorted: Vec<Due>,
@@ -31,9 +34,16 @@ impl Job {
 
 impl LaterRows {
     /// Takes the rows of these lists, leaving them empty. Returns how many there are.
-    pub fn fill<'a>(&self, lists: impl Iterator<Item = &'a mut Vec<Due>>) -> usize {
+    ///
+    /// They are collected in the buffer of `lent`, which `take` gives back.
+    pub fn fill<'a>(
+        &self,
+        lent: &mut Vec<Due>,
+        others: impl Iterator<Item = &'a mut Vec<Due>>,
+    ) -> usize {
         let found = &mut Job::lock(&self.0).found;
-        lists.for_each(|list| found.append(list));
+        *found = mem::take(lent);
+        others.for_each(|list| found.append(list));
         found.len()
     }
 
@@ -43,10 +53,11 @@ impl LaterRows {
     }
 
     /// Appends the rows to `due`, in order. If no thread has begun to sort them, this one does.
-    pub fn take(&self, kernel: Kernel, due: &mut Vec<Due>) {
+    pub fn take(&self, kernel: Kernel, lent: &mut Vec<Due>, due: &mut Vec<Due>) {
         let mut job = Job::lock(&self.0);
         job.sort(kernel);
         due.append(&mut job.sorted);
+        *lent = mem::take(&mut job.found);
     }
 }
 
@@ -66,17 +77,19 @@ mod tests {
         for is_early in [false, true, false] {
             let (release, released) = mpsc::channel::<()>();
             pool.spawn(move || _ = released.recv());
-            let mut lists = [vec![due(3), due(1)], vec![due(2)]];
-            assert_eq!(later.fill(lists.iter_mut()), 3);
-            assert!(lists.iter().all(Vec::is_empty));
+            let (mut lent, mut others) = (Vec::with_capacity(50), [vec![due(2)]]);
+            lent.extend([due(3), due(1)]);
+            assert_eq!(later.fill(&mut lent, others.iter_mut()), 3);
+            assert!(lent.is_empty() && others[0].is_empty());
             later.sort_on(&pool, Kernel::Scalar);
             if is_early {
                 release.send(()).unwrap();
                 pool.install(|| {});
             }
             let mut taken = Vec::new();
-            later.take(Kernel::Scalar, &mut taken);
+            later.take(Kernel::Scalar, &mut lent, &mut taken);
             assert_eq!(taken, [1, 2, 3].map(due));
+            assert_eq!((lent.len(), lent.capacity()), (0, 50));
         }
     }
 }

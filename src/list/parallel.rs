@@ -56,7 +56,7 @@ pub(super) struct ParallelSweeper {
     pub pool: Option<&'static ThreadPool>,
     /// The caller's first.
     shares: Vec<Share>,
-    pub later: LaterRows,
+    later: LaterRows,
 }
 
 /// What one thread found.
@@ -142,15 +142,22 @@ impl ParallelSweeper {
             _ => merge_shares(shares, due),
         }
         if shares.iter_mut().any(|share| !share.worker.rest().is_empty()) {
-            let count = self.later.fill(shares.iter_mut().map(|share| share.worker.rest()));
+            let (caller, helpers) = shares.split_at_mut(1);
+            let others = helpers.iter_mut().map(|share| share.worker.rest());
+            let count = self.later.fill(caller[0].worker.rest(), others);
             // If no thread has helped, the cores are busy.
             if count >= MANY_LATER && shares.len() > 1 {
                 self.later.sort_on(pool, kernel);
                 due.push(Due { offset: last_early + 1, stamp: 0, row: Due::PLACEHOLDER, hint: 0 });
             } else {
-                self.later.take(kernel, due);
+                self.take_later(kernel, due);
             }
         }
+    }
+
+    /// Appends the rows of the later part of the frame to `due`, in order.
+    pub fn take_later(&mut self, kernel: Kernel, due: &mut Vec<Due>) {
+        self.later.take(kernel, self.shares[0].worker.rest(), due);
     }
 }
 

@@ -131,7 +131,7 @@ impl Sweeper {
     /// Appends the rows that the last sweep left a placeholder for, in order.
     pub fn take_later(&mut self, _due: &mut Vec<Due>) {
         #[cfg(feature = "rayon")]
-        self.parallel.later.take(self.kernel, _due);
+        self.parallel.take_later(self.kernel, _due);
     }
 
     pub fn shrink_to_fit(&mut self) {

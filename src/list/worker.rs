@@ -83,8 +83,6 @@ fn gather<R: Row>(
 pub(super) struct Worker {
     marks: Marks,
     found: Vec<Due>,
-    #[cfg(feature = "rayon")]
-    early: Vec<Due>,
     sorter: Sorter,
 }
 
@@ -100,9 +98,13 @@ impl Worker {
     pub fn finish_until(&mut self, kernel: Kernel, offset: u64, due: &mut Vec<Due>) {
         #[cfg(feature = "profiling")]
         profiling::scope!("hecs_wait::order");
-        self.early.clear();
-        self.early.extend(self.found.extract_if(.., |due| due.offset <= offset));
-        self.sorter.sort(kernel, &mut self.early, due);
+        let start = due.len();
+        due.extend(self.found.extract_if(.., |due| due.offset <= offset));
+        // The room that those rows have left is the sort's scratch space.
+        let kept = self.found.len();
+        self.found.extend(due.drain(start..));
+        self.sorter.sort(kernel, &mut self.found[kept..], due);
+        self.found.truncate(kept);
     }
 
     /// What `finish_until` has kept. It must be emptied before the next sweep.
