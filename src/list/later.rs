@@ -15,7 +15,7 @@ pub(super) struct LaterRows(Arc<Mutex<Job>>);
 
 #[derive(Default)]
 struct Job {
-    /// Borrowed from `fill` to `take`. Sorting empties it.
+    /// The caller's buffer, kept between `fill` and `take`. Sorting empties it.
     found: Vec<Due>,
     sorter: Sorter,
     sorted: Vec<Due>,

@@ -23,7 +23,12 @@ impl Sorter {
     pub fn sort(&mut self, kernel: Kernel, rows: &mut [Due], sorted: &mut Vec<Due>) {
         let start = sorted.len();
         sorted.extend_from_slice(rows);
-        let (sorted, copy) = (&mut sorted[start..], rows);
+        self.sort_in_place(kernel, &mut sorted[start..], rows);
+    }
+
+    /// Puts `sorted` in order. `copy` must begin equal to it, and is used as scratch space.
+    pub fn sort_in_place(&mut self, kernel: Kernel, sorted: &mut [Due], copy: &mut [Due]) {
+        debug_assert!(sorted == copy);
         if sorted.len() > CROWD {
             if try_shortcut(sorted) {
                 return;

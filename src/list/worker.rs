@@ -102,8 +102,8 @@ impl Worker {
         due.extend(self.found.extract_if(.., |due| due.offset <= offset));
         // The room that those rows have left is the sort's scratch space.
         let kept = self.found.len();
-        self.found.extend(due.drain(start..));
-        self.sorter.sort(kernel, &mut self.found[kept..], due);
+        self.found.extend_from_slice(&due[start..]);
+        self.sorter.sort_in_place(kernel, &mut due[start..], &mut self.found[kept..]);
         self.found.truncate(kept);
     }
 
