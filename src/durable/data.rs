@@ -22,7 +22,7 @@ pub trait Data: Serialize + DeserializeOwned + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned + 'static> Data for T {}
 
-/// Most journals fit without an allocation.
+/// Inline up to a size that most journals stay under.
 pub(super) type Bytes = SmallVec<[u8; 24]>;
 
 struct Append<'a>(&'a mut Bytes);
@@ -38,7 +38,7 @@ impl Flavor for Append<'_> {
 
     #[inline(always)]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        // Most are numbers, for which a call of `memcpy` costs more than it saves.
+        // Most slices are the few bytes of a number, for which a call of `memcpy` costs more than it saves.
         if bytes.len() <= 8 {
             bytes.iter().for_each(|&byte| self.0.push(byte));
         } else {
@@ -85,7 +85,7 @@ pub(super) fn decode<T: Data>(bytes: &[u8]) -> Option<T> {
     }
 }
 
-/// Zero, `false`, `None`, an empty list or the first variant, if `T` has such a value.
+/// Zero, `false`, `None`, an empty collection or the first variant, if `T` has such a value.
 pub(super) fn zero<T: Data>() -> Option<T> {
     postcard::from_bytes(&[0; 1024]).ok()
 }
@@ -110,7 +110,7 @@ pub(super) fn take_number(bytes: &mut &[u8]) -> Option<u64> {
     Some(number)
 }
 
-/// Appends what `write` does, with its length in front.
+/// Appends the bytes that `write` produces, with their length in front.
 #[inline]
 pub(super) fn push_sized(bytes: &mut Bytes, write: impl FnOnce(&mut Bytes)) {
     let start = bytes.len();

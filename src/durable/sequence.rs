@@ -1,6 +1,7 @@
 //! A durable sequence's record while its future runs, and how that future is polled and replayed.
 
 use std::{
+    any::type_name,
     cell::{Cell, RefCell, RefMut},
     mem::{self, ManuallyDrop},
     panic::resume_unwind,
@@ -13,15 +14,14 @@ use std::{
 use prefetch_index::prefetch_index;
 
 use super::{
-    bodies::BodyId,
-    journal::{Cursor, Journal},
-    record::{CallId, JournalId, Record},
+    Data, data,
+    journal::{BodyId, CallId, Cursor, Journal, JournalId, Record},
 };
 use crate::{base::site::Caller, tables::Key};
 
 thread_local! {
-    /// The sequence that is being polled or dropped. It is empty when a thread ends, so it needs no
-    /// destructor, and stays usable in those of other thread-locals.
+    /// The sequence that is being polled or dropped. This is `None` when a thread ends, so it needs
+    /// no destructor. Without one, the destructors of other thread-locals can still use it.
     static CURRENT: ManuallyDrop<RefCell<Option<Rc<Sequence>>>> =
         const { ManuallyDrop::new(RefCell::new(None)) };
 }
@@ -40,12 +40,18 @@ pub(super) enum Mode {
     Discarded,
 }
 
-/// The payload of the unwinding that ends a replay which has left its record. It says how.
+/// The panic payload that ends a replay which no longer matches its record. It says what differs.
 pub(super) struct Divergence(pub String);
 
 #[cold]
 pub(super) fn diverge(how: impl Into<String>) -> ! {
     resume_unwind(Box::new(Divergence(how.into())))
+}
+
+#[inline]
+pub(super) fn decode_or_diverge<T: Data>(bytes: &[u8]) -> T {
+    data::decode(bytes)
+        .unwrap_or_else(|| diverge(format!("what it recorded is not a `{}`", type_name::<T>())))
 }
 
 #[derive(Default)]
@@ -58,9 +64,9 @@ pub(super) struct State {
     pub has_changed: bool,
     /// A journal has grown long in this poll.
     pub is_long: bool,
-    /// In a replay, how many of the calls that exist hold something in the record.
+    /// In a replay, how many calls have been made and not dropped for which the record holds something.
     pub holders: usize,
-    /// In a load, where those calls are made.
+    /// In a load, the call site of each call for which the record holds something.
     pub sites: Vec<(CallId, Caller)>,
 }
 
@@ -77,7 +83,7 @@ impl State {
     }
 }
 
-/// `mode` is first, so that it can stand for the start of the whole.
+/// `mode` comes first, because `prefetch` uses its address as that of the struct.
 #[derive(Default)]
 #[repr(C)]
 pub(super) struct Sequence {
@@ -118,7 +124,8 @@ impl Sequence {
         self.state().record.key.unwrap_or(Key::INVALID)
     }
 
-    /// Never held while the game's code runs, but for its `Serialize` and `Deserialize`.
+    /// Drop the borrow before the game's code runs, since that may make a call. The exception is
+    /// the game's `Serialize` and `Deserialize`.
     #[inline]
     pub fn state(&self) -> RefMut<'_, State> {
         self.state.borrow_mut()

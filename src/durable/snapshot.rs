@@ -6,12 +6,14 @@
 use std::{rc::Rc, sync::Mutex};
 
 use super::{
-    record::{JournalId, Record},
-    records::{RecordCopy, Records},
+    journal::{JournalId, Record},
     sequence::Mode,
-    store::Store,
+    store::{
+        Store,
+        copies::{RecordCopy, Records},
+        tweens::{self, TweenCopy},
+    },
     task::{self, Rebuilt},
-    tweens::{self, TweenCopy},
 };
 use crate::{
     GameState,
@@ -24,7 +26,7 @@ use crate::{
 };
 
 pub(crate) struct Snapshot {
-    /// Behind a lock only because some tables cache in `Cell`s, and a checkpoint is `Sync`.
+    /// A checkpoint is `Sync`, and some tables cache values in `Cell`s, so this needs a lock.
     tables: Mutex<Tables>,
     records: Records,
     tweens: Vec<TweenCopy>,
@@ -32,7 +34,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// # Errors
-    /// What is alive that is not durable, and what to do about it.
+    /// If something plain is alive. The text names it, and says what to do.
     pub fn take(core: &Core) -> Result<Self, String> {
         let store = Store::of(core);
         let tweens = store.tweens().copy();
@@ -80,7 +82,7 @@ fn copy_changed_records(core: &Core, store: &Store) {
     });
 }
 
-/// The tables can be copied or replaced only while durable sequences hold all that is in them.
+/// Fails if the tables hold a plain sequence, guard or wait, since a restore could not rebuild it.
 fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), String> {
     let (rt, sequences) = (core.runtime(), store.sequences());
     let usage = copy::usage(&rt);
@@ -109,7 +111,7 @@ fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), 
     Ok(())
 }
 
-/// What a restore does to one slot.
+/// What a restore does at one index of the table of sequences.
 enum Change<'a> {
     /// The future stays, and gets this record.
     Overwrite(&'a Record),
@@ -125,7 +127,7 @@ pub(crate) struct Restore<'a> {
 }
 
 impl<'a> Restore<'a> {
-    /// The slots that may differ from the snapshot's.
+    /// The indices whose sequences may differ from the snapshot's.
     fn differences(&self) -> Vec<usize> {
         let sequences = self.store.sequences();
         let mut indices = Vec::from_iter(sequences.changed());
@@ -147,7 +149,9 @@ impl<'a> Restore<'a> {
             }
             Some(_) => {}
             None => {
-                if let Some((name, at)) = copy::result_in(&self.core.runtime(), slot(index)) {
+                if let Some((name, at)) =
+                    copy::result_in(&self.core.runtime(), runtime_index(index))
+                {
                     return Err(format!(
                         "the `Handle` of the plain sequence {name:?}, started at {at}, holds a place \
                          that the checkpoint needs: drop the handle, or take its result"
@@ -155,7 +159,7 @@ impl<'a> Restore<'a> {
                 }
             }
         }
-        Ok(Change::Replace(Some(rebuild((self.core, &self.store), record)?)))
+        Ok(Change::Replace(Some(rebuild(self.core, &self.store, record)?)))
     }
 
     /// Drops the futures that are not needed, and puts the tables and records back.
@@ -199,7 +203,7 @@ impl Drop for Restore<'_> {
     }
 }
 
-fn slot(index: usize) -> SequenceIndex {
+fn runtime_index(index: usize) -> SequenceIndex {
     SequenceIndex::new(index as u32)
 }
 
@@ -207,18 +211,18 @@ fn with_record(store: &Store, index: usize, use_record: impl FnOnce(&mut Record)
     use_record(&mut store.sequences().at(index).expect("the future stays").state().record);
 }
 
-fn rebuild((core, store): (&Core, &Rc<Store>), record: &Record) -> Result<Rebuilt, String> {
+fn rebuild(core: &Core, store: &Store, record: &Record) -> Result<Rebuilt, String> {
     let sequence = store.new_sequence(record.body);
     sequence.state().record.clone_from(record);
-    task::rebuild((core, store), sequence, Mode::Restoring)
+    task::rebuild(core, store, sequence, Mode::Restoring)
 }
 
-/// Drops the future in a slot, if it has one, with no effect on the game or the tables.
+/// Drops the future at `index`, if there is one, with no effect on the game or the tables.
 fn discard(core: &Core, store: &Store, index: usize) {
     let Some(sequence) = store.sequences().remove(index) else { return };
     store.listeners().remove_all(&sequence.state().record);
     drop(sequence);
-    let task = copy::swap_task(core, slot(index), None);
+    let task = copy::swap_task(core, runtime_index(index), None);
     task.into_iter().for_each(task::discard);
 }
 
@@ -235,7 +239,7 @@ pub(super) fn rebuild_all<S: GameState>(core: &Rc<Core>) -> Result<(), String> {
     Scope::enter::<S, _>(core, None, |_| {
         let store = Store::of(core);
         let records = Vec::from_iter(store.sequences().iter().map(|it| it.state().record.clone()));
-        let rebuilt = records.iter().map(|record| rebuild((core, &store), record));
+        let rebuilt = records.iter().map(|record| rebuild(core, &store, record));
         let (rebuilt, tweens) = (rebuilt.collect::<Result<Vec<_>, _>>()?, store.tweens().copy());
         store.tweens().park_all();
         for rebuilt in rebuilt {

@@ -1,5 +1,5 @@
-//! Which payloads are possible. The checksum has caught accidents; this keeps any other payload from
-//! breaking the runtime. Whether a journal fits its body shows in the replay.
+//! Refuses a payload that no game could have written. The checksum catches accidental damage, and
+//! these checks keep a forged payload from breaking the runtime. The replay checks the journals.
 
 use std::mem;
 
@@ -21,7 +21,7 @@ fn require(holds: bool, otherwise: &'static str) -> Verdict {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
-/// What a game can exceed, so that `save` has to look too.
+/// Checks the limits that a real game can exceed. `save` calls this too.
 pub(super) fn limits(payload: &Payload) -> Result<(), String> {
     let owners = payload.sequences.iter().filter_map(|it| it.owner);
     let owners = owners.filter(|&owner| owner != Entity::DANGLING);
@@ -41,7 +41,7 @@ pub(super) fn payload(payload: &Payload, count: u32, rt: &Runtime) -> Result<(),
         is_wait_held: vec![false; payload.waits.len()],
         has_starter: vec![false; payload.sequences.len()],
     };
-    checker.lists(count, rt)?;
+    checker.top_level(count, rt)?;
     for sequence in &payload.sequences {
         checker
             .sequence(sequence)
@@ -57,7 +57,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn lists(&self, count: u32, rt: &Runtime) -> Verdict {
+    fn top_level(&self, count: u32, rt: &Runtime) -> Verdict {
         let Payload { last_number, entities, sequences, waits, queued, cancelled, .. } =
             self.payload;
         let numbers = [0].into_iter().chain(sequences.iter().map(|it| it.number));

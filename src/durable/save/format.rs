@@ -27,7 +27,7 @@ pub(super) struct Payload {
     pub last_number: Number,
     /// Names and versions.
     pub bodies: Vec<(String, u32)>,
-    /// Those whose end the scheduler hears of, by id, each with whether it has had a sequence.
+    /// The entities whose despawn the scheduler watches, by id, each with whether it has had a sequence.
     pub entities: Vec<(Entity, bool)>,
     /// Oldest first.
     pub sequences: Vec<Sequence>,

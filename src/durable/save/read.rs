@@ -1,5 +1,5 @@
 //! Turns a payload that has been checked into running sequences, in two steps. [`replay`] rebuilds
-//! the futures, and may fail but changes nothing. [`start`] gives them their places in the runtime.
+//! the futures, and may fail but changes nothing. [`start`] adds them to the runtime.
 
 use std::rc::Rc;
 
@@ -10,15 +10,11 @@ use crate::{
     api::time_guard::Effect,
     base::site::Caller,
     durable::{
-        bodies::BodyId,
         data::Bytes,
-        held::{ChildState, Held, Mailbox},
-        journal::{Journal, Path},
-        record::{CallId, JournalId},
+        journal::{BodyId, CallId, ChildState, Held, Journal, JournalId, Mailbox, Path},
         sequence::{Mode, Sequence},
-        store::Store,
+        store::{Store, tweens::TweenCopy},
         task::{self, Rebuilt},
-        tweens::TweenCopy,
     },
     runtime::{
         Core,
@@ -51,7 +47,7 @@ pub(super) fn replay(core: &Core, payload: Payload) -> Result<Loaded, String> {
     let mut rebuilt = Vec::new();
     for saved in &payload.sequences {
         let sequence = sequence_of(&store, bodies[saved.body as usize], saved);
-        match task::rebuild((core, &store), sequence, Mode::Loading) {
+        match task::rebuild(core, &store, sequence, Mode::Loading) {
             Ok(it) => rebuilt.push(it),
             Err(error) => {
                 rebuilt.into_iter().for_each(|it| task::discard(it.task));
@@ -127,7 +123,8 @@ pub(super) fn start(core: &Rc<Core>, Loaded { payload, rebuilt }: Loaded, timers
     let store = Store::of(core);
     let sequences = add_sequences(core, &store, &payload, rebuilt);
     let sequence_of = |number| &sequences[payload.place_of(number).expect("it has been checked")];
-    let holders = Vec::from_iter(sequences.iter().zip(&payload.sequences).flat_map(holders_in));
+    let pairs = sequences.iter().zip(&payload.sequences);
+    let holders = Vec::from_iter(pairs.flat_map(|(sequence, saved)| holders_in(sequence, saved)));
     let (rows, stopped) = add_waits(core, &store, &payload, &holders, timers);
     let row = |place: WaitPlace| rows[place as usize];
 
@@ -208,7 +205,7 @@ fn add_sequences(
     sequences
 }
 
-fn holders_in<'a>((sequence, saved): (&'a Rc<Sequence>, &'a format::Sequence)) -> Vec<Holder<'a>> {
+fn holders_in<'a>(sequence: &'a Sequence, saved: &'a format::Sequence) -> Vec<Holder<'a>> {
     let sites: HashMap<_, _> = sequence.state().sites.drain(..).collect();
     let mut holders = Vec::new();
     for (journal, saved) in (0..).map(JournalId).zip(&saved.journals) {
@@ -221,7 +218,7 @@ fn holders_in<'a>((sequence, saved): (&'a Rc<Sequence>, &'a format::Sequence)) -
 }
 
 /// Makes the waits oldest first, with the timers in their places among them. Returns their rows,
-/// and the sequences to wake since their timers were left out of the save.
+/// and the sequences that must wake because the timer that they await was left out of the save.
 fn add_waits(
     core: &Rc<Core>,
     store: &Store,
@@ -246,7 +243,7 @@ fn add_waits(
             transfer::renew_stamp(&mut core.runtime(), timer);
         }
         let Some(state) = state_of(wait.until, timer_at) else {
-            // A patch may have split them into several batches, so each is asked.
+            // A patch may have split the tweens of this batch into several, so each tween is asked.
             let tweens = uses.iter().map(|(_, it)| tweens.find(it.sequence.key(), it.call));
             rows.extend(
                 tweens.map(|tween| store.tweens().batch_wait(core, tween)).reduce(|_, row| row),

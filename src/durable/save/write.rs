@@ -6,11 +6,8 @@ use super::format::{self, Order, Payload, SavedCounter, TweenPhase, Until, WaitP
 use crate::{
     api::time_guard::Effect,
     durable::{
-        bodies::BodyId,
-        held::Held,
-        record::{CallId, JournalId, Record},
-        store::Store,
-        tweens::TweenCopy,
+        journal::{BodyId, CallId, Held, JournalId, Record},
+        store::{Store, tweens::TweenCopy},
     },
     runtime::{
         Runtime,
@@ -55,10 +52,11 @@ pub(super) fn payload(rt: &Runtime, store: &Store) -> Payload {
     }
 }
 
-/// What has an order across sequences. A save gives each its place, and not its number here.
+/// The waits, guards, listeners and tweens of all sequences. Their numbers differ between peers, so
+/// a save holds each one's place in order of age.
 #[derive(Default)]
 struct Found {
-    /// Each with whether it is a batch's.
+    /// Each with whether it belongs to a batch of tweens.
     waits: HashMap<WaitId, bool>,
     guards: Vec<u64>,
     listeners: Vec<u64>,

@@ -1,20 +1,21 @@
-//! What a sequence undoes when it ends: time guards and defers. One that is discarded by a restore
-//! undoes nothing, since the restore sets all that it would have.
+//! What a sequence undoes when it ends: time guards and defers. A sequence that a restore discards
+//! undoes nothing, since the restore puts back the clocks and the world anyway.
 
 use std::{fmt, panic::Location, rc::Rc};
 
 use hecs::Entity;
 
-use super::{
-    Ctx, Wait,
-    call::{Call, Read},
-    held::Held,
-    journal::CallKind,
-    sequence::Sequence,
-};
+use super::{Ctx, Wait, call::Call, read::Read};
 use crate::{
-    Clock, GameState, Span, api::time_guard::Effect, futures::combine::map,
-    runtime::durable as hooks, tables::TieBreak,
+    Clock, GameState, Span,
+    api::time_guard::Effect,
+    durable::{
+        journal::{CallKind, Held},
+        sequence::Sequence,
+    },
+    futures::combine::map,
+    runtime::durable as hooks,
+    tables::TieBreak,
 };
 
 /// Scales game time, scales one entity's time, or pauses the game, until it is dropped.

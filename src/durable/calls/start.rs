@@ -10,20 +10,17 @@ use std::{
 
 use hecs::Entity;
 
-use super::{
-    Ctx, Data,
-    call::{self, Call},
-    data,
-    held::{ChildState, Held},
-    journal::CallKind,
-    record::{CallId, JournalId},
-    store::Store,
-    task,
-};
+use super::{Ctx, call::Call};
 use crate::{
     GameState, IfRunning, Stopped,
     api::launch,
     base::site::{Caller, Label, Site},
+    durable::{
+        Data, data,
+        journal::{CallId, CallKind, ChildState, Held, JournalId},
+        store::Store,
+        task::{self, release},
+    },
     report::inspect::WaitKind,
     runtime::{
         Awaiting, Core, durable as hooks,
@@ -62,7 +59,8 @@ pub(super) fn require_no_captures<B>() {
 /// Adds a sequence, which the caller must queue.
 #[track_caller]
 pub(super) fn insert<S, B, A, F>(
-    (core, store): (&Core, &Rc<Store>),
+    core: &Core,
+    store: &Rc<Store>,
     start: Start,
     body: B,
     args: A,
@@ -81,7 +79,7 @@ where
         record.open_journal();
         record[JournalId::BODY].restart(|bytes| data::encode(&args, bytes));
     }
-    let task = task::new((core, store), &sequence, body, args);
+    let task = task::new(core, store, &sequence, move || body(Ctx::new(), args));
     let site = Site { location: start.at, label: Label::of::<B>() };
     let key = launch::insert_task(core, task, site, start.ownership);
     if key != Key::INVALID {
@@ -174,7 +172,7 @@ impl<S: GameState> Ctx<S> {
         if call.is_live() {
             let core = self.plain.core();
             let (store, starter) = (Store::of(&core), Some((call.sequence.key(), call.id)));
-            let key = insert((&core, &store), Start { starter, ..start }, body, args);
+            let key = insert(&core, &store, Start { starter, ..start }, body, args);
             drop(self.plain.enqueue::<()>(key));
             let mut child = store.spares().children.pop().unwrap_or_default();
             child.begin(key);
@@ -242,14 +240,15 @@ impl<R: Data> Child<R> {
             return Poll::Pending;
         }
         if !key.map_or(has_run, |key| lifecycle::has_run(&core.runtime(), key)) {
-            // One that has been dropped is from an earlier poll, and any early serial says that.
+            // The limit asks whether the child was started in this poll. A child with no key ended
+            // before this poll, so the lowest serial gives the right answer.
             ready!(limit(Retried::NeverRan { serial: key.map_or(1, |key| key.serial) }));
         }
         let outcome = self.with_state(|child| match child.stopped {
             Some(stopped) => Err(stopped),
             None => Ok(data::decode(&child.result).unwrap_or_else(|| refuse_result::<R>())),
         });
-        call::release(&self.call.sequence, self.call.id);
+        release(&self.call.sequence, self.call.id);
         Poll::Ready(outcome.unwrap_or(Err(Stopped::Closed)))
     }
 }

@@ -3,17 +3,18 @@ use std::{borrow::Cow, fmt, panic::Location, rc::Rc};
 use hecs::{Entity, World};
 
 use super::{
-    Ctx, Data, Event,
-    call::decode_or_diverge,
-    event,
-    record::JournalId,
-    sequence::Sequence,
+    Ctx, Event, event,
     start::{self, Start},
-    store::Store,
-    task,
 };
 use crate::{
     GameState, IfRunning, SequenceId,
+    durable::{
+        Data,
+        journal::JournalId,
+        sequence::{Sequence, decode_or_diverge},
+        store::Store,
+        task,
+    },
     runtime::{Core, lifecycle::Ownership},
 };
 
@@ -70,12 +71,12 @@ impl<S: GameState> Commands<S> {
         F: Future<Output: Data> + 'static,
     {
         start::require_no_captures::<B>();
-        let make_task = move |core: &Core, store: &Rc<Store>, sequence: &Rc<Sequence>| {
+        let make_task = move |core: &Core, sequence: &Rc<Sequence>| {
             let args = decode_or_diverge(sequence.state().record[JournalId::BODY].state());
-            task::new((core, store), sequence, body, args)
+            task::new(core, &Store::of(core), sequence, move || body(Ctx::new(), args))
         };
         let (location, make_task) = (Location::caller(), Rc::new(make_task));
-        self.store.bodies_mut().register::<B>((name, version), location, make_task);
+        self.store.bodies_mut().register::<B>(name, version, location, make_task);
     }
 
     /// Queues `body` with the argument `args` and no owner, as the plain
@@ -162,7 +163,7 @@ impl<S: GameState> Commands<S> {
         A: Data,
         F: Future<Output: Data> + 'static,
     {
-        let key = start::insert((&self.plain.core, &self.store), start, body, args);
+        let key = start::insert(&self.plain.core, &self.store, start, body, args);
         self.plain.enqueue::<()>(key).id()
     }
 

@@ -9,15 +9,15 @@ use std::{
 
 use hecs::{Component, Entity};
 
-use super::{
-    Ctx, Data,
-    call::{Call, release},
-    held::Held,
-    journal::CallKind,
-};
+use super::{Ctx, call::Call};
 use crate::{
     Clock, Either, GameState, Span, Stopped,
     base::site::Caller,
+    durable::{
+        Data,
+        journal::{CallKind, Held},
+        task::release,
+    },
     futures::combine::map,
     race,
     runtime::{diagnostics, durable as hooks, waiting, watches},
@@ -229,7 +229,8 @@ fn hold_watch(call: &Call, watch: crate::Wait) {
     });
 }
 
-/// A watch that was over when it was made is answered at once, so a loop on it has to be bounded.
+/// A watch that was over when it was made never suspends. A loop on it would hang, so it counts
+/// towards the limit on retries.
 fn poll_watch(call: &Call, entity: Entity, at: Caller) -> Poll<bool> {
     let held = call.sequence.state().record.held(call.id).cloned();
     let Some(Held::Settled(came)) = held else { return call.poll_wait() };

@@ -1,15 +1,16 @@
-//! Copies of all sequences' records. Two copies share what did not change between them, so taking
-//! one, or finding their differences, costs little more than what did.
+//! Copies of all sequences' records. Successive copies share the records that did not change. So
+//! the cost of taking a copy, or of comparing two, mostly follows the number that changed.
 
 use std::sync::Arc;
 
-use super::record::Record;
+use crate::durable::journal::Record;
 
 const CHUNK: usize = 16;
 
-/// The sums come first, beside the counts of its `Arc`, so that replacing it reads one cache line.
+/// `hash` and `rows` come first, next to the `Arc`'s counts, so that replacing a copy reads one
+/// cache line.
 #[repr(C)]
-pub(super) struct RecordCopy {
+pub(in crate::durable) struct RecordCopy {
     hash: u64,
     rows: usize,
     record: Record,
@@ -24,7 +25,7 @@ impl RecordCopy {
 type Chunk = [Option<Arc<RecordCopy>>; CHUNK];
 
 #[derive(Clone, Default)]
-pub(super) struct Records {
+pub(in crate::durable) struct Records {
     chunks: Vec<Arc<Chunk>>,
     /// Sums over the records.
     hash: u64,
@@ -41,8 +42,8 @@ impl Records {
         if index / CHUNK >= self.chunks.len() {
             self.chunks.resize(index / CHUNK + 1, Arc::default());
         }
-        let slot = &mut Arc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK];
-        if let Some(old) = slot {
+        let entry = &mut Arc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK];
+        if let Some(old) = entry {
             self.hash = self.hash.wrapping_sub(old.hash);
             self.rows -= old.rows;
         }
@@ -50,7 +51,7 @@ impl Records {
             self.hash = self.hash.wrapping_add(new.hash);
             self.rows += new.rows;
         }
-        *slot = copy;
+        *entry = copy;
     }
 
     pub fn hash(&self) -> u64 {
@@ -64,15 +65,15 @@ impl Records {
 
     /// Visits the indices whose records the two do not share.
     pub fn for_each_difference(&self, other: &Self, mut visit: impl FnMut(usize)) {
-        for place in 0..self.chunks.len().max(other.chunks.len()) {
-            let [ours, theirs] = [self, other].map(|it| it.chunks.get(place));
+        for chunk in 0..self.chunks.len().max(other.chunks.len()) {
+            let [ours, theirs] = [self, other].map(|it| it.chunks.get(chunk));
             if ours.map(Arc::as_ptr) == theirs.map(Arc::as_ptr) {
                 continue;
             }
-            for slot in 0..CHUNK {
-                let address = |chunk: Option<&Arc<Chunk>>| chunk?[slot].as_ref().map(Arc::as_ptr);
+            for offset in 0..CHUNK {
+                let address = |chunk: Option<&Arc<Chunk>>| chunk?[offset].as_ref().map(Arc::as_ptr);
                 if address(ours) != address(theirs) {
-                    visit(place * CHUNK + slot);
+                    visit(chunk * CHUNK + offset);
                 }
             }
         }

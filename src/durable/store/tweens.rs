@@ -7,18 +7,18 @@ use std::rc::Rc;
 
 use slab::Slab;
 
-use super::{record::CallId, sequence::Sequence};
 use crate::{
+    durable::{journal::CallId, sequence::Sequence},
     runtime::Core,
     tables::{Key, WaitId},
     tools::tween::TweenState,
 };
 
 /// A plain tween's future, whatever its type.
-pub(super) trait AnyTween {
+pub(in crate::durable) trait AnyTween {
     fn state(&self) -> TweenState;
 
-    /// Makes it let go of its waits, without freeing them.
+    /// Makes the tween forget its waits without freeing their rows, which a restore replaces.
     fn park(&self);
 
     /// Gives a parked tween its waits, and its place in its batch.
@@ -31,13 +31,13 @@ pub(super) trait AnyTween {
 struct Entry {
     sequence: Rc<Sequence>,
     call: CallId,
-    /// Those that began to play later have larger numbers. Zero until it plays.
+    /// Tweens that began to play later have larger numbers. Zero until this one plays.
     order: u64,
     tween: Rc<dyn AnyTween>,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct TweenCopy {
+pub(in crate::durable) struct TweenCopy {
     pub sequence: Key,
     pub call: CallId,
     pub order: u64,
@@ -45,7 +45,7 @@ pub(super) struct TweenCopy {
 }
 
 #[derive(Default)]
-pub(super) struct Tweens {
+pub(in crate::durable) struct Tweens {
     entries: Slab<Entry>,
     last_order: u64,
 }
@@ -115,7 +115,7 @@ impl Tweens {
     }
 }
 
-pub(super) struct Directory(foldhash::HashMap<(u64, CallId), usize>);
+pub(in crate::durable) struct Directory(foldhash::HashMap<(u64, CallId), usize>);
 
 impl Directory {
     pub fn find(&self, sequence: Key, call: CallId) -> usize {
@@ -124,7 +124,7 @@ impl Directory {
 }
 
 /// How many rows these tweens and their batches hold.
-pub(super) fn count_rows(copies: &[TweenCopy]) -> usize {
+pub(in crate::durable) fn count_rows(copies: &[TweenCopy]) -> usize {
     let batches: foldhash::HashSet<_> =
         copies.iter().filter_map(|it| it.state.batch_wait()).collect();
     batches.len() + copies.iter().flat_map(|copy| copy.state.waits).flatten().count()

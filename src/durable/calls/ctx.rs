@@ -2,8 +2,11 @@ use std::{fmt, time::Duration};
 
 use hecs::{DynamicBundle, Entity, Query, World};
 
-use super::{Data, call::Read, journal::CallKind};
-use crate::{Clock, Commands, GameState, Span};
+use super::read::Read;
+use crate::{
+    Clock, Commands, GameState, Span,
+    durable::{Data, journal::CallKind},
+};
 
 /// What a durable sequence uses to wait, to reach the game state and to start other sequences.
 ///

@@ -1,95 +1,26 @@
-//! The two ways in which a method of `Ctx` goes through the journal: as a [`Read`], or as a
-//! [`Call`] that lasts. Live, it acts and records the result. In a replay it only reads the record.
+//! A call that lasts beyond the statement that makes it. Live, it acts and records its result. In a
+//! replay it reads that result back.
 
 use std::{
-    any::{Any, type_name},
     mem,
     panic::Location,
     rc::Rc,
     task::{Poll, ready},
 };
 
-use super::{
-    Data,
-    data::{self, Bytes},
-    held::Held,
-    journal::CallKind,
-    record::{CallId, JournalId},
-    sequence::{Mode, Sequence, State, diverge},
-    store::Store,
-};
 use crate::{
     Wait,
     base::site::Caller,
-    runtime::{Core, durable as hooks, waiting},
+    durable::{
+        Data,
+        data::{self, Bytes},
+        journal::{CallId, CallKind, Held},
+        sequence::{Mode, Sequence, State, decode_or_diverge, diverge},
+        task::release,
+    },
+    runtime::durable as hooks,
     tables::Key,
 };
-
-/// A call that returns at once. One that returns `()` is an effect, and leaves no entry.
-pub(super) struct Read {
-    sequence: Rc<Sequence>,
-    kind: CallKind,
-    at: Caller,
-}
-
-impl Read {
-    #[inline]
-    #[track_caller]
-    pub fn new(kind: CallKind) -> Self {
-        Self { sequence: Sequence::current(), kind, at: Location::caller() }
-    }
-
-    #[inline]
-    pub fn is_live(&self) -> bool {
-        self.sequence.is_live()
-    }
-
-    #[inline]
-    pub fn record<R: Data>(self, value: R) -> R {
-        let state = &mut *self.sequence.state();
-        if as_unit::<R>().is_some() {
-            state.current().add_effect(self.at);
-        } else {
-            let journal = &mut state.record[state.journal];
-            let number = journal.add_call(self.kind, self.at);
-            journal.write(&mut state.cursor, number, |bytes| data::encode(&value, bytes));
-            state.has_changed = true;
-        }
-        value
-    }
-
-    /// What the call returned when it was live.
-    #[inline]
-    pub fn replay<R: Data>(self) -> R {
-        let Self { sequence, kind, at } = self;
-        if let Some(unit) = as_unit() {
-            sequence.state().current().add_effect(at);
-            return unit;
-        }
-        if sequence.mode.get() == Mode::Discarded || std::thread::panicking() {
-            // Only a destructor can be asking, and its effects are skipped whatever it is told.
-            return data::zero().unwrap_or_else(|| diverge("a destructor reads from the game"));
-        }
-        let State { record, journal, cursor, .. } = &mut *sequence.state();
-        let number = record[*journal].add_call(kind, at);
-        match record[*journal].read(cursor, number) {
-            Some(bytes) => decode_or_diverge(bytes),
-            None => diverge(format!("it did not make the read at {at}")),
-        }
-    }
-}
-
-/// `()`, if that is what `R` is.
-#[inline]
-fn as_unit<R: 'static>() -> Option<R> {
-    (&mut Some(()) as &mut dyn Any).downcast_mut::<Option<R>>()?.take()
-}
-
-#[inline]
-pub(super) fn decode_or_diverge<T: Data>(bytes: &[u8]) -> T {
-    data::decode(bytes)
-        .unwrap_or_else(|| diverge(format!("what it recorded is not a `{}`", type_name::<T>())))
-}
 
 /// A wait, loop, child, listener, guard or tween. Dropping it releases what it holds.
 pub(super) struct Call {
@@ -171,8 +102,8 @@ impl Call {
         record[self.id.journal].read(cursor, self.id.number).map(decode)
     }
 
-    /// Polls the wait that it holds, and yields whether what that waited for came. With no wait it
-    /// is ready.
+    /// Polls the wait that this call holds. It yields `false` if the wait was cancelled, as when its
+    /// timer is dropped. A call that holds no wait is ready at once.
     #[inline]
     pub fn poll_wait(&self) -> Poll<bool> {
         let state = &mut *self.sequence.state();
@@ -183,14 +114,15 @@ impl Call {
         };
         let polled = hooks::poll_row(key, row);
         if polled.is_ready() {
-            // It owns nothing, and its destructor is a call.
+            // A `Held::Wait` owns nothing, so this only saves a call of the drop glue.
             mem::forget(journal.take_held(self.id.number));
             state.has_changed = true;
         }
         polled
     }
 
-    /// `poll` of `poll_wait`, in one borrow, for the waits that most resumes end and make.
+    /// Does what `self.poll(|| self.poll_wait().map(drop))` would, in one borrow of the state. Nearly
+    /// every resume comes through here twice.
     #[inline]
     pub fn poll_bare_wait(&self) -> Poll<()> {
         if !self.is_live() {
@@ -211,8 +143,8 @@ impl Call {
         Poll::Ready(())
     }
 
-    /// Like `poll_wait`, but when the wait has ended it calls `retry`, and holds the wait that that
-    /// fails with. It usually gets the same row again, and then the record has not changed.
+    /// Calls `retry` each time that the held wait ends, until it succeeds. A failure gives the next
+    /// wait. That wait usually reuses the row, and then the record does not count as changed.
     #[inline]
     pub fn poll_retrying<T>(&self, retry: impl FnOnce() -> Result<T, Wait>) -> Poll<T> {
         let (key, last_row, had_changed) = {
@@ -267,59 +199,5 @@ fn claim(sequence: &Sequence, call: CallId, kind: CallKind, at: Caller) {
                 state.sites.push((call, at));
             }
         }
-    }
-}
-
-/// Ends a call.
-#[inline]
-pub(super) fn release(sequence: &Sequence, call: CallId) {
-    let state = &mut *sequence.state();
-    if state.record.held(call).is_some() {
-        release_in(sequence, state, call);
-    }
-}
-
-#[inline(never)]
-fn release_in(sequence: &Sequence, state: &mut State, call: CallId) {
-    match sequence.mode.get() {
-        Mode::Live => release_held(state, call),
-        Mode::Restoring | Mode::Loading => state.holders = state.holders.wrapping_sub(1),
-        Mode::Discarded => {}
-    }
-}
-
-/// Releases what calls that were leaked still hold, before their journal is emptied.
-#[inline]
-pub(super) fn release_all(state: &mut State, journal: JournalId) {
-    while let Some(number) = state.record[journal].last_held() {
-        release_held(state, CallId { journal, number });
-    }
-}
-
-#[inline(never)]
-fn release_held(state: &mut State, call: CallId) {
-    state.has_changed = true;
-    match state.record[call.journal].take_held(call.number) {
-        Held::Loop(inner) => {
-            release_all(state, inner);
-            state.record.close_journal(inner);
-        }
-        held => hooks::with_core(|core| give_back(core, held)),
-    }
-}
-
-fn give_back(core: &Core, held: Held) {
-    if let Some(row) = held.row() {
-        waiting::abandon(core, row);
-    }
-    match held {
-        Held::Guard(effect) => effect.end(core),
-        Held::Child(child) => Store::of(core).spares().children.push(child),
-        Held::Listener(mailbox) => {
-            let store = Store::of(core);
-            store.listeners().remove(&mailbox);
-            store.spares().mailboxes.push(mailbox);
-        }
-        _ => {}
     }
 }

@@ -3,19 +3,20 @@
 
 use std::{rc::Rc, sync::Arc};
 
-use super::{
-    record::Record,
-    records::{RecordCopy, Records},
-    sequence::{Mode, Sequence},
+use super::copies::{RecordCopy, Records};
+use crate::{
+    durable::{
+        journal::Record,
+        sequence::{Mode, Sequence},
+    },
+    tables::Key,
 };
-use crate::tables::Key;
 
 #[derive(Default)]
-pub(super) struct Sequences {
-    /// By the runtime's index.
-    slots: Vec<Option<Rc<Sequence>>>,
+pub(in crate::durable) struct Sequences {
+    by_index: Vec<Option<Rc<Sequence>>>,
     count: usize,
-    /// A bit for each slot that may differ from `copied`.
+    /// A bit for each index that may differ from `copied`.
     changed: Vec<u64>,
     /// The records as of the last checkpoint or restore.
     pub copied: Records,
@@ -25,20 +26,20 @@ impl Sequences {
     /// Makes the sequence live.
     pub fn add(&mut self, key: Key, sequence: &Rc<Sequence>) {
         let index = key.index.index();
-        if index >= self.slots.len() {
-            self.slots.resize(index + 1, None);
+        if index >= self.by_index.len() {
+            self.by_index.resize(index + 1, None);
         }
-        debug_assert!(self.slots[index].is_none());
+        debug_assert!(self.by_index[index].is_none());
         sequence.state().record.key = Some(key);
         sequence.mode.set(Mode::Live);
-        self.slots[index] = Some(Rc::clone(sequence));
+        self.by_index[index] = Some(Rc::clone(sequence));
         self.count += 1;
         self.mark_changed(index);
     }
 
-    /// From here on the sequence's calls do nothing.
+    /// Takes the sequence out, and switches it to [`Mode::Discarded`].
     pub fn remove(&mut self, index: usize) -> Option<Rc<Sequence>> {
-        let sequence = self.slots.get_mut(index)?.take()?;
+        let sequence = self.by_index.get_mut(index)?.take()?;
         sequence.mode.set(Mode::Discarded);
         self.count -= 1;
         self.mark_changed(index);
@@ -47,7 +48,7 @@ impl Sequences {
 
     #[inline]
     pub fn at(&self, index: usize) -> Option<&Rc<Sequence>> {
-        self.slots.get(index)?.as_ref()
+        self.by_index.get(index)?.as_ref()
     }
 
     pub fn get(&self, key: Key) -> Option<&Rc<Sequence>> {
@@ -55,7 +56,7 @@ impl Sequences {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Rc<Sequence>> {
-        self.slots.iter().flatten()
+        self.by_index.iter().flatten()
     }
 
     pub fn count(&self) -> usize {
@@ -89,7 +90,7 @@ impl Sequences {
     /// Brings `copied` up to date.
     pub fn update_copies(&mut self, copy: impl Fn(&Record) -> Arc<RecordCopy>) {
         for index in set_bits(&self.changed) {
-            let sequence = self.slots.get(index).and_then(Option::as_ref);
+            let sequence = self.by_index.get(index).and_then(Option::as_ref);
             self.copied.set(index, sequence.map(|it| copy(&it.state().record)));
         }
         self.changed.fill(0);
@@ -102,15 +103,15 @@ impl Sequences {
     }
 
     pub fn shrink_to_fit(&mut self) {
-        while self.slots.pop_if(|slot| slot.is_none()).is_some() {}
-        self.slots.shrink_to_fit();
+        while self.by_index.pop_if(|it| it.is_none()).is_some() {}
+        self.by_index.shrink_to_fit();
     }
 }
 
 fn set_bits(words: &[u64]) -> impl Iterator<Item = usize> {
-    words.iter().enumerate().flat_map(|(place, &word)| {
+    words.iter().enumerate().flat_map(|(word_index, &word)| {
         let nonzero = |bits: u64| (bits != 0).then_some(bits);
         std::iter::successors(nonzero(word), move |bits| nonzero(bits & (bits - 1)))
-            .map(move |bits| place * 64 + bits.trailing_zeros() as usize)
+            .map(move |bits| word_index * 64 + bits.trailing_zeros() as usize)
     })
 }

@@ -1,7 +1,7 @@
 //! Notices an await of a future that is not durable.
 //!
-//! Bodies are polled with a waker that durable futures ignore. Any other future has to keep or
-//! wake that waker before it suspends, and either shows.
+//! Bodies are polled with a waker that durable futures ignore. Any other future has to clone or
+//! wake that waker before it suspends, and the probe notices both.
 
 use std::{
     cell::RefCell,
@@ -21,7 +21,7 @@ impl Wake for WasWoken {
     }
 }
 
-pub(super) struct Probe(RefCell<(Arc<WasWoken>, Waker)>);
+pub(in crate::durable) struct Probe(RefCell<(Arc<WasWoken>, Waker)>);
 
 impl Default for Probe {
     fn default() -> Self {
@@ -31,15 +31,15 @@ impl Default for Probe {
 }
 
 impl Probe {
-    /// Returns what `poll` does, unless it has used the waker.
+    /// Returns the result of `poll`, or `None` if it has cloned or woken the waker.
     #[inline]
     pub fn poll<R>(&self, poll: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
         let polled = poll(&mut Context::from_waker(&self.0.borrow().1));
         (!self.renew_if_used()).then_some(polled)
     }
 
-    /// A used waker is replaced, so that its clones cannot cast suspicion on the next sequence. Call
-    /// it after a poll that panicked.
+    /// Replaces the waker if it has been used, so that the next sequence is not blamed for its
+    /// clones. Returns whether it had been. Call this after a poll that panicked.
     #[inline]
     pub fn renew_if_used(&self) -> bool {
         let is_used = {

@@ -11,18 +11,16 @@ use std::{
 
 use hecs::{Component, Entity};
 
-use super::{
-    Ctx, Data,
-    call::{Call, decode_or_diverge},
-    data::{self, Bytes},
-    held::Held,
-    journal::CallKind,
-    sequence::diverge,
-    store::Store,
-    tweens::AnyTween,
-};
+use super::{Ctx, call::Call};
 use crate::{
     Clock, GameState, Lerp, Span, Stopped, TweenTarget,
+    durable::{
+        Data,
+        data::{self, Bytes},
+        journal::{CallKind, Held},
+        sequence::{decode_or_diverge, diverge},
+        store::{Store, tweens::AnyTween},
+    },
     runtime::{Core, Extension, durable as hooks},
     tables::{Key, WaitId},
     tools::tween::TweenState,
@@ -36,7 +34,8 @@ const STOPPED_WRITING: u8 = 1;
 /// Its outcome follows.
 const ENDED: u8 = 2;
 
-/// How a field's value is recorded. A closure's `Value` is not `Data`, so this cannot be a bound.
+/// How a field's value is recorded. `Value: Data` cannot be a bound, since the tween of a closure
+/// has `Infallible` as its value.
 struct Codec<V> {
     encode: fn(&V, &mut Bytes),
     decode: fn(&[u8]) -> V,
@@ -176,7 +175,7 @@ impl<S: GameState> Ctx<S> {
     }
 }
 
-/// A plain tween's future, where the store can reach it too. It is empty while it is a spare.
+/// A plain tween's future, shared with the store. It is `None` while it is kept for reuse.
 struct Shared<S, T, E>(RefCell<Option<crate::TweenFuture<S, T, E>>>);
 
 impl<S, T, E> Shared<S, T, E> {
@@ -270,7 +269,8 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             if state.batch_wait().is_some() {
                 self.store.tweens().note_playing(self.key);
             }
-            // It has given up its target, so a restore to before this must rebuild it.
+            // A tween that is over has dropped its target. This entry makes the journal differ, so
+            // that a restore to an earlier frame rebuilds the future.
             if state.is_over() && !std::mem::replace(&mut self.has_stopped_writing, true) {
                 call.write(|bytes| bytes.push(STOPPED_WRITING));
             }

@@ -1,19 +1,24 @@
 //! What the durable layer keeps for one scheduler.
 
+mod bodies;
+pub(super) mod copies;
+mod listeners;
+mod probe;
+mod sequences;
+pub(super) mod tweens;
+
 use std::{
     cell::{Ref, RefCell, RefMut},
     rc::Rc,
 };
 
+use self::{
+    bodies::Bodies, listeners::Listeners, probe::Probe, sequences::Sequences, tweens::Tweens,
+};
 use super::{
-    bodies::{Bodies, BodyId},
     data::Bytes,
-    held::{ChildState, Mailbox},
-    listeners::Listeners,
-    probe::Probe,
+    journal::{BodyId, ChildState, Mailbox},
     sequence::{Mode, Sequence},
-    sequences::Sequences,
-    tweens::Tweens,
 };
 use crate::{
     runtime::{Core, Extension},
@@ -30,7 +35,7 @@ pub(super) struct Spares {
     pub bytes: Bytes,
 }
 
-/// None of its parts is borrowed while a body or a closure runs.
+/// Do not hold a borrow of any part while a body or a closure runs, since that may make a call.
 #[derive(Default)]
 pub(crate) struct Store {
     bodies: RefCell<Bodies>,
@@ -75,7 +80,7 @@ impl Store {
         self.sequences().get(key).cloned()
     }
 
-    /// A sequence with no journal, whose calls do nothing.
+    /// Returns a sequence with an empty record, in [`Mode::Discarded`].
     pub(super) fn new_sequence(&self, body: BodyId) -> Rc<Sequence> {
         let sequence = self.spares().sequences.pop().unwrap_or_default();
         debug_assert!(sequence.mode.get() == Mode::Discarded);

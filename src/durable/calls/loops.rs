@@ -1,4 +1,4 @@
-//! Loops that forget their past. Each has a journal of its own, which is emptied at every pass.
+//! Loops whose journals stay short. Each has a journal of its own, which is emptied at every pass.
 
 use std::{
     future::poll_fn,
@@ -11,20 +11,21 @@ use std::{
 
 use pin_project_lite::pin_project;
 
-use super::{
-    Ctx, Data,
-    call::{Call, decode_or_diverge, release_all},
-    data,
-    held::Held,
-    journal::CallKind,
-    record::JournalId,
-    sequence::{Mode, Sequence},
+use super::{Ctx, call::Call};
+use crate::{
+    GameState,
+    base::site::Caller,
+    durable::{
+        Data, data,
+        journal::{CallKind, Held, JournalId},
+        sequence::{Mode, Sequence, decode_or_diverge},
+        task::release_all,
+    },
 };
-use crate::{GameState, base::site::Caller};
 
 /// # Loops
 ///
-/// A plain `loop` works, but its journal grows with every pass, and so does the cost of a save or a
+/// An ordinary `loop` works, but its journal grows with every pass, and so does the cost of a save or a
 /// restore. These two methods forget each pass when it ends, and keep only `state` for the next.
 ///
 /// A pass may read the locals around it, but not change them. It gets a `Ctx` of its own, and can
@@ -180,7 +181,8 @@ impl<F: Future> Future for Pass<'_, F> {
                     return Poll::Ready(passed);
                 }
             }
-            // Nothing outside can tell when a pass did what, so all of it is replayed at once.
+            // Code outside the loop cannot see how far a pass has come, so the first poll replays
+            // the whole of its journal.
             Mode::Restoring | Mode::Loading if !has_run => {
                 sequence.replay(*this.journal, future, context);
             }

@@ -8,27 +8,23 @@ use std::{
 
 use foldhash::HashMap;
 
-use super::{sequence::Sequence, store::Store};
 use crate::{
     base::{
         hash::Hasher,
         site::{Caller, Label, Site},
     },
+    durable::{journal::BodyId, sequence::Sequence},
     raw::Pooled,
     runtime::Core,
 };
 
-/// A body's place in the order of registration.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct BodyId(u32);
-
 /// Makes a sequence's task from the arguments in its record, without polling it.
-pub(super) type MakeTask = dyn Fn(&Core, &Rc<Store>, &Rc<Sequence>) -> Pooled;
+pub(in crate::durable) type MakeTask = dyn Fn(&Core, &Rc<Sequence>) -> Pooled;
 
-pub(super) struct Body {
+pub(in crate::durable) struct Body {
     pub name: &'static str,
     pub version: u32,
-    /// Of the name and version.
+    /// A hash of the name and version.
     pub hash: u64,
     /// Where it was registered. A loaded sequence counts as started there.
     pub site: Site,
@@ -37,7 +33,7 @@ pub(super) struct Body {
 }
 
 #[derive(Default)]
-pub(super) struct Bodies {
+pub(in crate::durable) struct Bodies {
     bodies: Vec<Body>,
     /// The highest version of each function.
     by_type: HashMap<TypeId, BodyId>,
@@ -48,7 +44,8 @@ impl Bodies {
     #[track_caller]
     pub fn register<B: 'static>(
         &mut self,
-        (name, version): (&'static str, u32),
+        name: &'static str,
+        version: u32,
         location: Caller,
         make_task: Rc<MakeTask>,
     ) {

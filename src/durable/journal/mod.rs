@@ -1,49 +1,25 @@
 //! What one body, or one pass of a loop, has done so far.
 //!
-//! A journal is plain data, and calls nothing. Its bytes are the state that the body or pass began
+//! A journal is data: it knows nothing of futures or the runtime. Its bytes are the state that the body or pass began
 //! with, and then one entry for each result, in the order that they came:
 //!
 //! ```text
 //! call number, 2 * pending polls before it + whether it begins a resume, length, value
 //! ```
 
+mod held;
+mod ids;
+mod record;
+
 use std::cmp::Ordering;
 
+pub(super) use held::{Address, ChildState, Held, Mailbox};
+pub(super) use ids::{BodyId, CallId, CallKind, CallNumber, JournalId};
+pub(super) use record::Record;
 use smallvec::SmallVec;
 
-use super::{
-    data::{self, Bytes},
-    held::Held,
-};
+use super::data::{self, Bytes};
 use crate::base::site::Caller;
-
-/// The calls of one journal are numbered from 1, in the order that they are made.
-pub(super) type CallNumber = u32;
-
-/// What a call does. These numbers are part of the save format.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum CallKind {
-    With = 1,
-    Owner = 2,
-    Dt = 3,
-    Elapsed = 4,
-    SpawnFor = 5,
-    Seconds = 6,
-    Frames = 7,
-    GameFrames = 8,
-    PhysicsFrames = 9,
-    EndOfFrame = 10,
-    Timeout = 11,
-    Despawned = 12,
-    Expiry = 13,
-    Until = 14,
-    Guard = 15,
-    Loop = 16,
-    Start = 17,
-    Listen = 18,
-    Next = 19,
-    Tween = 20,
-}
 
 /// A summary of the calls so far. A replay must arrive at the same one.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -51,7 +27,7 @@ pub(super) struct Path {
     pub calls: CallNumber,
     /// A hash of their kinds.
     pub kinds: u32,
-    /// A hash of their places in the source, and those of the effects. A patch changes it, so it is
+    /// A hash of their call sites, and those of the effects. A patch moves call sites, so this is
     /// not saved.
     pub sites: u32,
     /// How many resumes have left an entry.
@@ -69,9 +45,9 @@ fn mix(hash: u32, word: u32) -> u32 {
 /// Otherwise the arms of a race could run, and so number their calls, in another order.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cursor {
-    /// The polls of calls that were pending, since the last entry or the start of this poll.
+    /// How many polls of calls have returned `Pending` since the last entry, or the start of this poll.
     pub pending: u32,
-    /// This is not the first poll, and it has had no entry yet.
+    /// The future has been polled before, and this poll has not written or read an entry yet.
     pub is_resume: bool,
     /// In a replay, how many bytes of the entries have been read.
     pub position: usize,
@@ -100,7 +76,7 @@ impl Journal {
         Self { bytes, state_len: state.len(), path, held: SmallVec::new() }
     }
 
-    /// Forgets all, and begins again from the state that `write` appends.
+    /// Empties the journal, and begins again from the state that `write` appends.
     #[inline]
     pub fn restart(&mut self, write: impl FnOnce(&mut Bytes)) {
         debug_assert!(self.held.is_empty(), "what a journal holds is released first");
@@ -141,7 +117,7 @@ impl Journal {
         self.pass_entry(cursor);
     }
 
-    /// The value of the next entry, if that was written at this point.
+    /// The value of the next entry, if `call` wrote it at this point of the poll.
     #[inline]
     pub fn read(&mut self, cursor: &mut Cursor, call: CallNumber) -> Option<&[u8]> {
         let mut rest = &self.entries()[cursor.position..];
@@ -168,7 +144,7 @@ impl Journal {
         self.path.resumes >= 1024
     }
 
-    /// Whether a replay of either would build the same future.
+    /// Whether replays of the two journals would build the same future.
     #[inline]
     pub fn has_same_path(&self, other: &Self) -> bool {
         self.path == other.path && self.state_len == other.state_len && self.bytes == other.bytes
@@ -181,12 +157,12 @@ impl Journal {
 
     #[inline]
     pub fn held(&mut self, call: CallNumber) -> Option<&mut Held> {
-        let place = match self.last_held()?.cmp(&call) {
+        let index = match self.last_held()?.cmp(&call) {
             Ordering::Less => return None,
             Ordering::Equal => self.held.len() - 1,
             Ordering::Greater => self.find(call).ok()?,
         };
-        Some(&mut self.held[place].1).filter(|held| !held.is_nothing())
+        Some(&mut self.held[index].1).filter(|held| !held.is_nothing())
     }
 
     #[inline]
@@ -201,19 +177,19 @@ impl Journal {
             return self.held.push((call, held));
         }
         match self.find(call) {
-            Ok(place) => self.held[place].1 = held,
-            Err(place) => self.held.insert(place, (call, held)),
+            Ok(index) => self.held[index].1 = held,
+            Err(index) => self.held.insert(index, (call, held)),
         }
     }
 
-    /// Leaves a gap, so that releasing many calls in any order moves nothing.
+    /// Leaves `Held::Nothing` behind, so that releasing calls in any order shifts no elements.
     #[inline]
     pub fn take_held(&mut self, call: CallNumber) -> Held {
         if self.held.len() == 1 && self.last_held() == Some(call) {
             return self.held.pop().map_or(Held::Nothing, |(_, held)| held);
         }
-        let Ok(place) = self.find(call) else { return Held::Nothing };
-        let held = std::mem::take(&mut self.held[place].1);
+        let Ok(index) = self.find(call) else { return Held::Nothing };
+        let held = std::mem::take(&mut self.held[index].1);
         while self.held.last().is_some_and(|(_, held)| held.is_nothing()) {
             self.held.pop();
         }
@@ -225,7 +201,7 @@ impl Journal {
         self.held.last().map(|(call, _)| *call)
     }
 
-    /// Empties it, and releases nothing.
+    /// Empties the journal. What its calls hold is forgotten, not released.
     pub fn clear(&mut self) {
         self.held.clear();
         self.restart(|_| ());

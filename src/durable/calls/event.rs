@@ -1,4 +1,4 @@
-//! Events: signals that are named by an entity and a word, and so have no address to lose.
+//! Events: signals that are identified by an entity and a name, so that they can be saved.
 
 use std::{
     any::type_name,
@@ -14,18 +14,20 @@ use std::{
 use hecs::Entity;
 
 use super::{
-    Ctx, Data,
-    call::{self, Call, Read},
-    data,
-    held::{Held, Mailbox},
-    journal::CallKind,
-    record::CallId,
-    sequence::Sequence,
-    store::Store,
+    Ctx,
+    call::{self, Call},
+    read::Read,
 };
 use crate::{
     GameState, Stopped,
     api::save::part::fnv,
+    durable::{
+        Data, data,
+        journal::{CallId, CallKind, Held, Mailbox},
+        sequence::Sequence,
+        store::Store,
+        task::release,
+    },
     report::inspect::WaitKind,
     runtime::{Awaiting, Core, durable as hooks, schedule, waiting, watches},
     tables::Retried,
@@ -33,8 +35,8 @@ use crate::{
 
 /// Names something that can happen to an entity, and the type of the value that comes with it.
 ///
-/// It takes the place of a [`Signal`](crate::Signal), which is an address in memory and cannot be
-/// saved. Events with the same name are the same event. One whose type changes needs a new name,
+/// It replaces a [`Signal`](crate::Signal), which is an address in memory and cannot be
+/// saved. Events with the same name are the same event. If its type changes, an event needs a new name,
 /// since a save may hold unread values of the old type.
 ///
 /// ```
@@ -166,7 +168,7 @@ impl<S: GameState> Ctx<S> {
 /// It is `Sync`, so the passes of a loop can share one that was made outside.
 #[must_use = "a listener receives nothing once it is dropped"]
 pub struct Listener<T> {
-    /// Not a `Call`, which is not `Sync`. The sequence is the current one.
+    /// A `Call` would not be `Sync`. The call belongs to whichever sequence is current.
     call: CallId,
     entity: Entity,
     event: Event<T>,
@@ -195,7 +197,7 @@ impl<T: Data> Listener<T> {
 impl<T> Drop for Listener<T> {
     fn drop(&mut self) {
         if let Some(sequence) = Sequence::try_current() {
-            call::release(&sequence, self.call);
+            release(&sequence, self.call);
         }
     }
 }
@@ -263,7 +265,7 @@ impl<T> Next<'_, T> {
                 hooks::with_core(|core| hooks::stop_awaiting(core, row));
             }
         });
-        if is_reading { self.call.hold(Held::Reader) } else { call::release(sequence, *id) }
+        if is_reading { self.call.hold(Held::Reader) } else { release(sequence, *id) }
     }
 }
 

@@ -1,28 +1,26 @@
 //! What an unfinished call holds.
 //!
-//! It is kept in the journal and not in the future, which only knows the call's number. So it can
-//! be copied, saved and replaced while the future stays as it is.
+//! The journal keeps this, and the future knows only the call's number. So what a call holds can be
+//! copied, saved and replaced while the future stays as it is.
 
 use hecs::Entity;
 
-use super::{
-    data::{self, Bytes},
-    journal::CallKind,
-    record::JournalId,
-};
+use super::{CallKind, JournalId};
 use crate::{
     Stopped,
     api::time_guard::Effect,
+    durable::data::{self, Bytes},
     tables::{Key, WaitId},
 };
 
 #[derive(Clone, Default)]
-pub(super) enum Held {
+pub(in crate::durable) enum Held {
     #[default]
     Nothing,
-    /// There is no row only while a save is being loaded.
+    /// `None` during a load, until the runtime has made the row.
     Wait(Option<WaitId>),
-    /// A wait for a despawn or an expiry that was over when it was made, and whether that had come.
+    /// A wait for a despawn or an expiry that was already over when it was made: `true` if the
+    /// entity was gone, `false` if there was no such timer.
     Settled(bool),
     Guard(Effect),
     Loop(JournalId),
@@ -30,7 +28,7 @@ pub(super) enum Held {
     Listener(Box<Mailbox>),
     /// A `Listener::next` that counts among its mailbox's `readers`.
     Reader,
-    /// The tween itself is in [`Tweens`](super::tweens::Tweens).
+    /// The tween itself is in the store.
     Tween,
 }
 
@@ -40,7 +38,7 @@ impl Held {
         matches!(self, Self::Nothing)
     }
 
-    /// Whether a call of this kind could hold it.
+    /// Whether a call of `kind` can hold this variant.
     pub fn suits(&self, kind: CallKind) -> bool {
         use CallKind::*;
         match kind {
@@ -70,13 +68,13 @@ impl Held {
 
 /// What a starter knows of a sequence that it started.
 #[derive(Clone, Default)]
-pub(super) struct ChildState {
-    /// `None` once it has ended.
+pub(in crate::durable) struct ChildState {
+    /// `None` once the child has ended.
     pub key: Option<Key>,
     pub is_awaited: bool,
-    /// Of one that has ended.
+    /// Whether the child ran before it ended. It is set when `key` is cleared.
     pub has_run: bool,
-    /// Why it ended, unless it returned `result`. `Cancelled` until then.
+    /// `None` if the child returned `result`, or else why it ended. `Cancelled` while it runs.
     pub stopped: Option<Stopped>,
     pub result: Bytes,
 }
@@ -90,15 +88,15 @@ impl ChildState {
 }
 
 /// An entity, and the hash of an event's name.
-pub(super) type Address = (Entity, u64);
+pub(in crate::durable) type Address = (Entity, u64);
 
 /// The values that a listener has yet to read.
 #[derive(Clone)]
-pub(super) struct Mailbox {
+pub(in crate::durable) struct Mailbox {
     pub address: Address,
     /// Later listeners have larger numbers.
     pub number: u64,
-    /// The wait for the entity's end, until that has been seen.
+    /// The wait for the entity's despawn. `None` once the listener has closed.
     pub despawn: Option<WaitId>,
     /// How many calls of `next` are waiting.
     pub readers: u32,

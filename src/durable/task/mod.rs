@@ -1,45 +1,44 @@
-//! What the runtime polls for a durable sequence: its body, with its record as the current one.
+//! What the runtime polls for a durable sequence: its body, wrapped so that calls find the record.
+
+mod rebuild;
+mod release;
 
 use std::{
     any::Any,
     mem,
-    panic::{AssertUnwindSafe, catch_unwind},
     pin::Pin,
     rc::Rc,
-    task::{Context, Poll, Waker},
+    task::{Context, Poll},
 };
 
 use pin_project_lite::pin_project;
+pub(super) use rebuild::{Rebuilt, discard, rebuild};
+pub(super) use release::{release, release_all};
 
 use super::{
-    Ctx, Data,
-    bodies::BodyId,
-    call::release_all,
+    Data,
     data::{self, Bytes},
-    held::Held,
-    journal::Cursor,
-    record::{JournalId, Record},
-    sequence::{Divergence, Mode, Sequence, diverge},
+    journal::{BodyId, Cursor, Held, JournalId, Record},
+    sequence::Sequence,
     store::Store,
 };
 use crate::{
-    GameState, Problem, ProblemKind, Stopped,
+    Problem, ProblemKind, Stopped,
     raw::{Pooled, Task},
     runtime::{Core, durable as hooks, schedule},
 };
 
-/// Stores the task that runs `body`. Nothing is called until it is polled.
-#[inline]
-pub(super) fn new<S: GameState, A: Data, F: Future<Output: Data> + 'static>(
-    (core, store): (&Core, &Rc<Store>),
+/// Stores the task of a sequence. It calls `body` when it is first polled.
+pub(super) fn new<F: Future<Output: Data> + 'static>(
+    core: &Core,
+    store: &Rc<Store>,
     sequence: &Rc<Sequence>,
-    body: impl Fn(Ctx<S>, A) -> F + 'static,
-    args: A,
+    body: impl FnOnce() -> F + 'static,
 ) -> Pooled {
     let shared = Shared { store: Rc::clone(store), sequence: Rc::clone(sequence) };
     core.pool.store(|| BodyTask {
         shared,
-        future: Some(async move { body(Ctx::new(), args).await }),
+        future: Some(async move { body().await }),
         is_polling: false,
     })
 }
@@ -55,7 +54,7 @@ pin_project! {
         shared: Shared,
         #[pin]
         future: Option<F>,
-        // Still set when it is dropped, if it panicked.
+        // Set during a poll. If it is set when the task is dropped, the body has panicked.
         is_polling: bool,
     }
 
@@ -122,7 +121,7 @@ impl<F: Future<Output: Data>> Task for BodyTask<F> {
 impl Shared {
     #[inline]
     fn begin_poll(&self) {
-        // The runtime fetches ahead only what a plain sequence needs.
+        // The runtime prefetches an upcoming sequence's future, but knows nothing of its record.
         if let Some(upcoming) = hooks::prefetch_upcoming() {
             self.store.sequences().at(upcoming).inspect(|sequence| sequence.prefetch());
         }
@@ -166,7 +165,7 @@ impl Shared {
         )
     }
 
-    /// Hands the outcome to the starter, if that still wants it, and forgets the sequence.
+    /// Hands the outcome to the starter, if it still has the `Child`, and removes the sequence.
     fn end(&self, outcome: Result<&dyn Fn(&mut Bytes), Stopped>) {
         let (key, starter, has_run) = {
             let state = &mut *self.sequence.state();
@@ -179,7 +178,7 @@ impl Shared {
             && let Some(Held::Child(child)) = sequence.state().record.held(call)
             && child.key == Some(key)
         {
-            // Left like this if the result cannot be written.
+            // This stands if writing the result panics.
             child.stopped = Some(Stopped::Panicked);
             child.stopped = outcome.map(|write| write(&mut child.result)).err();
             (child.key, child.has_run) = (None, has_run);
@@ -190,61 +189,4 @@ impl Shared {
         }
         self.store.sequences().remove(key.index.index());
     }
-}
-
-/// A future that has been rebuilt from its record. Dropping it has no effect on the game.
-pub(super) struct Rebuilt {
-    pub sequence: Rc<Sequence>,
-    pub task: Pooled,
-}
-
-/// Replays a sequence that has been given a record. It touches neither the runtime nor the game, so
-/// a failure leaves nothing to undo. Call it within a scope that lends no state.
-///
-/// # Errors
-/// A text that names the body.
-pub(super) fn rebuild(
-    (core, store): (&Core, &Rc<Store>),
-    sequence: Rc<Sequence>,
-    mode: Mode,
-) -> Result<Rebuilt, String> {
-    let (body, has_run, mut held) = {
-        let record = &sequence.state().record;
-        (record.body, record.has_run, 0)
-    };
-    sequence.state().record.for_each_held(|_, _| held += 1);
-    let make_task = Rc::clone(&store.bodies()[body].make_task);
-    let mut task = None;
-    sequence.mode.set(mode);
-    let replayed = catch_unwind(AssertUnwindSafe(|| {
-        let task = task.insert(make_task(core, store, &sequence));
-        if has_run {
-            let _pending = task.get().poll(&mut Context::from_waker(Waker::noop()));
-        }
-        if sequence.state().holders != held {
-            diverge("it holds other waits than it did");
-        }
-    }));
-    sequence.mode.set(Mode::Discarded);
-    let payload = match (replayed, task) {
-        (Ok(()), Some(task)) => return Ok(Rebuilt { sequence, task }),
-        (replayed, task) => {
-            task.into_iter().for_each(discard);
-            replayed.err()
-        }
-    };
-    let how = payload.as_ref().and_then(|it| it.downcast_ref::<Divergence>());
-    let body = &store.bodies()[body];
-    Err(format!(
-        "the durable sequence {:?}, version {}, does not replay: {}. A body must read the game only \
-         through its `Ctx`, and needs a new version when its waits or reads change",
-        body.name,
-        body.version,
-        how.map_or("it panics", |it| &it.0),
-    ))
-}
-
-/// Drops the task of a sequence whose calls do nothing. Its panics are as void as its effects.
-pub(super) fn discard(task: Pooled) {
-    let _panic = catch_unwind(AssertUnwindSafe(|| drop(task)));
 }

@@ -5,12 +5,9 @@ use std::collections::hash_map::Entry;
 use foldhash::HashMap;
 use slab::Slab;
 
-use super::{
-    held::{Address, Held, Mailbox},
-    record::{CallId, Record},
-};
 use crate::{
     base::ring::{Neighbours, Node, Ring},
+    durable::journal::{Address, CallId, Held, Mailbox, Record},
     tables::Key,
 };
 
@@ -32,9 +29,9 @@ impl Node for Link {
 }
 
 #[derive(Default)]
-pub(super) struct Listeners {
+pub(in crate::durable) struct Listeners {
     links: Slab<Link>,
-    /// In no order, since a restore adds old listeners again.
+    /// A ring is not in order of age, since a restore adds old listeners again.
     by_address: HashMap<Address, Ring>,
     by_number: HashMap<u64, u32>,
     /// Never rolled back, so that no two mailboxes have one number.

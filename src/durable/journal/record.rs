@@ -1,61 +1,41 @@
-//! All that is known of one durable sequence, as plain data. Its future can be rebuilt from this.
+//! All that is known of one durable sequence, as data. Its future can be rebuilt from this.
 
 use smallvec::SmallVec;
 
-use super::{
-    bodies::BodyId,
-    held::Held,
-    journal::{CallNumber, Journal},
-};
+use super::{BodyId, CallId, CallNumber, Held, Journal, JournalId};
 use crate::{base::hash::Hasher, tables::Key};
 
-/// A journal's place in its record.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct JournalId(pub u32);
-
-impl JournalId {
-    /// The body's own. The others belong to its loops.
-    pub const BODY: Self = Self(0);
-}
-
-/// Names one call of a sequence.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct CallId {
-    pub journal: JournalId,
-    pub number: CallNumber,
-}
-
 #[derive(Clone, Default)]
-struct Slot {
+struct Reusable {
     /// A journal that is not in use keeps its buffers for the next loop.
     is_used: bool,
     journal: Journal,
 }
 
 #[derive(Default)]
-pub(super) struct Record {
+pub(in crate::durable) struct Record {
     pub body: BodyId,
-    /// `None` until the runtime has it.
+    /// `None` until the sequence has been added to the runtime.
     pub key: Option<Key>,
     /// The sequence that started it, and the call there that holds its [`Held::Child`].
     pub starter: Option<(Key, CallId)>,
     pub has_run: bool,
-    journals: SmallVec<[Slot; 2]>,
+    journals: SmallVec<[Reusable; 2]>,
 }
 
 impl Record {
-    /// Empties it for another sequence, and releases nothing.
+    /// Empties the record for another sequence. What its calls hold is forgotten, not released.
     pub fn reset(&mut self, body: BodyId) {
         (self.body, self.key, self.starter, self.has_run) = (body, None, None, false);
-        for slot in &mut self.journals {
-            slot.is_used = false;
-            slot.journal.clear();
+        for it in &mut self.journals {
+            it.is_used = false;
+            it.journal.clear();
         }
     }
 
     pub fn open_journal(&mut self) -> JournalId {
-        let free = self.journals.iter().position(|slot| !slot.is_used).unwrap_or_else(|| {
-            self.journals.push(Slot::default());
+        let free = self.journals.iter().position(|it| !it.is_used).unwrap_or_else(|| {
+            self.journals.push(Reusable::default());
             self.journals.len() - 1
         });
         self.journals[free].is_used = true;
@@ -80,8 +60,8 @@ impl Record {
     }
 
     fn journals(&self) -> impl Iterator<Item = (JournalId, &Journal)> {
-        let slots = (0..).zip(&self.journals);
-        slots.filter(|(_, slot)| slot.is_used).map(|(id, slot)| (JournalId(id), &slot.journal))
+        let all = (0..).zip(&self.journals);
+        all.filter(|(_, it)| it.is_used).map(|(id, it)| (JournalId(id), &it.journal))
     }
 
     #[inline]
@@ -100,7 +80,7 @@ impl Record {
         rows
     }
 
-    /// Whether the future of either will do for the other. They may differ in what they hold.
+    /// Whether one future serves both records. Their calls may still hold different rows or values.
     pub fn has_same_future(&self, other: &Self) -> bool {
         (self.key, self.body, self.has_run) == (other.key, other.body, other.has_run)
             && self.has_same_journal(other, JournalId::BODY)
@@ -112,7 +92,8 @@ impl Record {
             && loops(&self[id]).all(|(_, inner)| self.has_same_journal(other, inner))
     }
 
-    /// Adds all that is the same for every peer, whatever rows and journals it was given.
+    /// Hashes journal `id` and those of its loops. It leaves out row and journal ids, which differ
+    /// between peers.
     pub fn hash(&self, id: JournalId, hasher: &mut Hasher) {
         let journal = &self[id];
         hasher.add_bytes(journal.state());
@@ -150,11 +131,11 @@ impl Clone for Record {
         (self.key, self.starter, self.has_run) = (source.key, source.starter, source.has_run);
         for (id, journal) in source.journals() {
             while self.journals.len() <= id.0 as usize {
-                self.journals.push(Slot::default());
+                self.journals.push(Reusable::default());
             }
-            let slot = &mut self.journals[id.0 as usize];
-            slot.is_used = true;
-            slot.journal.clone_from(journal);
+            let it = &mut self.journals[id.0 as usize];
+            it.is_used = true;
+            it.journal.clone_from(journal);
         }
     }
 }

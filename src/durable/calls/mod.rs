@@ -1,0 +1,27 @@
+//! The public calls: what a body does through its `Ctx`, and ordinary code through `Commands`.
+//!
+//! Each method of `Ctx` goes through the journal, as a `Read` if it returns at once and as a `Call`
+//! if it lasts.
+
+mod call;
+mod read;
+
+// rustdoc shows methods in the order of these modules.
+mod wait;
+
+mod commands;
+mod ctx;
+mod loops;
+mod start;
+
+mod event;
+mod guard;
+mod tween;
+
+pub use commands::Commands;
+pub use ctx::{Ctx, OwnerFn};
+pub use event::{Event, Listener};
+pub use guard::{Defer, TimeGuard};
+pub use start::Child;
+pub use tween::{Tween, TweenFuture};
+pub use wait::Wait;

@@ -1,0 +1,64 @@
+//! Gives back what a call holds, when the call is dropped or its journal is emptied.
+
+use crate::{
+    durable::{
+        journal::{CallId, Held, JournalId},
+        sequence::{Mode, Sequence, State},
+        store::Store,
+    },
+    runtime::{Core, durable as hooks, waiting},
+};
+
+/// Ends a call.
+#[inline]
+pub(in crate::durable) fn release(sequence: &Sequence, call: CallId) {
+    let state = &mut *sequence.state();
+    if state.record.held(call).is_some() {
+        release_in(sequence, state, call);
+    }
+}
+
+#[inline(never)]
+fn release_in(sequence: &Sequence, state: &mut State, call: CallId) {
+    match sequence.mode.get() {
+        Mode::Live => release_held(state, call),
+        Mode::Restoring | Mode::Loading => state.holders = state.holders.wrapping_sub(1),
+        Mode::Discarded => {}
+    }
+}
+
+/// Releases what calls that were leaked still hold, before their journal is emptied.
+#[inline]
+pub(in crate::durable) fn release_all(state: &mut State, journal: JournalId) {
+    while let Some(number) = state.record[journal].last_held() {
+        release_held(state, CallId { journal, number });
+    }
+}
+
+#[inline(never)]
+fn release_held(state: &mut State, call: CallId) {
+    state.has_changed = true;
+    match state.record[call.journal].take_held(call.number) {
+        Held::Loop(inner) => {
+            release_all(state, inner);
+            state.record.close_journal(inner);
+        }
+        held => hooks::with_core(|core| give_back(core, held)),
+    }
+}
+
+fn give_back(core: &Core, held: Held) {
+    if let Some(row) = held.row() {
+        waiting::abandon(core, row);
+    }
+    match held {
+        Held::Guard(effect) => effect.end(core),
+        Held::Child(child) => Store::of(core).spares().children.push(child),
+        Held::Listener(mailbox) => {
+            let store = Store::of(core);
+            store.listeners().remove(&mailbox);
+            store.spares().mailboxes.push(mailbox);
+        }
+        _ => {}
+    }
+}
