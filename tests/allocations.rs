@@ -11,7 +11,6 @@ use hecs::Entity;
 use hecs_wait::{Clock, Ctx, FrameBudget, Signal, TimeScale, Timer, all, race};
 use support::contender::{Contender, Executor, Renewal, count_resume, resumes_in};
 use support::sequences::{Owner, Sequences};
-use support::signal_timeouts::SignalTimeouts;
 use support::timers::Timers;
 use support::workload::{Pattern, Workload};
 
@@ -306,9 +305,20 @@ fn listeners_do_not_allocate() {
 
 #[test]
 fn memory_stays_flat_when_signals_beat_long_timeouts() {
-    let mut timeouts = SignalTimeouts::new(CROWD);
-    assert_no_allocation(|| timeouts.frames(1));
-    assert_eq!(timeouts.pending_waits(), CROWD);
+    let (mut sequences, signal) = (Sequences::default(), Signal::new());
+    for _ in 0..CROWD {
+        let signal = signal.clone();
+        sequences.spawn(async move |cx| {
+            while let Ok(Ok(())) = cx.timeout(600.0, signal.wait()).await {
+                count_resume();
+            }
+        });
+    }
+    assert_no_allocation(|| {
+        signal.emit(());
+        sequences.tick();
+    });
+    assert_eq!(sequences.scheduler.stats().waits, CROWD);
 }
 
 #[test]

@@ -7,11 +7,11 @@
 
 pub mod contender;
 pub mod count_down;
+pub mod every_frame;
 pub mod heap;
 pub mod naive;
 pub mod poll_all;
 pub mod sequences;
-pub mod signal_timeouts;
 pub mod tasks;
 pub mod timers;
 pub mod workload;

@@ -16,8 +16,9 @@ use scenarios::Headline;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let options = Options::from_command_line();
-    if options.write && options.wants_scenario("executors") && !cfg!(feature = "heavy") {
-        return Err("the table of executors needs tokio and bevy: add --features heavy".into());
+    let needs_heavy = ["executors", "every-frame"].iter().any(|it| options.wants_scenario(it));
+    if options.write && needs_heavy && !cfg!(feature = "heavy") {
+        return Err("these tables need tokio and bevy: add --features heavy".into());
     }
     let started = Instant::now();
     let hardware = hardware::describe();

@@ -13,10 +13,11 @@ use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, Command};
 use hecs_wait_peers::measure::Subject;
 use hecs_wait_peers::support::contender::resumes_in;
+use hecs_wait_peers::support::every_frame;
 use hecs_wait_peers::support::sequences::{Owner, Sequences};
 use hecs_wait_peers::support::workload::{Pattern, with_commas};
 use hecs_wait_peers::table::{Table, figure};
-use hecs_wait_peers::workloads::{COMPARISONS, Start, every_frame, tweens};
+use hecs_wait_peers::workloads::{COMPARISONS, hasted};
 
 /// The same caches on every machine: the second is the size of a core's own L2.
 const CACHES: [&str; 4] =
@@ -25,31 +26,42 @@ const CACHES: [&str; 4] =
 /// Frames are counted until this many units of work are done.
 const UNITS: u64 = 50_000;
 
+/// And for at least this long, so that work which comes only now and then is in the count.
+const FRAMES: u32 = 60;
+
 struct Workload {
     name: &'static str,
     unit: &'static str,
-    start: Start,
+    /// Starts it with this many entities.
+    start: Box<dyn Fn(usize) -> Box<dyn Subject>>,
 }
 
-fn workloads() -> Vec<Workload> {
-    let compared = COMPARISONS.map(|it| (it.name, it.unit, it.ours));
-    let others: [(_, _, Start); 4] = [
-        ("owned", "resume", |count| {
-            Box::new(Pattern::Busy.of(count).warmed_up(Sequences::new(Owner::Entity)))
-        }),
-        ("next-frame", "resume", every_frame::sequences),
-        ("tween-to", "write", |count| tweens::running(tweens::start_field, count)),
-        ("tween-closure", "write", |count| tweens::running(tweens::start_closure, count)),
-    ];
-    let all = compared.into_iter().chain(others);
-    all.map(|(name, unit, start)| Workload { name, unit, start }).collect()
+/// This library's workloads, or else the baselines of those that have one.
+fn workloads(baselines: bool) -> Vec<Workload> {
+    let mut all = Vec::new();
+    for it in COMPARISONS.into_iter().chain([hasted::STUNNED]) {
+        let start = Box::new(if baselines { it.naive } else { it.ours });
+        all.push(Workload { name: it.name, unit: it.unit, start });
+    }
+    if !baselines {
+        let owned = |count| Pattern::Busy.of(count).warmed_up(Sequences::new(Owner::Entity));
+        let start = Box::new(move |count| Box::new(owned(count)) as _);
+        all.push(Workload { name: "owned", unit: "resume", start });
+    }
+    for it in every_frame::ALL {
+        let scene = if baselines { it.by_hand } else { it.ours };
+        let start = Box::new(move |count| Box::new(scene(count)) as _);
+        all.push(Workload { name: it.name, unit: "entity a frame", start });
+    }
+    all
 }
 
 /// callgrind counts only inside this function, which it finds by name.
 #[inline(never)]
 fn counted_frames(subject: &mut dyn Subject) -> u64 {
-    let mut units = 0;
-    while units < UNITS {
+    let (mut units, mut frames) = (0, 0);
+    while units < UNITS || frames < FRAMES {
+        frames += 1;
         units += resumes_in(|| subject.frame());
     }
     units
@@ -62,16 +74,16 @@ struct Profile {
 }
 
 impl Profile {
-    fn record(name: &str, with_cache: bool, file: &Path) -> Result<Self, Box<dyn Error>> {
+    fn record(name: &str, flags: &[&str], file: &Path) -> Result<Self, Box<dyn Error>> {
         let mut valgrind = process::Command::new("valgrind");
         valgrind.args(["--quiet", "--tool=callgrind", "--toggle-collect=*::counted_frames"]);
-        valgrind.args(CACHES.iter().filter(|_| with_cache));
+        valgrind.args(CACHES.iter().filter(|_| flags.contains(&"--cache")));
         // valgrind expands `%` in a file's name, so the folder is not made a part of it.
         valgrind.current_dir(file.parent().expect("it is in a folder"));
         valgrind
             .arg(format!("--callgrind-out-file={}", file.file_name().expect("a file").display()));
         valgrind.arg(env::current_exe()?).args([name, "--run"]);
-        valgrind.args(with_cache.then_some("--cache"));
+        valgrind.args(flags);
         let output = valgrind.stderr(Stdio::piped()).output();
         let output = output.map_err(|error| format!("cannot run valgrind: {error}"))?;
         if !output.status.success() {
@@ -102,15 +114,17 @@ fn output_folder() -> std::io::Result<PathBuf> {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut workloads = workloads();
-    let names = PossibleValuesParser::new(workloads.iter().map(|workload| workload.name));
+    let names = PossibleValuesParser::new(workloads(false).iter().map(|workload| workload.name));
     let flag = |name| Arg::new(name).long(name).action(ArgAction::SetTrue);
     let matches = Command::new("instructions")
         .about("Counts the instructions of warm frames with callgrind, at 5,000 entities.")
         .arg(Arg::new("WORKLOAD").num_args(1..).value_parser(names).help("Count only these"))
         .arg(flag("cache").help("Use 100,000 entities, and simulate the caches too"))
+        .arg(flag("baselines").help("Count the naive and hand-written baselines instead"))
         .arg(flag("run").help("Run the frames without valgrind, and print the units of work done"))
         .get_matches();
+    let baselines = matches.get_flag("baselines");
+    let mut workloads = workloads(baselines);
     if let Some(wanted) = matches.get_many::<String>("WORKLOAD") {
         workloads.retain(|workload| wanted.clone().any(|name| name == workload.name));
     }
@@ -130,9 +144,12 @@ fn main() -> Result<(), Box<dyn Error>> {
     let folder = output_folder()?;
     let title = format!("At {}", with_commas(count));
     let mut table = Table::new([&title, "For each", "Instructions", "L1 misses", "L2 misses"]);
+    let flags = [with_cache.then_some("--cache"), baselines.then_some("--baselines")];
+    let flags: Vec<_> = flags.into_iter().flatten().collect();
+    let suffix = if baselines { "-baseline" } else { "" };
     for Workload { name, unit, .. } in workloads {
-        let profile =
-            Profile::record(name, with_cache, &folder.join(format!("{name}-{count}.out")))?;
+        let file = folder.join(format!("{name}-{count}{suffix}.out"));
+        let profile = Profile::record(name, &flags, &file)?;
         let counts = [&["Ir"][..], &["D1mr", "D1mw"], &["DLmr", "DLmw"]]
             .map(|events| figure(profile.per_unit(events)));
         table.push(name, [unit.into()].into_iter().chain(counts));

@@ -13,7 +13,6 @@ mod long_timers;
 mod memory;
 mod rayon;
 mod slow_frames;
-mod tweens;
 
 use hecs_wait_peers::table::Table;
 
@@ -24,7 +23,6 @@ pub const ALL: &[Scenario] = &[
     Scenario::new("long-timers", long_timers::run),
     Scenario::new("executors", executors::run),
     Scenario::new("every-frame", every_frame::run),
-    Scenario::new("tweens", tweens::run),
     Scenario::new("idle", idle::run),
     Scenario::new("rayon", rayon::run),
     Scenario::new("jobs", jobs::run),

@@ -1,39 +1,34 @@
-//! Futures that resume in every frame.
+//! Lets the scenes of `support::every_frame` be timed.
 
-use super::warmed_up;
-use crate::measure::Subject;
-use crate::support::contender::{Executor, count_resume};
-use crate::support::heap::Heap;
-use crate::support::sequences::Sequences;
-use crate::support::workload::Run;
+use crate::measure::{Subject, digest};
+use crate::support::every_frame::scene::Scene;
 
-const WARM_UP_FRAMES: usize = 3;
-
-pub fn sequences(count: usize) -> Box<dyn Subject> {
-    start_many(Sequences::default(), count, async |cx| {
-        loop {
-            cx.next_frame().await;
-            count_resume();
-        }
-    })
-}
-
-pub fn next_frame_list(count: usize) -> Box<dyn Subject> {
-    start_many(Heap::default(), count, async |waiter| {
-        loop {
-            waiter.next_frame().await;
-            count_resume();
-        }
-    })
-}
-
-fn start_many<E: Executor, F: Future<Output = ()> + 'static>(
-    mut executor: E,
-    count: usize,
-    body: impl FnOnce(E::Waiter) -> F + Copy + 'static,
-) -> Box<dyn Subject> {
-    for _ in 0..count {
-        executor.spawn(body);
+impl Subject for Box<dyn Scene> {
+    fn frame(&mut self) {
+        (**self).frame();
     }
-    warmed_up(Run::new(executor), WARM_UP_FRAMES)
+
+    /// Leaves out the places, which agree only roughly.
+    fn digest(&mut self) -> u64 {
+        digest(self.state().into_iter().map(|(_, health)| health))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::support::every_frame::{ALL, scene::agree};
+
+    #[test]
+    fn baselines_do_the_same_work_in_every_frame() {
+        for workload in ALL {
+            let (mut ours, mut by_hand) = ((workload.ours)(300), (workload.by_hand)(300));
+            let before = ours.state();
+            for _ in 0..600 {
+                ours.frame();
+                by_hand.frame();
+                assert!(agree(&mut *ours, &mut *by_hand), "{}", workload.name);
+            }
+            assert_eq!(ours.state() == before, workload.name == "until");
+        }
+    }
 }

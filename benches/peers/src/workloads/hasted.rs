@@ -1,5 +1,5 @@
 //! Entities with a `TimeScale` of 0.5 to 1.5. Each has a sequence that loops on a period of its
-//! own, from 0.1 to 2 s.
+//! own, from 0.1 to 2 s. In *stunned*, each entity's clock also stops for 0.3 s about every 3 s.
 
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
@@ -7,12 +7,14 @@ use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
 
+use fastrand::Rng;
 use hecs::{Entity, World};
-use hecs_wait::TimeScale;
+use hecs_wait::{Clock, TimeScale};
 
 use super::{Comparison, warmed_up};
 use crate::measure::Subject;
 use crate::support::contender::{Executor, FRAME, Waiter, count_resume, nanos};
+use crate::support::naive;
 use crate::support::sequences::{Owner, Scales, Sequences};
 use crate::support::tasks::{TaskId, Tasks};
 use crate::support::workload::{Run, Spans};
@@ -21,18 +23,32 @@ pub const COMPARISON: Comparison = Comparison {
     name: "hasted",
     summary: "Entities with a `TimeScale` and a timed loop",
     unit: "resume",
-    ours: |count| start(Sequences::new(Owner::ScaledEntity), count),
-    naive: |count| start(Naive::default(), count),
+    ours: |count| start(hasted(Sequences::new(Owner::ScaledEntity), count)),
+    naive: |count| start(hasted(Naive::default(), count)),
     count_down: None,
 };
 
-const WARM_UP_FRAMES: usize = 240;
+pub const STUNNED: Comparison = Comparison {
+    name: "stunned",
+    summary: "The same, each stunned for 0.3 s about every 3 s",
+    unit: "resume",
+    ours: |count| start(with_stuns(hasted(Sequences::new(Owner::ScaledEntity), count))),
+    naive: |count| start(hasted(Naive::default(), count).with_stuns()),
+    count_down: None,
+};
+
+const WARM_UP_FRAMES: usize = 480;
+const STUN: Duration = Duration::from_millis(300);
 
 /// hecs-wait ends a wait that falls this soon after a frame's end. The baseline starts this far
 /// ahead, so that both resume in the same frames.
 const ALLOWANCE_NANOS: f64 = 50_000.0;
 
-fn start(mut executor: impl Executor, count: usize) -> Box<dyn Subject> {
+fn start(executor: impl Executor) -> Box<dyn Subject> {
+    warmed_up(Run::new(executor), WARM_UP_FRAMES)
+}
+
+fn hasted<E: Executor>(mut executor: E, count: usize) -> E {
     let mut periods = Spans::new(1, 100..=2_000);
     for _ in 0..count {
         let period = periods.draw();
@@ -43,7 +59,27 @@ fn start(mut executor: impl Executor, count: usize) -> Box<dyn Subject> {
             }
         });
     }
-    warmed_up(Run::new(executor), WARM_UP_FRAMES)
+    executor
+}
+
+/// Each entity, with the spans from the end of one of its stuns to the start of the next.
+fn victims(world: &World) -> Vec<(Entity, Spans)> {
+    let gaps =
+        |entity: Entity| Spans::new(Rng::with_seed(entity.id().into()).u64(..), 1_200..=4_200);
+    world.iter().map(|it| (it.entity(), gaps(it.entity()))).collect()
+}
+
+fn with_stuns(mut ours: Sequences) -> Sequences {
+    for (entity, mut gaps) in victims(&ours.world) {
+        let stuns = ours.scheduler.start_on(&mut ours.world, entity, async move |cx| {
+            loop {
+                cx.on(Clock::Game).seconds(gaps.draw()).await;
+                cx.scale_time_on(entity, 0.0).lasting(STUN).await;
+            }
+        });
+        stuns.expect("the entity exists");
+    }
+    ours
 }
 
 struct Timer {
@@ -73,6 +109,66 @@ struct Naive {
     tasks: Tasks,
     started: Started,
     due: Vec<TaskId>,
+    stuns: Option<Stuns>,
+}
+
+/// The component that holds the game time at which an entity's latest stun began.
+struct StunnedAt(i64);
+
+/// A second future for each entity, which waits on a naive timer for the next stun.
+#[derive(Default)]
+struct Stuns {
+    executor: naive::Naive,
+    begun: Rc<RefCell<Vec<(Entity, StunnedAt)>>>,
+    /// Game time at the start of the frame, plus the allowance.
+    now: i64,
+}
+
+impl Naive {
+    fn with_stuns(mut self) -> Self {
+        let mut stuns = Stuns { now: ALLOWANCE_NANOS as i64, ..Stuns::default() };
+        for (entity, mut gaps) in victims(&self.world) {
+            self.world.insert_one(entity, StunnedAt(-nanos(STUN))).expect("the entity exists");
+            let begun = Rc::clone(&stuns.begun);
+            stuns.executor.spawn(async move |mut waiter| {
+                let (mut span, mut now) = (gaps.draw(), 0);
+                loop {
+                    waiter.wait(span).await;
+                    now += nanos(span);
+                    begun.borrow_mut().push((entity, StunnedAt(now)));
+                    span = STUN + gaps.draw();
+                }
+            });
+        }
+        Self { stuns: Some(stuns), ..self }
+    }
+}
+
+impl Stuns {
+    /// Starts this frame's stuns. Returns how much of the frame an entity is not stunned for.
+    fn run_frame(&mut self, world: &mut World) -> impl Fn(&StunnedAt) -> i64 + use<> {
+        self.executor.run_frame();
+        let mut stunned = world.view_mut::<&mut StunnedAt>();
+        for (entity, at) in self.begun.borrow_mut().drain(..) {
+            *stunned.get_mut(entity).expect("nothing despawns it") = at;
+        }
+        let (start, end) = (self.now, self.now + nanos(FRAME));
+        self.now = end;
+        move |&StunnedAt(at)| nanos(FRAME) - (end.min(at + nanos(STUN)) - start.max(at)).max(0)
+    }
+}
+
+impl Waiting {
+    #[inline]
+    fn count_down(&mut self, game_nanos: i64, scale: &TimeScale, due: &mut Vec<TaskId>) {
+        let Some(timer) = &self.0 else { return };
+        let remaining = timer.remaining.get() - game_nanos as f64 * f64::from(scale.0);
+        timer.remaining.set(remaining);
+        if remaining <= 0.0 {
+            due.push(timer.task);
+            self.0 = None;
+        }
+    }
 }
 
 impl Executor for Naive {
@@ -95,13 +191,16 @@ impl Executor for Naive {
             waiting.get_mut(entity).expect("nothing despawns it").0 = Some(timer);
         }
         drop(waiting);
-        for (scale, waiting) in self.world.query_mut::<(&TimeScale, &mut Waiting)>() {
-            let Some(timer) = &waiting.0 else { continue };
-            let remaining = timer.remaining.get() - nanos(FRAME) as f64 * f64::from(scale.0);
-            timer.remaining.set(remaining);
-            if remaining <= 0.0 {
-                self.due.push(timer.task);
-                waiting.0 = None;
+        if let Some(stuns) = &mut self.stuns {
+            let moved = stuns.run_frame(&mut self.world);
+            for (scale, stun, waiting) in
+                self.world.query_mut::<(&TimeScale, &StunnedAt, &mut Waiting)>()
+            {
+                waiting.count_down(moved(stun), scale, &mut self.due);
+            }
+        } else {
+            for (scale, waiting) in self.world.query_mut::<(&TimeScale, &mut Waiting)>() {
+                waiting.count_down(nanos(FRAME), scale, &mut self.due);
             }
         }
         for task in self.due.drain(..) {

@@ -2,11 +2,10 @@
 
 mod cooldowns;
 mod effects;
-pub mod every_frame;
-mod hasted;
+mod every_frame;
+pub mod hasted;
 mod lifetimes;
 mod naive_timers;
-pub mod tweens;
 
 use crate::measure::Subject;
 use crate::support::naive::Naive;
