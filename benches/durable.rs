@@ -50,11 +50,13 @@ enum Operation {
     Checkpoint,
     Checksum,
     Restore,
+    /// One restore, and eight ticks with their checkpoints.
+    Rollback,
 }
 
 impl Operation {
-    const ALL: [Self; 5] =
-        [Self::Plain, Self::Tick, Self::Checkpoint, Self::Checksum, Self::Restore];
+    const ALL: [Self; 6] =
+        [Self::Plain, Self::Tick, Self::Checkpoint, Self::Checksum, Self::Restore, Self::Rollback];
 }
 
 #[derive(Clone, PartialEq)]
@@ -168,6 +170,19 @@ impl Game {
         }
     }
 
+    fn restore(&mut self) {
+        self.scheduler.restore(&mut self.world, &self.history[0]).unwrap();
+        self.frame -= ROLLBACK_FRAMES;
+    }
+
+    /// Each new checkpoint replaces that of its frame, as in a rollback session's ring of them.
+    fn play_again(&mut self) {
+        for place in 1..=ROLLBACK_FRAMES {
+            self.tick();
+            self.history[place] = self.scheduler.checkpoint(&mut self.world, &self.components).unwrap();
+        }
+    }
+
     /// Moves on by one frame, and times the operation in it.
     fn sample(&mut self) -> Duration {
         match self.operation {
@@ -184,18 +199,23 @@ impl Game {
             Operation::Restore => {
                 self.tick();
                 self.checkpoint();
-                let oldest = &self.history[0];
-                let time = timed(&mut || self.scheduler.restore(&mut self.world, oldest).unwrap());
-                self.frame -= ROLLBACK_FRAMES;
-                self.history.truncate(1);
-                self.fill_history();
+                let time = timed(&mut || self.restore());
+                self.play_again();
                 time
+            }
+            Operation::Rollback => {
+                self.tick();
+                self.checkpoint();
+                timed(&mut || {
+                    self.restore();
+                    self.play_again();
+                })
             }
         }
     }
 
     fn samples(&mut self) -> Vec<Duration> {
-        let count = if self.operation == Operation::Restore { 4 } else { 30 };
+        let count = if matches!(self.operation, Operation::Restore | Operation::Rollback) { 4 } else { 30 };
         (0..count).map(|_| self.sample()).collect()
     }
 
@@ -220,7 +240,7 @@ fn median_micros(mut times: Vec<Duration>) -> f64 {
     times[times.len() / 2].as_secs_f64() * 1e6
 }
 
-fn measure_row(workload: Workload, entities: usize) -> [f64; 5] {
+fn measure_row(workload: Workload, entities: usize) -> [f64; 6] {
     let mut games = Operation::ALL.map(|operation| Game::new(workload, entities, operation));
     let mut times = Operation::ALL.map(|_| Vec::new());
     for _ in 0..ROUNDS {
