@@ -179,7 +179,8 @@ impl Game {
     fn play_again(&mut self) {
         for place in 1..=ROLLBACK_FRAMES {
             self.tick();
-            self.history[place] = self.scheduler.checkpoint(&mut self.world, &self.components).unwrap();
+            self.history[place] =
+                self.scheduler.checkpoint(&mut self.world, &self.components).unwrap();
         }
     }
 
@@ -215,7 +216,8 @@ impl Game {
     }
 
     fn samples(&mut self) -> Vec<Duration> {
-        let count = if matches!(self.operation, Operation::Restore | Operation::Rollback) { 4 } else { 30 };
+        let count =
+            if matches!(self.operation, Operation::Restore | Operation::Rollback) { 4 } else { 30 };
         (0..count).map(|_| self.sample()).collect()
     }
 

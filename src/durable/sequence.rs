@@ -50,8 +50,9 @@ pub(super) fn diverge(how: impl Into<String>) -> ! {
 
 #[inline]
 pub(super) fn decode_or_diverge<T: Data>(bytes: &[u8]) -> T {
-    data::decode(bytes)
-        .unwrap_or_else(|| diverge(format!("what it recorded is not a `{}`", type_name::<T>())))
+    data::decode(bytes).unwrap_or_else(|cause| {
+        diverge(format!("what it recorded is not a `{}`: {cause}", type_name::<T>()))
+    })
 }
 
 #[derive(Default)]
@@ -129,6 +130,16 @@ impl Sequence {
     #[inline]
     pub fn state(&self) -> RefMut<'_, State> {
         self.state.borrow_mut()
+    }
+
+    /// In a load, diverges unless the result or the unread events that `call` holds are `T`s. They
+    /// would otherwise be read, and fail, long after the load.
+    pub fn check_held<T: Data>(&self, call: CallId) {
+        if self.mode.get() == Mode::Loading
+            && let Some(held) = self.state().record.held(call)
+        {
+            held.values().for_each(|value| _ = decode_or_diverge::<T>(value));
+        }
     }
 
     /// Makes this the current sequence until the result is dropped.

@@ -1,5 +1,6 @@
-//! Saves in version 2 of the format, which cover every durable call. Every later release must load
-//! them: never rewrite them, nor change the waits and reads of these bodies.
+//! Saves in versions 2 and 3 of the format, which cover every durable call. Every later release must
+//! load them: never rewrite one that has been released, nor change the waits and reads of these
+//! bodies. `RENEW_FIXTURES=1` rewrites those of the newest version.
 
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -8,8 +9,10 @@ use hecs_wait::{Clock, IfRunning, TimeScale, Timer, all, durable::Event, ease, r
 
 use crate::support::{Ctx, Game, say};
 
-const JSON: &str = include_str!("version_2.json");
-const POSTCARD: &[u8] = include_bytes!("version_2.postcard");
+const VERSION_2: (&str, &[u8]) =
+    (include_str!("version_2.json"), include_bytes!("version_2.postcard"));
+const VERSION_3: (&str, &[u8]) =
+    (include_str!("version_3.json"), include_bytes!("version_3.postcard"));
 
 const HIT: Event<u32> = Event::new("hit");
 
@@ -194,22 +197,53 @@ const REST: &[&str] = &[
     "present ended",
 ];
 
-#[test]
-fn version_2_loads_and_plays_on() {
-    for is_json in [true, false] {
-        let mut game = new_game();
-        let (scheduler, state) = (&mut game.scheduler, &mut game.state);
-        let (height, once, pulse): Hero<Timer<()>, Timer<Pulse>> = match is_json {
-            true => scheduler.load(state, &mut serde_json::Deserializer::from_str(JSON)).unwrap(),
-            false => {
-                scheduler.load(state, &mut postcard::Deserializer::from_bytes(POSTCARD)).unwrap()
-            }
-        };
-        let [hero, owner] = [0, 2].map(|id| Entity::from_bits(1 << 32 | id).unwrap());
-        state.world.spawn_at(hero, (8_u32, height, TimeScale(2.0), once, pulse));
-        state.world.spawn_at(owner, (0_u32,));
-        assert_eq!(play_on(game), REST);
+fn load((json, postcard): (&str, &[u8]), is_json: bool) -> Game {
+    let mut game = new_game();
+    let (scheduler, state) = (&mut game.scheduler, &mut game.state);
+    let (height, once, pulse): Hero<Timer<()>, Timer<Pulse>> = match is_json {
+        true => scheduler.load(state, &mut serde_json::Deserializer::from_str(json)).unwrap(),
+        false => scheduler.load(state, &mut postcard::Deserializer::from_bytes(postcard)).unwrap(),
+    };
+    let [hero, owner] = [0, 2].map(|id| Entity::from_bits(1 << 32 | id).unwrap());
+    state.world.spawn_at(hero, (8_u32, height, TimeScale(2.0), once, pulse));
+    state.world.spawn_at(owner, (0_u32,));
+    game
+}
+
+fn save(game: &Game) -> (String, Vec<u8>) {
+    with_hero(game, |hero| {
+        let save = game.scheduler.save(hero);
+        (serde_json::to_string_pretty(&save).unwrap() + "\n", postcard::to_stdvec(&save).unwrap())
+    })
+}
+
+/// Compares `bytes` with a fixture of the newest version.
+#[track_caller]
+pub fn assert_is_fixture(name: &str, bytes: &[u8]) {
+    let path = format!("{}/tests/durable/{name}", env!("CARGO_MANIFEST_DIR"));
+    if std::env::var_os("RENEW_FIXTURES").is_some() {
+        std::fs::write(&path, bytes).unwrap();
     }
+    assert!(std::fs::read(path).unwrap() == bytes, "{name} is not what is written");
+}
+
+#[test]
+fn every_version_loads_and_plays_on() {
+    for version in [VERSION_2, VERSION_3] {
+        assert_eq!(play_on(load(version, true)), REST);
+        assert_eq!(play_on(load(version, false)), REST);
+    }
+}
+
+#[test]
+fn a_game_from_version_2_can_be_saved_again() {
+    let (json, postcard) = save(&load(VERSION_2, true));
+    assert_eq!(play_on(load((&json, &postcard), false)), REST);
+}
+
+#[test]
+fn version_2_with_no_sequence_running_loads() {
+    new_game().load(include_str!("version_2_idle.json")).unwrap();
 }
 
 #[test]
@@ -218,17 +252,8 @@ fn the_game_that_was_saved_plays_on_the_same() {
 }
 
 #[test]
-fn version_2_with_no_sequence_running_is_what_is_written() {
-    let json = serde_json::to_string_pretty(&new_game().scheduler.save(&())).unwrap();
-    assert_eq!(json, include_str!("version_2_idle.json").trim_end());
-}
-
-#[test]
-fn version_2_is_what_is_written() {
-    let game = game_to_save();
-    with_hero(&game, |hero| {
-        let save = game.scheduler.save(hero);
-        assert_eq!(serde_json::to_string_pretty(&save).unwrap(), JSON.trim_end());
-        assert_eq!(postcard::to_stdvec(&save).unwrap(), POSTCARD);
-    });
+fn version_3_is_what_is_written() {
+    let (json, postcard) = save(&game_to_save());
+    assert_is_fixture("version_3.json", json.as_bytes());
+    assert_is_fixture("version_3.postcard", &postcard);
 }

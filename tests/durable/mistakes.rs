@@ -179,18 +179,6 @@ fn d6_a_component_that_is_not_listed_is_refused_or_reported() {
     assert_mentions(game.try_checkpoint().unwrap_err(), &["entity 0v1", "`ChangeTracker`"]);
 }
 
-#[derive(Serialize, Deserialize)]
-#[serde(untagged)]
-enum Untagged {
-    Number(u32),
-}
-
-#[derive(Serialize, Deserialize)]
-struct Flattened {
-    #[serde(flatten)]
-    inner: Skipping,
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Skipping {
     #[serde(skip)]
@@ -201,38 +189,43 @@ struct Skipping {
 #[test]
 #[cfg(debug_assertions)]
 fn d6_data_that_cannot_be_read_back_panics_with_its_type() {
-    const ODD: durable::Event<Untagged> = durable::Event::new("odd");
+    #[derive(Serialize, Deserialize)]
+    struct Lopsided {
+        #[serde(rename(serialize = "other"))]
+        number: u8,
+    }
 
-    async fn child(_: Ctx, (): ()) -> Untagged {
-        Untagged::Number(1)
+    const ODD: durable::Event<Lopsided> = durable::Event::new("odd");
+
+    async fn child(_: Ctx, (): ()) -> Lopsided {
+        Lopsided { number: 1 }
     }
 
     async fn body(cx: Ctx, (kind, entity): (u8, Entity)) {
         match kind {
-            0 => _ = cx.with(|_| Untagged::Number(1)),
-            1 => cx.forever(Untagged::Number(1), async |cx, _| cx.next_frame().await).await,
-            2 => _ = cx.until_some(|_| Some(Untagged::Number(1))).await,
-            3 => cx.emit(entity, ODD, Untagged::Number(1)),
+            0 => _ = cx.with(|_| Lopsided { number: 1 }),
+            1 => cx.forever(Lopsided { number: 1 }, async |cx, _| cx.next_frame().await).await,
+            2 => _ = cx.until_some(|_| Some(Lopsided { number: 1 })).await,
+            3 => cx.emit(entity, ODD, Lopsided { number: 1 }),
             4 => say(cx, format!("{:?}", cx.start(child, ()).await.err())),
-            5 => _ = cx.with(|_| Flattened { inner: Skipping::default() }),
             _ => _ = cx.with_commands(|_, commands| commands.timer::<()>(entity, 1.0)),
         }
     }
 
-    for kind in 0..7 {
+    for kind in 0..6 {
         let mut game = Game::with(body);
         let entity = game.spawn();
         game.durable().register("child", 1, child);
         game.durable().queue(body, (kind, entity));
-        let name = ["Untagged", "Flattened", "Timer<()>"][usize::from(kind.saturating_sub(4))];
-        assert_mentions(panic_of(|| game.tick(0.1)), &[name, "`untagged`", "`flatten`"]);
+        let name = ["Lopsided", "Timer<()>"][usize::from(kind.saturating_sub(4))];
+        assert_mentions(panic_of(|| game.tick(0.1)), &[name, "cannot keep"]);
         assert_eq!(game.log(), if kind == 4 { vec!["Some(Panicked)"] } else { vec![] });
         game.checkpoint();
     }
 
-    let body = async |_: Ctx, _: Untagged| {};
+    let body = async |_: Ctx, _: Lopsided| {};
     let game = Game::with(body);
-    assert_mentions(panic_of(|| game.durable().queue(body, Untagged::Number(1))), &["Untagged"]);
+    assert_mentions(panic_of(|| game.durable().queue(body, Lopsided { number: 1 })), &["Lopsided"]);
 }
 
 thread_local!(static OUTSIDE: Cell<u32> = const { Cell::new(0) });

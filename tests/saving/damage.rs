@@ -57,11 +57,11 @@ fn fixture_as(format: Format) -> Vec<u8> {
 #[test]
 fn a_newer_version_is_refused_whatever_else_it_holds() {
     let mut running = Running::new();
-    let newer = json!({"format_version": 3, "time": "new", "game": 7, "more": []});
-    assert!(matches!(running.game.load_json(&newer), Err(LoadError::NewerVersion(3))));
+    let newer = json!({"format_version": 4, "time": "new", "game": 7, "more": []});
+    assert!(matches!(running.game.load_json(&newer), Err(LoadError::NewerVersion(4))));
     assert_eq!(
-        running.game.load(Format::PostcardRows, &[3, 0xff]).unwrap_err(),
-        "the save has format version 3, and this build reads only up to 2"
+        running.game.load(Format::PostcardRows, &[4, 0xff]).unwrap_err(),
+        "the save has format version 4, and this build reads only up to 3"
     );
     running.assert_untouched();
 }

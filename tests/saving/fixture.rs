@@ -41,6 +41,6 @@ fn version_1_is_written_back_with_all_that_it_held() {
     let written = game.to_json().to_string().replace(r#""controls":null,"#, "");
     let written: serde_json::Value = serde_json::from_str(&written).unwrap();
     let read: serde_json::Value = serde_json::from_slice(JSON).unwrap();
-    assert_eq!(written["format_version"], 2);
+    assert_eq!(written["format_version"], 3);
     assert_eq!((&written["time"], &written["game"]), (&read["time"], &read["game"]));
 }

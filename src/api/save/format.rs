@@ -12,7 +12,7 @@ use crate::{
     time::{END_OF_TIME, EntityClock, NEVER, Nanos, Position, Rate, SLACK},
 };
 
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Time", deny_unknown_fields)]

@@ -228,7 +228,9 @@ impl<S: GameState> Scheduler<S> {
             .try_for_each(|timer| timer.saved.check(&time, loading.version.get()))
             .map_err(LoadError::Invalid)?;
 
-        let sequences = sequences.map(|part| part.read::<S, E>(&self.core)).transpose()?;
+        let sequences = sequences
+            .map(|part| part.read::<S, E>(&self.core, loading.version.get()))
+            .transpose()?;
 
         let timers: Vec<_> = timers.into_iter().map(Into::into).collect();
         poll::lend(&self.core, outgoing, |scope| {

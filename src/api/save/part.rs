@@ -46,6 +46,7 @@ pub(crate) trait DurableSequences {
     /// Changes nothing.
     fn read_part<S: GameState, E>(
         self: &Rc<Self>,
+        version: u32,
         count: u32,
         payload: &[u8],
     ) -> Result<Self::Loaded, LoadError<E>>;
@@ -66,7 +67,7 @@ impl DurableSequences for Core {
         Ok(None)
     }
 
-    fn read_part<S, E>(self: &Rc<Self>, count: u32, _: &[u8]) -> Result<(), LoadError<E>> {
+    fn read_part<S, E>(self: &Rc<Self>, _: u32, count: u32, _: &[u8]) -> Result<(), LoadError<E>> {
         (count == 0).then_some(()).ok_or_else(|| {
             LoadError::Sequence(format!(
                 "the save holds durable sequences ({count}): build hecs-wait with its `durable` \
@@ -91,13 +92,14 @@ impl Part {
     pub(super) fn read<S: GameState, E>(
         &self,
         core: &Rc<Core>,
+        version: u32,
     ) -> Result<<Core as DurableSequences>::Loaded, LoadError<E>> {
         let checked =
             self.0.split_last_chunk().filter(|(rest, sum)| fnv(rest).to_le_bytes() == **sum);
         let Some((count, payload)) = checked.and_then(|(rest, _)| rest.split_first_chunk()) else {
             return Err(LoadError::Invalid("the sequences do not match their checksum".into()));
         };
-        core.read_part::<S, E>(u32::from_le_bytes(*count), payload)
+        core.read_part::<S, E>(version, u32::from_le_bytes(*count), payload)
     }
 }
 

@@ -145,6 +145,8 @@ impl<S: GameState> Ctx<S> {
             let record = &mut sequence.state().record;
             store.listeners().add(&mailbox, record.key.expect("the sequence is live"), call);
             record[call.journal].hold(call.number, Held::Listener(mailbox));
+        } else {
+            sequence.check_held::<T>(call);
         }
         Listener { call, entity, event, not_send: PhantomData }
     }
@@ -220,7 +222,7 @@ impl<T: Data> Next<'_, T> {
         let key = self.call.sequence.key();
         let polled = with_mailbox(&self.call.sequence, self.listener.call, |mailbox| {
             if let Some(bytes) = mailbox.pop() {
-                return Poll::Ready(Some(data::decode(bytes).unwrap_or_else(|| self.refuse())));
+                return Poll::Ready(Some(data::decode(bytes).unwrap_or_else(|_| self.refuse())));
             }
             if mailbox.despawn.is_some_and(|row| hooks::poll_row(key, row).is_pending()) {
                 return Poll::Pending;

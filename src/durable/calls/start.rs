@@ -177,6 +177,8 @@ impl<S: GameState> Ctx<S> {
             let mut child = store.spares().children.pop().unwrap_or_default();
             child.begin(key);
             call.hold(Held::Child(child));
+        } else {
+            call.sequence.check_held::<F::Output>(call.id);
         }
         let awaiting = Awaiting::here(WaitKind::Sequence);
         Child { call, cancels_on_drop: false, awaiting, result: PhantomData }
@@ -246,7 +248,7 @@ impl<R: Data> Child<R> {
         }
         let outcome = self.with_state(|child| match child.stopped {
             Some(stopped) => Err(stopped),
-            None => Ok(data::decode(&child.result).unwrap_or_else(|| refuse_result::<R>())),
+            None => Ok(data::decode(&child.result).unwrap_or_else(|_| refuse_result::<R>())),
         });
         release(&self.call.sequence, self.call.id);
         Poll::Ready(outcome.unwrap_or(Err(Stopped::Closed)))

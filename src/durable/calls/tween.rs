@@ -10,6 +10,7 @@ use std::{
 };
 
 use hecs::{Component, Entity};
+use serde::{Deserialize, Serialize};
 
 use super::{Ctx, call::Call};
 use crate::{
@@ -26,29 +27,38 @@ use crate::{
     tools::tween::TweenState,
 };
 
-// The first byte of a tween's entry. These numbers are part of the save format.
-/// It has read its field. The value follows.
-const READ_START: u8 = 0;
-/// It is over, but has yet to yield.
-const STOPPED_WRITING: u8 = 1;
-/// Its outcome follows.
-const ENDED: u8 = 2;
+/// What a tween records. The names and the order of these variants are part of the save format.
+#[derive(Serialize, Deserialize)]
+enum Entry<V> {
+    /// It has read this from its field.
+    Start(V),
+    /// It is over, but has yet to yield.
+    Over,
+    Ended(Result<(), Stopped>),
+}
 
 /// How a field's value is recorded. `Value: Data` cannot be a bound, since the tween of a closure
 /// has `Infallible` as its value.
 struct Codec<V> {
-    encode: fn(&V, &mut Bytes),
-    decode: fn(&[u8]) -> V,
+    encode_start: fn(&V, &mut Bytes),
+    decode: fn(&[u8]) -> Entry<V>,
 }
 
-impl<V: Data> Codec<V> {
-    const OF_DATA: Self = Self { encode: data::encode, decode: decode_or_diverge };
+impl<V: Clone + Data> Codec<V> {
+    const OF_DATA: Self = Self {
+        encode_start: |start, bytes| data::encode(&Entry::Start(start.clone()), bytes),
+        decode: decode_or_diverge,
+    };
 }
 
 impl Codec<Infallible> {
     const OF_NOTHING: Self = Self {
-        encode: |never, _| match *never {},
-        decode: |_| diverge("a closure's tween was a field's"),
+        encode_start: |never, _| match *never {},
+        decode: |bytes| match decode_or_diverge(bytes) {
+            Entry::Start(()) => diverge("a closure's tween was a field's"),
+            Entry::Over => Entry::Over,
+            Entry::Ended(outcome) => Entry::Ended(outcome),
+        },
     };
 }
 
@@ -247,22 +257,17 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
 
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
     fn play(&mut self) -> Poll<Result<(), Stopped>> {
-        let (call, encode) = (&self.call, self.codec.encode);
+        let (call, encode) = (&self.call, self.codec.encode_start);
         let polled = hooks::with_context(call.sequence.key(), |core, context| {
             self.shared.with(|tween| tween.poll_outcome(core, context))
         });
         if let Poll::Ready(outcome) = polled {
-            call.write(|bytes| data::encode(&(ENDED, outcome), bytes));
+            call.write(|bytes| data::encode(&Entry::<()>::Ended(outcome), bytes));
             return polled;
         }
         self.shared.with(|tween| {
             if !self.has_start {
-                let write = |start: &T::Value| {
-                    call.write(|bytes| {
-                        bytes.push(READ_START);
-                        encode(start, bytes);
-                    });
-                };
+                let write = |start: &T::Value| call.write(|bytes| encode(start, bytes));
                 self.has_start = tween.with_start(write).is_some();
             }
             let state = tween.state();
@@ -272,27 +277,23 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             // A tween that is over has dropped its target. This entry makes the journal differ, so
             // that a restore to an earlier frame rebuilds the future.
             if state.is_over() && !std::mem::replace(&mut self.has_stopped_writing, true) {
-                call.write(|bytes| bytes.push(STOPPED_WRITING));
+                call.write(|bytes| data::encode(&Entry::<()>::Over, bytes));
             }
         });
         Poll::Pending
     }
 
     fn replay(&mut self) -> Poll<Result<(), Stopped>> {
-        let outcome = self.call.read(|entry| match entry {
-            [READ_START, start @ ..] => {
-                self.shared.with(|tween| tween.set_start((self.codec.decode)(start)));
+        match self.call.read(self.codec.decode) {
+            Some(Entry::Start(start)) => {
+                self.shared.with(|tween| tween.set_start(start));
                 self.has_start = true;
-                None
             }
-            [STOPPED_WRITING] => {
-                self.has_stopped_writing = true;
-                None
-            }
-            [ENDED, outcome @ ..] => Some(decode_or_diverge(outcome)),
-            _ => diverge("what it recorded is not a tween's"),
-        });
-        outcome.flatten().map_or(Poll::Pending, Poll::Ready)
+            Some(Entry::Over) => self.has_stopped_writing = true,
+            Some(Entry::Ended(outcome)) => return Poll::Ready(outcome),
+            None => {}
+        }
+        Poll::Pending
     }
 }
 

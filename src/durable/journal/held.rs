@@ -64,6 +64,34 @@ impl Held {
             _ => None,
         }
     }
+
+    /// The game's values that it holds: a child's result, or unread events.
+    pub fn values(&self) -> impl Iterator<Item = &[u8]> {
+        let (result, events) = match self {
+            Self::Child(child) if child.stopped.is_none() => (Some(&child.result[..]), &[][..]),
+            Self::Listener(mailbox) => (None, mailbox.unread()),
+            _ => (None, &[][..]),
+        };
+        result.into_iter().chain(data::all_sized(events))
+    }
+
+    /// Replaces each of those with what `write` appends for it.
+    pub fn rewrite_values(&mut self, write: &impl Fn(&[u8], &mut Bytes)) {
+        let mut bytes = Bytes::new();
+        match self {
+            Self::Child(child) if child.stopped.is_none() => {
+                write(&child.result, &mut bytes);
+                child.result = bytes;
+            }
+            Self::Listener(mailbox) => {
+                for value in data::all_sized(mailbox.unread()) {
+                    data::push_sized(&mut bytes, |bytes| write(value, bytes));
+                }
+                mailbox.set_unread(&bytes);
+            }
+            _ => {}
+        }
+    }
 }
 
 /// What a starter knows of a sequence that it started.

@@ -60,6 +60,22 @@ impl Cursor {
     }
 }
 
+/// One result in a journal.
+pub(super) struct Entry<'a> {
+    pub call: u64,
+    /// Where in the poll it came. See [`Cursor`].
+    pub mark: u64,
+    pub value: &'a [u8],
+}
+
+impl<'a> Entry<'a> {
+    /// `None` if `entries` are empty or malformed.
+    pub fn take(entries: &mut &'a [u8]) -> Option<Self> {
+        let (call, mark) = (data::take_number(entries)?, data::take_number(entries)?);
+        Some(Self { call, mark, value: data::take_sized(entries)? })
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Journal {
     bytes: Bytes,
@@ -94,6 +110,25 @@ impl Journal {
     #[inline]
     pub fn entries(&self) -> &[u8] {
         &self.bytes[self.state_len..]
+    }
+
+    pub fn all_entries(&self) -> impl Iterator<Item = Entry<'_>> {
+        let mut rest = self.entries();
+        std::iter::from_fn(move || Entry::take(&mut rest))
+    }
+
+    /// Replaces each of the game's values with what `write` appends for it.
+    pub fn rewrite_values(&mut self, write: &impl Fn(&[u8], &mut Bytes)) {
+        let mut bytes = Bytes::new();
+        write(self.state(), &mut bytes);
+        let state_len = bytes.len();
+        for Entry { call, mark, value } in self.all_entries() {
+            data::push_number(&mut bytes, call);
+            data::push_number(&mut bytes, mark);
+            data::push_sized(&mut bytes, |bytes| write(value, bytes));
+        }
+        (self.bytes, self.state_len) = (bytes, state_len);
+        self.held.iter_mut().for_each(|(_, held)| held.rewrite_values(write));
     }
 
     #[inline]

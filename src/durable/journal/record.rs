@@ -3,7 +3,11 @@
 use smallvec::SmallVec;
 
 use super::{BodyId, CallId, CallNumber, Held, Journal, JournalId};
-use crate::{base::hash::Hasher, tables::Key};
+use crate::{
+    base::hash::Hasher,
+    durable::data::{self, Bytes},
+    tables::Key,
+};
 
 #[derive(Clone, Default)]
 struct Reusable {
@@ -73,6 +77,12 @@ impl Record {
         }
     }
 
+    /// Replaces each of the game's values with what `write` appends for it.
+    pub fn rewrite_values(&mut self, write: impl Fn(&[u8], &mut Bytes)) {
+        let used = self.journals.iter_mut().filter(|it| it.is_used);
+        used.for_each(|it| it.journal.rewrite_values(&write));
+    }
+
     /// How many rows of waits it holds, not counting its tweens'.
     pub fn rows(&self) -> usize {
         let mut rows = 0;
@@ -96,16 +106,17 @@ impl Record {
     /// between peers.
     pub fn hash(&self, id: JournalId, hasher: &mut Hasher) {
         let journal = &self[id];
-        hasher.add_bytes(journal.state());
-        hasher.add_bytes(journal.entries());
+        data::hash(journal.state(), hasher);
+        for entry in journal.all_entries() {
+            hasher.add(entry.call << 32 | entry.mark);
+            data::hash(entry.value, hasher);
+        }
         hasher.add(u64::from(journal.path.calls) << 32 | u64::from(journal.path.kinds));
         for (number, held) in journal.all_held() {
             hasher.add(number.into());
-            match held {
-                Held::Loop(inner) => self.hash(*inner, hasher),
-                Held::Child(child) => hasher.add_bytes(&child.result),
-                Held::Listener(mailbox) => hasher.add_bytes(mailbox.unread()),
-                _ => {}
+            held.values().for_each(|value| data::hash(value, hasher));
+            if let Held::Loop(inner) = held {
+                self.hash(*inner, hasher);
             }
         }
     }

@@ -7,7 +7,7 @@ use hecs::Entity;
 
 use super::format::{Held, Payload, Sequence, TweenPhase, Until, WaitPlace};
 use crate::{
-    durable::data,
+    durable::{data, journal::Entry},
     runtime::{Runtime, durable::transfer},
     time::Rate,
 };
@@ -110,6 +110,10 @@ impl Checker<'_> {
                 has_run || (journal.calls, journal.kinds, journal.entries.len()) == (0, 0, 0),
                 "has calls, but has not run",
             )?;
+            let mut entries = &journal.entries[..];
+            while !entries.is_empty() {
+                Entry::take(&mut entries).ok_or("has an entry that is cut short")?;
+            }
             require(journal.held.is_sorted_by(|a, b| a.0 < b.0), "has calls out of order")?;
             for (_, held) in &journal.held {
                 wanted += usize::from(matches!(held, Held::Loop));

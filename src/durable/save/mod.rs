@@ -35,6 +35,7 @@ impl DurableSequences for Core {
 
     fn read_part<S: GameState, E>(
         self: &Rc<Self>,
+        version: u32,
         count: u32,
         payload: &[u8],
     ) -> Result<read::Loaded, LoadError<E>> {
@@ -43,7 +44,7 @@ impl DurableSequences for Core {
             return Err(LoadError::Invalid("the sequences are malformed".into()));
         };
         check::payload(&payload, count, &self.runtime()).map_err(LoadError::Invalid)?;
-        Scope::enter::<S, _>(self, None, |_| read::replay(self, payload))
+        Scope::enter::<S, _>(self, None, |_| read::replay(self, payload, version))
             .map_err(LoadError::Sequence)
     }
 

@@ -7,10 +7,11 @@ use foldhash::HashMap;
 
 use super::format::{self, Payload, TweenPhase, Until, WaitPlace};
 use crate::{
+    Stopped,
     api::time_guard::Effect,
     base::site::Caller,
     durable::{
-        data::Bytes,
+        data::{self, Bytes, Conversions},
         journal::{BodyId, CallId, ChildState, Held, Journal, JournalId, Mailbox, Path},
         sequence::{Mode, Sequence},
         store::{Store, tweens::TweenCopy},
@@ -33,7 +34,7 @@ pub(crate) struct Loaded {
 }
 
 /// Call within a scope that lends no state.
-pub(super) fn replay(core: &Core, payload: Payload) -> Result<Loaded, String> {
+pub(super) fn replay(core: &Core, payload: Payload, version: u32) -> Result<Loaded, String> {
     let store = Store::of(core);
     let find = |(name, version): &(String, u32)| {
         store.bodies().find(name, *version).ok_or_else(|| {
@@ -47,9 +48,18 @@ pub(super) fn replay(core: &Core, payload: Payload) -> Result<Loaded, String> {
     let mut rebuilt = Vec::new();
     for saved in &payload.sequences {
         let sequence = sequence_of(&store, bodies[saved.body as usize], saved);
-        match task::rebuild(core, &store, sequence, Mode::Loading) {
-            Ok(it) => rebuilt.push(it),
-            Err(error) => {
+        if version == 2 {
+            sequence.state().record.rewrite_values(data::mark_as_postcard);
+        }
+        match Conversions::of(|| task::rebuild(core, &store, sequence, Mode::Loading)) {
+            (Ok(it), conversions) => {
+                if !conversions.is_empty() {
+                    let record = &mut it.sequence.state().record;
+                    record.rewrite_values(|value, bytes| conversions.write(value, bytes));
+                }
+                rebuilt.push(it);
+            }
+            (Err(error), _) => {
                 rebuilt.into_iter().for_each(|it| task::discard(it.task));
                 return Err(error);
             }
@@ -86,7 +96,10 @@ fn held_of(saved: &format::Held, last_journal: &mut JournalId) -> Held {
             last_journal.0 += 1;
             Held::Loop(*last_journal)
         }
-        format::Held::RunningChild { .. } => Held::Child(Box::default()),
+        format::Held::RunningChild { .. } => Held::Child(Box::new(ChildState {
+            stopped: Some(Stopped::Cancelled),
+            ..ChildState::default()
+        })),
         format::Held::EndedChild { has_run, ref outcome } => Held::Child(Box::new(ChildState {
             has_run,
             stopped: outcome.as_ref().err().copied(),
