@@ -48,7 +48,6 @@ pub(super) fn diverge(how: impl Into<String>) -> ! {
     resume_unwind(Box::new(Divergence(how.into())))
 }
 
-#[inline]
 pub(super) fn decode_or_diverge<T: Data>(bytes: &[u8]) -> T {
     data::decode(bytes).unwrap_or_else(|cause| {
         diverge(format!("what it recorded is not a `{}`: {cause}", type_name::<T>()))
@@ -120,7 +119,6 @@ impl Sequence {
     }
 
     /// Its key in the runtime, which it has from when it is first live.
-    #[inline]
     pub fn key(&self) -> Key {
         self.state().record.key.unwrap_or(Key::INVALID)
     }

@@ -63,7 +63,6 @@ impl Call {
     }
 
     /// Live, records what `poll` yields. In a replay, yields that at the same point.
-    #[inline]
     pub fn poll<T: Data>(&self, poll: impl FnOnce() -> Poll<T>) -> Poll<T> {
         let polled = match self.is_live() {
             true => poll().map(|value| {
@@ -83,7 +82,6 @@ impl Call {
         self.sequence.state().cursor.pending += 1;
     }
 
-    #[inline]
     pub fn write(&self, value: impl FnOnce(&mut Bytes)) {
         let state = &mut *self.sequence.state();
         debug_assert_eq!(self.id.journal, state.journal, "a call is polled where it was made");
@@ -93,7 +91,6 @@ impl Call {
     }
 
     /// In a replay, the entry that this call wrote at this point, if it wrote one.
-    #[inline]
     pub fn read<T>(&self, decode: impl FnOnce(&[u8]) -> T) -> Option<T> {
         if self.sequence.mode.get() == Mode::Discarded {
             return None;
@@ -145,7 +142,6 @@ impl Call {
 
     /// Calls `retry` each time that the held wait ends, until it succeeds. A failure gives the next
     /// wait. That wait usually reuses the row, and then the record does not count as changed.
-    #[inline]
     pub fn poll_retrying<T>(&self, retry: impl FnOnce() -> Result<T, Wait>) -> Poll<T> {
         let (key, last_row, had_changed) = {
             let State { record, has_changed, .. } = &mut *self.sequence.state();

@@ -45,7 +45,6 @@ impl Read {
     }
 
     /// What the call returned when it was live.
-    #[inline]
     pub fn replay<R: Data>(self) -> R {
         let Self { sequence, kind, at } = self;
         if let Some(unit) = as_unit() {
@@ -66,7 +65,6 @@ impl Read {
 }
 
 /// `()`, if that is what `R` is.
-#[inline]
 fn as_unit<R: 'static>() -> Option<R> {
     (&mut Some(()) as &mut dyn Any).downcast_mut::<Option<R>>()?.take()
 }

@@ -56,7 +56,6 @@ impl Held {
         }
     }
 
-    #[inline]
     pub fn row(&self) -> Option<WaitId> {
         match self {
             Self::Wait(row) => *row,

@@ -102,12 +102,10 @@ impl Journal {
         self.state_len = self.bytes.len();
     }
 
-    #[inline]
     pub fn state(&self) -> &[u8] {
         &self.bytes[..self.state_len]
     }
 
-    #[inline]
     pub fn entries(&self) -> &[u8] {
         &self.bytes[self.state_len..]
     }
@@ -153,7 +151,6 @@ impl Journal {
     }
 
     /// The value of the next entry, if `call` wrote it at this point of the poll.
-    #[inline]
     pub fn read(&mut self, cursor: &mut Cursor, call: CallNumber) -> Option<&[u8]> {
         let mut rest = &self.entries()[cursor.position..];
         if data::take_number(&mut rest)? != call.into()
@@ -180,7 +177,6 @@ impl Journal {
     }
 
     /// Whether replays of the two journals would build the same future.
-    #[inline]
     pub fn has_same_path(&self, other: &Self) -> bool {
         self.path == other.path && self.state_len == other.state_len && self.bytes == other.bytes
     }
@@ -200,7 +196,6 @@ impl Journal {
         Some(&mut self.held[index].1).filter(|held| !held.is_nothing())
     }
 
-    #[inline]
     pub fn all_held(&self) -> impl Iterator<Item = (CallNumber, &Held)> {
         self.held.iter().filter(|(_, held)| !held.is_nothing()).map(|(call, held)| (*call, held))
     }
@@ -251,7 +246,6 @@ impl Clone for Journal {
     }
 
     /// Keeps the buffers.
-    #[inline]
     fn clone_from(&mut self, source: &Self) {
         self.bytes.clear();
         self.bytes.extend_from_slice(&source.bytes);

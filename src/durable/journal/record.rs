@@ -68,7 +68,6 @@ impl Record {
         all.filter(|(_, it)| it.is_used).map(|(id, it)| (JournalId(id), &it.journal))
     }
 
-    #[inline]
     pub fn for_each_held(&self, mut visit: impl FnMut(CallId, &Held)) {
         for (id, journal) in self.journals() {
             for (number, held) in journal.all_held() {
