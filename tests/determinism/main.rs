@@ -2,6 +2,7 @@
 //!
 //! `.ci/cross-check` plays that game on other targets.
 
+mod curves;
 mod game;
 
 use std::time::Duration;
@@ -112,4 +113,33 @@ fn the_order_in_which_an_entitys_components_drop_changes_nothing() {
         })
     };
     assert_eq!(dropping(true), dropping(false));
+}
+
+#[test]
+fn the_easing_curves_give_the_same_bits() {
+    assert_eq!(curves::hash(), curves::EXPECTED);
+}
+
+#[test]
+fn the_easing_curves_have_their_usual_shapes() {
+    // Each family's `_in` and `_in_out` at 0.3, from their formulas in `f64`.
+    let expected = [
+        [0.3, 0.3],
+        [0.09, 0.18],
+        [0.027, 0.108],
+        [0.0081, 0.0648],
+        [0.00243, 0.03888],
+        [0.108_993, 0.206_107],
+        [0.046_061, 0.1],
+        [0.007_812, 0.03125],
+        [-0.080_2, -0.078_833],
+        [-0.003_906, 0.023_939],
+        [0.069_375, 0.045],
+    ];
+    for ([ease_in, out, in_out], [early, both]) in curves::FAMILIES.into_iter().zip(expected) {
+        let found = [ease_in(0.3), 1.0 - out(0.7), in_out(0.3), 1.0 - in_out(0.7)];
+        let mut pairs = found.into_iter().zip([early, early, both, both]);
+        assert!(pairs.all(|(a, b): (f32, f32)| (a - b).abs() < 2e-6), "{found:?}");
+        assert_eq!([ease_in, out, in_out].map(|it| [it(0.0), it(1.0)]), [[0.0, 1.0]; 3]);
+    }
 }

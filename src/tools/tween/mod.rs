@@ -2,6 +2,7 @@
 
 mod batch;
 mod control;
+pub mod ease;
 mod future;
 mod handle;
 mod lerp;
@@ -34,16 +35,6 @@ use crate::{
     Clock, Commands, Ctx, GameState, ProblemKind, SequenceId, Span, Stopped, base::site::Caller,
     time::Length,
 };
-
-/// The usual curves for [`Tween::ease`], from the `simple-easing` crate.
-pub mod ease {
-    pub use simple_easing::{
-        back_in, back_in_out, back_out, bounce_in, bounce_in_out, bounce_out, circ_in, circ_in_out,
-        circ_out, cubic_in, cubic_in_out, cubic_out, elastic_in, elastic_in_out, elastic_out,
-        expo_in, expo_in_out, expo_out, linear, quad_in, quad_in_out, quad_out, quart_in,
-        quart_in_out, quart_out, quint_in, quint_in_out, quint_out, sine_in, sine_in_out, sine_out,
-    };
-}
 
 /// A value that changes over time. Make one with [`tween_to`](Ctx::tween_to),
 /// [`tween_with`](Ctx::tween_with) or [`tween`](Ctx::tween), and then await it or
