@@ -1,184 +1,231 @@
-//! Imports in `src/` point down the layers, never up.
+//! Imports in `src/` point down the layers, and no files import each other in a circle.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use proc_macro2::{TokenStream, TokenTree};
 
 /// The top-level modules, lowest first.
-const LAYERS: &[&[&str]] = &[
-    &["base"],
-    &["list", "raw"],
-    &["time"],
-    &["report"],
-    &["tables"],
-    &["runtime"],
-    &["futures"],
-    &["api"],
-    &["tools"],
-    &["durable"],
-    &["rollback"],
-    &["doctests", "manual"],
+const LAYERS: [&str; 14] = [
+    "base", "raw", "list", "time", "report", "tables", "runtime", "futures", "api", "tools",
+    "durable", "rollback", "doctests", "manual",
 ];
 
-fn layer(module: &str) -> usize {
-    let layer = LAYERS.iter().position(|modules| modules.contains(&module));
-    layer.unwrap_or_else(|| panic!("give the module `{module}` a place in LAYERS"))
+/// A path such as `runtime::tick`, in segments.
+type Segments = Vec<String>;
+
+/// One file.
+#[derive(Default)]
+struct Module {
+    /// The paths that its code uses. A re-export is not a use.
+    imports: Vec<Segments>,
+    /// The path behind each name that it imports or re-exports.
+    names: BTreeMap<String, Segments>,
 }
 
-/// A source file below the crate's root.
-struct Source {
-    path: PathBuf,
-    code: TokenStream,
-}
-
-impl Source {
-    /// `path` is relative to `src/`.
-    fn new(path: impl Into<PathBuf>, text: &str) -> Self {
-        Self { path: path.into(), code: text.parse().expect("it is Rust") }
-    }
-
-    fn top_module(&self) -> String {
-        self.path.with_extension("").iter().next().unwrap().to_string_lossy().into()
-    }
-
-    /// How many `super`s lead from this file to the root.
-    fn depth(&self) -> usize {
-        self.path.iter().count() - usize::from(self.path.ends_with("mod.rs"))
-    }
-}
-
-fn read_sources(src: &Path, folder: &Path, sources: &mut Vec<Source>) {
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            read_sources(src, &path, sources);
-        } else if path.extension().is_some_and(|it| it == "rs") && path != src.join("lib.rs") {
-            let text = fs::read_to_string(&path).unwrap();
-            sources.push(Source::new(path.strip_prefix(src).unwrap(), &text));
-        }
-    }
-}
+/// The files, by their paths from the crate's root.
+#[derive(Default)]
+struct Crate(BTreeMap<Segments, Module>);
 
 fn tokens(code: TokenStream) -> Vec<TokenTree> {
     code.into_iter().collect()
 }
 
-fn is(token: &TokenTree, text: &str) -> bool {
-    !matches!(token, TokenTree::Group(_)) && token.to_string() == text
+fn is(token: Option<&TokenTree>, text: &str) -> bool {
+    token.is_some_and(|it| !matches!(it, TokenTree::Group(_)) && it.to_string() == text)
 }
 
-/// Every identifier in `code`, at any depth.
-fn identifiers(code: &[TokenTree]) -> Vec<String> {
-    let within = |token: &TokenTree| match token {
-        TokenTree::Ident(name) => vec![name.to_string()],
-        TokenTree::Group(group) => identifiers(&tokens(group.stream())),
-        _ => Vec::new(),
-    };
-    code.iter().flat_map(within).collect()
-}
-
-/// The top-level module behind each name in the root: its modules, re-exports and macros.
-fn root_names(lib: &str, sources: &[Source]) -> HashMap<String, String> {
-    let mut names = HashMap::new();
-    for item in tokens(lib.parse().unwrap()).split(|token| is(token, ";")) {
-        if let Some(start) = item.iter().position(|token| is(token, "use")) {
-            let mut path = identifiers(&item[start + 1..]);
-            path.retain(|name| !["crate", "self"].contains(&name.as_str()));
-            names.extend(path.iter().map(|name| (name.clone(), path[0].clone())));
-        }
-    }
-    for source in sources {
-        let words = identifiers(&tokens(source.code.clone()));
-        for pair in words.windows(2).filter(|pair| pair[0] == "macro_rules") {
-            names.insert(pair[1].clone(), source.top_module());
-        }
-    }
-    names.extend(sources.iter().map(|source| (source.top_module(), source.top_module())));
-    names
-}
-
-/// Collects the names that `code` takes from the root, which is `depth` modules above it.
-fn names_from_root(code: TokenStream, depth: usize, names: &mut Vec<String>) {
-    let code = tokens(code);
-    let mut supers = 0;
-    for (index, token) in code.iter().enumerate() {
-        match token {
-            TokenTree::Group(group) => {
-                let is_module = index >= 2 && is(&code[index - 2], "mod");
-                names_from_root(group.stream(), depth + usize::from(is_module), names);
+/// The paths in the path or `use` tree at the start of `code`, each with the name that it binds.
+fn paths(mut prefix: Segments, code: &[TokenTree]) -> Vec<(String, Segments)> {
+    match code.first() {
+        Some(TokenTree::Group(group)) => tokens(group.stream())
+            .split(|token| is(Some(token), ","))
+            .filter(|tree| !tree.is_empty())
+            .flat_map(|tree| paths(prefix.clone(), tree))
+            .collect(),
+        Some(TokenTree::Ident(name)) => {
+            prefix.extend((name != "self").then(|| name.to_string()));
+            if is(code.get(1), ":") && is(code.get(2), ":") {
+                return paths(prefix, &code[3..]);
             }
-            _ if is(token, "super") => supers += 1,
-            _ if !is(token, ":") => supers = 0,
-            _ => {}
+            let alias = code.get(2).filter(|_| is(code.get(1), "as")).map(ToString::to_string);
+            Vec::from_iter(alias.or(prefix.last().cloned()).map(|name| (name, prefix)))
         }
-        let is_root = is(token, "crate") || is(token, "super") && supers == depth;
-        match &code[index + 1..] {
-            [colon, _, TokenTree::Group(list), ..] if is_root && is(colon, ":") => {
-                let list = tokens(list.stream());
-                let paths = list.split(|token| is(token, ","));
-                names.extend(paths.filter_map(|path| path.first()).map(TokenTree::to_string));
+        _ => vec![("*".into(), prefix)],
+    }
+}
+
+impl Module {
+    /// `depth` is how many inline modules `code` is in.
+    fn read(&mut self, code: TokenStream, depth: usize) {
+        let (code, mut at) = (tokens(code), 0);
+        let found_at = |at: usize| {
+            let mut found = paths(Vec::new(), &code[at..]);
+            for (_, path) in &mut found {
+                let supers = path.iter().take_while(|it| *it == "super").count();
+                path.drain(..supers.min(depth));
             }
-            [colon, _, name, ..] if is_root && is(colon, ":") => names.push(name.to_string()),
-            _ => {}
+            found
+        };
+        while at < code.len() {
+            let before = |steps| at.checked_sub(steps).map(|at| &code[at]);
+            let token = Some(&code[at]);
+            if is(token, "use") && !is(code.get(at + 1), "<") {
+                let found = found_at(at + 1);
+                if !is(before(1), "pub") && !is(before(2), "pub") {
+                    self.imports.extend(found.iter().map(|(_, path)| path.clone()));
+                }
+                self.names.extend(found.into_iter().filter(|_| depth == 0));
+                at += code[at..].iter().position(|it| is(Some(it), ";")).unwrap();
+            } else if (is(token, "crate") || is(token, "super"))
+                && is(code.get(at + 1), ":")
+                && !(is(before(1), ":") && is(before(2), ":"))
+            {
+                self.imports.extend(found_at(at).into_iter().map(|(_, path)| path));
+            } else if let TokenTree::Group(group) = &code[at] {
+                self.read(group.stream(), depth + usize::from(is(before(2), "mod")));
+            }
+            at += 1;
         }
     }
 }
 
-fn upward_imports(lib: &str, sources: &[Source]) -> Vec<String> {
-    let modules = root_names(lib, sources);
-    let mut found = Vec::new();
-    for source in sources {
-        let (path, own_layer) = (source.path.display(), layer(&source.top_module()));
-        let mut names = Vec::new();
-        names_from_root(source.code.clone(), source.depth(), &mut names);
-        for name in names {
-            let module = modules.get(&name);
-            let module = module.unwrap_or_else(|| panic!("{path}: which module has `{name}`?"));
-            if layer(module) > own_layer {
-                found.push(format!("{path} takes `{name}` from {module}"));
+impl Crate {
+    /// `file` is relative to `src/`.
+    fn add(&mut self, file: &Path, text: &str) {
+        let file = file.with_extension("");
+        let path = file.iter().map(|it| it.to_string_lossy().into_owned());
+        let path: Segments = path.filter(|it| it != "mod" && it != "lib").collect();
+        self.0.entry(path.clone()).or_default().read(text.parse().expect("it is Rust"), 0);
+        // An exported macro is found at the root.
+        for definition in text.split("#[macro_export]").skip(1) {
+            let name = definition.split("macro_rules! ").nth(1).unwrap().split(' ').next().unwrap();
+            self.0.entry(Vec::new()).or_default().names.insert(name.into(), path.clone());
+        }
+    }
+
+    fn add_folder(&mut self, src: &Path, folder: &Path) {
+        for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            if path.is_dir() {
+                self.add_folder(src, &path);
+            } else if path.extension().is_some_and(|it| it == "rs") {
+                self.add(path.strip_prefix(src).unwrap(), &fs::read_to_string(&path).unwrap());
             }
         }
     }
-    found.sort();
-    found.dedup();
-    found
+
+    /// The file that defines what `path` names in `module`. Another crate's name gives `module`.
+    fn resolve(&self, module: &[String], path: &[String]) -> Segments {
+        let Some((name, rest)) = path.split_first() else { return module.to_vec() };
+        let child = [module, &path[..1]].concat();
+        match (name.as_str(), self.0[module].names.get(name)) {
+            ("crate", _) => self.resolve(&[], rest),
+            ("super", _) => self.resolve(&module[..module.len() - 1], rest),
+            _ if self.0.contains_key(&child) => self.resolve(&child, rest),
+            (_, Some(bound)) if bound[0] != *name => self.resolve(module, &[bound, rest].concat()),
+            _ => module.to_vec(),
+        }
+    }
+
+    fn imports_of(&self, module: &Segments) -> BTreeSet<Segments> {
+        let imports = self.0[module].imports.iter().map(|path| self.resolve(module, path));
+        imports.filter(|import| import != module && !import.is_empty()).collect()
+    }
+
+    fn upward_imports(&self) -> Vec<String> {
+        let layer = |module: &Segments| {
+            let layer = LAYERS.iter().position(|it| *it == module[0]);
+            layer.unwrap_or_else(|| panic!("add the module `{}` to LAYERS", module[0]))
+        };
+        let mut found = Vec::new();
+        for module in self.0.keys().filter(|module| !module.is_empty()) {
+            for import in self.imports_of(module).iter().filter(|it| layer(it) > layer(module)) {
+                found.push(format!("{} imports {}", module.join("::"), import.join("::")));
+            }
+        }
+        found
+    }
+
+    /// Each set of files that import each other, directly or not.
+    fn circles(&self) -> BTreeSet<String> {
+        let imports = BTreeMap::from_iter(self.0.keys().map(|it| (it, self.imports_of(it))));
+        let reached_from = |start: &Segments| {
+            let (mut reached, mut next) = (BTreeSet::new(), Vec::from_iter(&imports[start]));
+            while let Some(module) = next.pop() {
+                if reached.insert(module) {
+                    next.extend(&imports[module]);
+                }
+            }
+            reached
+        };
+        let reached = BTreeMap::from_iter(self.0.keys().map(|it| (it, reached_from(it))));
+        let circle_of = |module: &Segments| {
+            let members = reached[module].iter().filter(|it| reached[*it].contains(module));
+            Vec::from_iter(members.map(|it| it.join("::"))).join(", ")
+        };
+        self.0.keys().map(circle_of).filter(|circle| !circle.is_empty()).collect()
+    }
+}
+
+fn library() -> Crate {
+    let (src, mut library) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("src"), Crate::default());
+    library.add_folder(&src, &src);
+    assert!(library.0.len() > LAYERS.len());
+    library
 }
 
 #[test]
 fn imports_point_down_the_layers() {
-    let src = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-    let mut sources = Vec::new();
-    read_sources(&src, &src, &mut sources);
-    assert!(sources.len() > LAYERS.len());
-    let found = upward_imports(&fs::read_to_string(src.join("lib.rs")).unwrap(), &sources);
-    assert!(found.is_empty(), "these imports point up the layers:\n{}", found.join("\n"));
+    assert_eq!(library().upward_imports(), [""; 0]);
+}
+
+#[test]
+fn no_files_import_each_other() {
+    let circles = Vec::from_iter(library().circles());
+    assert!(circles.is_empty(), "these files import each other:\n{}", circles.join("\n"));
+}
+
+fn example_with(span: &str) -> Crate {
+    let mut example = Crate::default();
+    for (file, text) in [
+        ("lib.rs", "pub use api::Ctx; pub use base::Stopped;"),
+        ("base/mod.rs", ""),
+        ("api/mod.rs", "#[macro_export] macro_rules! race { () => {} }"),
+        ("time/mod.rs", "pub(crate) use clock::Frame; pub use self::span::Span;"),
+        ("time/clock.rs", "use super::Span;"),
+        ("time/span.rs", span),
+    ] {
+        example.add(Path::new(file), text);
+    }
+    example
 }
 
 #[test]
 fn each_way_to_name_a_higher_layer_is_found() {
-    let found_in = |text| {
-        let others = [("base/mod.rs", ""), ("api/mod.rs", "macro_rules! race { () => {} }")];
-        let sources = others.into_iter().chain([("time/span.rs", text)]);
-        let sources: Vec<_> = sources.map(|(path, text)| Source::new(path, text)).collect();
-        upward_imports("pub use api::{ctx::Ctx, wait::Wait}; pub use base::Stopped;", &sources)
-    };
-    for (text, name) in [
-        ("use crate::api::ctx::Ctx;", "api"),
-        ("use crate::{Stopped, base::{a, b}, Wait};", "Wait"),
-        ("fn f() { crate::Ctx::new(); }", "Ctx"),
-        ("fn f() { crate::race!(); }", "race"),
-        ("use super::super::api;", "api"),
-        ("mod tests { use super::super::super::Ctx; }", "Ctx"),
+    for text in [
+        "use crate::api::Ctx;",
+        "use crate::{Stopped, base::{a, b}, Ctx as C};",
+        "fn f() { crate::Ctx::new(); }",
+        "fn f() { crate::race!(); }",
+        "use super::super::api;",
+        "mod tests { use super::super::super::Ctx; }",
     ] {
-        assert_eq!(found_in(text), [format!("time/span.rs takes `{name}` from api")]);
+        assert_eq!(example_with(text).upward_imports(), ["time::span imports api"], "{text}");
     }
     for text in [
         "/// See [`crate::Ctx`].\npub(crate) fn f() {} // crate::api",
-        "use crate::{Stopped, time::Span};",
-        "mod tests { use super::super::Wait; }",
+        "use crate::{Stopped, time::Frame};",
+        "mod tests { use super::super::Ctx; }",
     ] {
-        assert_eq!(found_in(text), [""; 0]);
+        assert_eq!(example_with(text).upward_imports(), [""; 0], "{text}");
     }
+}
+
+#[test]
+fn a_circle_is_found_through_re_exports() {
+    for text in ["use super::Frame;", "fn f(_: crate::time::clock::Frame) {}"] {
+        assert_eq!(Vec::from_iter(example_with(text).circles()), ["time::clock, time::span"]);
+    }
+    assert!(example_with("use crate::Stopped;").circles().is_empty());
 }

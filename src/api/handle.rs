@@ -10,7 +10,7 @@ use std::{
 use crate::{
     SequenceId, Stopped, Token,
     report::inspect::WaitKind,
-    runtime::{Awaiting, Core, lifecycle, waiting},
+    runtime::{Awaiting, Core, lifecycle, wait_futures},
     tables::{Key, Retried},
 };
 
@@ -58,7 +58,7 @@ use crate::{
 pub struct Handle<T> {
     core: Rc<Core>,
     key: Key,
-    /// Whether it still holds the sequence's slot, where the result is kept.
+    /// Whether it still holds the sequence's entry, where the result is kept.
     is_holding: bool,
     awaiting: Awaiting,
     /// Invariant, since the result is found by its exact type.
@@ -188,7 +188,7 @@ impl<T: 'static> Future for Handle<T> {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         if let Some(about) = self.answer_without_waiting() {
-            ready!(waiting::limit_retries(
+            ready!(wait_futures::limit_retries(
                 &self.core,
                 about,
                 self.awaiting.location(),
@@ -198,7 +198,7 @@ impl<T: 'static> Future for Handle<T> {
         if let Some(result) = self.try_take() {
             return Poll::Ready(result);
         }
-        let waker = waiting::foreign(&self.core, context.waker());
+        let waker = wait_futures::foreign(&self.core, context.waker());
         let _replaced_waker = lifecycle::await_end(&mut self.core.runtime(), self.key, waker);
         self.awaiting.note();
         Poll::Pending

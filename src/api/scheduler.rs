@@ -6,7 +6,7 @@ use crate::{
     Commands, Ctx, GameState, Handle, IfRunning, Panic, Span,
     api::launch,
     runtime::{
-        Core, Scope,
+        Core, Scope, events,
         lifecycle::Ownership,
         owners, poll, storage,
         tick::{self, Phase},
@@ -66,7 +66,7 @@ impl<S: GameState> Scheduler<S> {
     /// assert_eq!(scheduler.stats().sequences, 0);
     /// ```
     pub fn new() -> Self {
-        Self { commands: Commands::new(Core::new()) }
+        Self { commands: Commands::new(Core::new(events::read)) }
     }
 
     /// Moves time forward by `dt`, and runs every sequence and timer that falls due, in order. Call
@@ -288,11 +288,11 @@ impl<S: GameState> Scheduler<S> {
         bundle: impl DynamicBundle,
         body: impl FnOnce(Ctx<S>) -> F + 'static,
     ) -> Entity {
-        let is_plain = owners::is_plain(&bundle);
+        let is_ordinary = owners::is_ordinary(&bundle);
         let owner = state.world().spawn(bundle);
         poll::refuse_nesting();
         let key = launch::insert(&self.core, Ownership::Detached, body);
-        owners::give_spawned(&mut self.core.runtime(), state.world(), key, (owner, is_plain));
+        owners::give_spawned(&mut self.core.runtime(), state.world(), key, owner, is_ordinary);
         self.run_inserted::<()>(state, key);
         owner
     }

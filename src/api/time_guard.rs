@@ -53,7 +53,7 @@ impl Effect {
     }
 
     pub fn pause(core: &Core) -> Self {
-        core.runtime().timeline.settings.pause_guards += 1;
+        core.runtime().sim.timeline.settings.pause_guards += 1;
         Self::Pause
     }
 
@@ -63,17 +63,14 @@ impl Effect {
                 scales::remove_guard(&mut core.runtime(), entity, factor)
             }
             Self::Scale(_, None) => {}
-            Self::Pause => core.runtime().timeline.settings.pause_guards -= 1,
+            Self::Pause => core.runtime().sim.timeline.settings.pause_guards -= 1,
         }
     }
 }
 
 impl TimeGuard {
     fn new(core: &Rc<Core>, effect: Effect) -> Self {
-        #[cfg(feature = "durable")]
-        {
-            core.runtime().durable.plain_guards += 1;
-        }
+        core.runtime().plain_guards += 1;
         Self { core: Rc::clone(core), effect }
     }
 
@@ -113,10 +110,7 @@ impl TimeGuard {
 
 impl Drop for TimeGuard {
     fn drop(&mut self) {
-        #[cfg(feature = "durable")]
-        {
-            self.core.runtime().durable.plain_guards -= 1;
-        }
+        self.core.runtime().plain_guards -= 1;
         self.effect.end(&self.core);
     }
 }

@@ -11,7 +11,7 @@ use hecs::Entity;
 use crate::{
     Clock, Stopped,
     base::site::Caller,
-    runtime::{Core, waiting, watches},
+    runtime::{Core, wait_futures, watches},
     tables::{Retried, TieBreak, WaitId},
     time::{Counter, Length},
 };
@@ -52,7 +52,7 @@ impl Wait {
         tie: TieBreak,
         at: Caller,
     ) -> Self {
-        Self::for_row(core, waiting::timed(core, clock, span, tie, at))
+        Self::for_row(core, wait_futures::timed(core, clock, span, tie, at))
     }
 
     #[inline]
@@ -63,21 +63,23 @@ impl Wait {
         n: u32,
         at: Caller,
     ) -> Self {
-        let row =
-            if n == 0 { WaitId::NONE } else { waiting::counted(core, counter, follows, n, at) };
+        let row = if n == 0 {
+            WaitId::NONE
+        } else {
+            wait_futures::counted(core, counter, follows, n, at)
+        };
         Self::for_row(core, row)
     }
 
     /// Yields whether what it waited for came.
     #[inline(always)]
     pub(crate) fn poll_outcome(&mut self, context: &mut Context<'_>) -> Poll<bool> {
-        let came = ready!(waiting::poll(&self.core, self.row, context));
+        let came = ready!(wait_futures::poll(&self.core, self.row, context));
         self.row = WaitId::NONE;
         Poll::Ready(came)
     }
 
     /// Gives up the row without freeing it.
-    #[cfg(feature = "durable")]
     #[inline]
     pub(crate) fn into_row(mut self) -> Option<WaitId> {
         std::mem::take(&mut self.row).some()
@@ -97,7 +99,7 @@ impl Wait {
         let mut is_settled = !watches::is_watching(&self.core.runtime(), self.row);
         poll_fn(move |context| {
             if is_settled {
-                ready!(waiting::limit_retries(
+                ready!(wait_futures::limit_retries(
                     &self.core,
                     Retried::Entity(entity),
                     at,
@@ -123,7 +125,7 @@ impl Drop for Wait {
     #[inline]
     fn drop(&mut self) {
         if self.row != WaitId::NONE {
-            waiting::abandon(&self.core, self.row);
+            wait_futures::abandon(&self.core, self.row);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A table with a place for every id, allocated a page at a time.
+//! A table with an item for every id, allocated a page at a time.
 //!
 //! A high id with few neighbours gets no page. Otherwise `Entity::DANGLING`, or a save with
 //! scattered ids, would take far more memory than its entries need.
@@ -61,12 +61,6 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
         &mut self.pages[page].as_mut().expect("the page is there")[id.index() % PAGE]
     }
 
-    /// Allocates nothing.
-    #[inline]
-    pub fn get_mut_if_paged(&mut self, id: Id<K>) -> Option<&mut T> {
-        Some(&mut self.pages.get_mut(id.index() / PAGE)?.as_mut()?[id.index() % PAGE])
-    }
-
     #[cold]
     fn get_mut_without_page(&mut self, id: Id<K>) -> &mut T {
         let page = id.index() / PAGE;
@@ -76,7 +70,6 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
         self.scattered.entry(id.index()).or_default()
     }
 
-    #[inline]
     pub fn prefetch(&self, id: Id<K>) {
         if let Some(Some(page)) = self.pages.get(id.index() / PAGE) {
             prefetch_index(&page[..], id.index() % PAGE);
@@ -93,7 +86,6 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
     }
 
     /// Every id that may have been written to. Those that have no page come last.
-    #[cfg(feature = "serde")]
     pub fn ids(&self) -> impl Iterator<Item = Id<K>> {
         let pages = self.pages.iter().enumerate().filter(|(_, page)| page.is_some());
         let ids = pages.flat_map(|(page, _)| ids_of(page)).chain(self.scattered.keys().copied());
@@ -115,20 +107,18 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
     }
 }
 
-#[cfg(feature = "durable")]
 pub(crate) struct ByIdCopy<T> {
-    /// The first items of each page, with its place.
+    /// The first items of each page, with its number.
     pages: Vec<(usize, Box<[T]>)>,
     scattered: BTreeMap<usize, T>,
 }
 
-#[cfg(feature = "durable")]
 impl<T: Copy + Default + PartialEq> ById<T> {
     /// Copies the items of the ids below `end`.
     pub fn copy(&self, end: usize) -> ByIdCopy<T> {
         let pages = self.pages.iter().enumerate().take(end.div_ceil(PAGE));
-        let copy = |(place, page): (usize, &Option<Box<[T; PAGE]>>)| {
-            Some((place, page.as_ref()?[..PAGE.min(end - place * PAGE)].into()))
+        let copy = |(index, page): (usize, &Option<Box<[T; PAGE]>>)| {
+            Some((index, page.as_ref()?[..PAGE.min(end - index * PAGE)].into()))
         };
         ByIdCopy { pages: pages.filter_map(copy).collect(), scattered: self.scattered.clone() }
     }
@@ -136,13 +126,13 @@ impl<T: Copy + Default + PartialEq> ById<T> {
     /// Only the ids below `end` may have been written to.
     pub fn restore(&mut self, copy: &ByIdCopy<T>, end: usize) {
         self.scattered.clear();
-        copy.pages.iter().for_each(|&(place, _)| _ = self.add_page(place));
+        copy.pages.iter().for_each(|&(index, _)| _ = self.add_page(index));
         let mut copies = copy.pages.iter().peekable();
-        for (place, page) in self.pages.iter_mut().enumerate() {
+        for (index, page) in self.pages.iter_mut().enumerate() {
             let Some(page) = page else { continue };
-            let items = copies.next_if(|it| it.0 == place).map_or(&[][..], |it| &it.1);
+            let items = copies.next_if(|it| it.0 == index).map_or(&[][..], |it| &it.1);
             page[..items.len()].copy_from_slice(items);
-            let written = end.saturating_sub(place * PAGE).clamp(items.len(), PAGE);
+            let written = end.saturating_sub(index * PAGE).clamp(items.len(), PAGE);
             page[items.len()..written].fill(T::default());
         }
         for (&id, &item) in &copy.scattered {
@@ -180,7 +170,6 @@ mod tests {
         assert!(holds(&table, HIGH..HIGH + 1_000) && table.scattered.is_empty());
     }
 
-    #[cfg(feature = "durable")]
     #[test]
     fn a_restore_undoes_writes_on_both_sides_of_that_move() {
         let (mut table, end) = (ById::default(), u32::MAX as usize);

@@ -4,21 +4,18 @@ use hecs::Entity;
 
 use super::id::Id;
 
-/// Shared by every entity that has had this place in the world.
+/// Shared by every entity that has had this id.
 pub(crate) type EntityId = Id<Entity>;
 
-#[inline]
 pub(crate) fn id_of(entity: Entity) -> EntityId {
     Id::new(entity.id())
 }
 
-#[inline]
 pub(crate) fn generation_of(entity: Entity) -> u32 {
     (entity.to_bits().get() >> 32) as u32
 }
 
 /// `None` for generation zero, which no entity has.
-#[inline]
 pub(crate) fn entity_from(id: EntityId, generation: u32) -> Option<Entity> {
     Entity::from_bits(u64::from(generation) << 32 | u64::from(id.number()))
 }

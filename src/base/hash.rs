@@ -5,13 +5,15 @@
 pub(crate) struct Hasher(u64);
 
 impl Hasher {
-    #[inline]
     pub fn add(&mut self, word: u64) {
         let mixed = (self.0 ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.0 = mixed ^ mixed >> 32;
     }
 
-    #[inline]
+    pub fn add_all<const N: usize>(&mut self, words: [u64; N]) {
+        words.into_iter().for_each(|word| self.add(word));
+    }
+
     pub fn add_bytes(&mut self, bytes: &[u8]) {
         let (words, rest) = bytes.as_chunks();
         words.iter().for_each(|&word| self.add(u64::from_le_bytes(word)));
@@ -20,7 +22,6 @@ impl Hasher {
     }
 
     /// Adds the items, each as `add_item` has it, so that their order does not count.
-    #[inline]
     pub fn add_unordered<T>(
         &mut self,
         items: impl IntoIterator<Item = T>,

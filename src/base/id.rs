@@ -17,7 +17,7 @@ pub(crate) fn check_limit(count: usize) {
     );
 }
 
-/// The place of a `T` in its table.
+/// The index of a `T` in its table.
 pub(crate) struct Id<T>(u32, PhantomData<fn() -> T>);
 
 impl<T> Id<T> {

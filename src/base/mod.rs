@@ -4,7 +4,6 @@ pub(crate) mod by_id;
 pub(crate) mod cancel;
 pub(crate) mod channel;
 pub(crate) mod entity;
-#[cfg(feature = "durable")]
 pub(crate) mod hash;
 pub(crate) mod id;
 pub(crate) mod ring;

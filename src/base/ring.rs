@@ -3,11 +3,9 @@
 
 use std::ops::{Index, IndexMut};
 
-use bytemuck::{Pod, Zeroable};
-
 const EMPTY: u32 = u32::MAX;
 
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Default)]
 #[repr(C)]
 pub(crate) struct Neighbours {
     previous: u32,
@@ -17,7 +15,7 @@ pub(crate) struct Neighbours {
 impl Neighbours {
     pub const UNLINKED: Self = Self { previous: EMPTY, next: EMPTY };
 
-    /// A node that is in no ring can use its place to link a free list.
+    /// A node that is in no ring can use its neighbours to link a free list.
     pub fn free(next_free: u32) -> Self {
         Self { previous: EMPTY, next: next_free }
     }
@@ -44,7 +42,6 @@ impl Default for Ring {
 }
 
 impl Ring {
-    #[inline]
     pub fn first(self) -> Option<u32> {
         (self.first != EMPTY).then_some(self.first)
     }

@@ -18,7 +18,6 @@ const CACHE_ENTRIES: usize = 128;
 pub(crate) struct SiteId(u16);
 
 impl SiteId {
-    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }

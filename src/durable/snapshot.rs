@@ -75,7 +75,7 @@ fn copy_changed_records(core: &Core, store: &Store) {
     let (rt, bodies) = (core.runtime(), store.bodies());
     store.sequences().update_copies(|record| {
         let mut hasher = Hasher::default();
-        hasher.add(record.key.map_or(0, |key| rt.durable.number_of(key.serial)));
+        hasher.add(record.key.map_or(0, |key| rt.sim.numbering.number_of(key.serial)));
         hasher.add(bodies[record.body].hash);
         record.hash(JournalId::BODY, &mut hasher);
         RecordCopy::new(record, hasher.finish())

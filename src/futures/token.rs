@@ -16,7 +16,7 @@ use crate::{
     futures::combine::map,
     race,
     report::inspect::WaitKind,
-    runtime::waiting,
+    runtime::wait_futures,
     tables::Retried,
 };
 
@@ -106,7 +106,7 @@ impl<F: Future> Future for Guard<F> {
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
         let this = self.project();
         if let Some(about) = *this.retried {
-            ready!(waiting::limit_current_retries(about, this.location, context.waker()));
+            ready!(wait_futures::limit_current_retries(about, this.location, context.waker()));
         }
         this.future.poll(context)
     }

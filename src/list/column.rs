@@ -5,24 +5,19 @@
 
 use std::mem;
 
-use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use prefetch_index::prefetch_index;
 
 use super::{LANES, Lane};
+use crate::raw::block::{BLOCK, Block, flatten, flatten_mut};
 
 /// A cell counts in units of 2^17, about 131 µs, so its 31 bits span 78 hours.
 pub(crate) const GRAIN_BITS: u32 = 17;
-pub(super) const BLOCK: usize = 64;
 /// The rows that one block of minimums covers.
 pub(super) const PAGE: usize = BLOCK * BLOCK;
 /// The top bit of a cell stays clear, so that the sign of a difference compares two.
 pub(super) const EMPTY: u32 = u32::MAX >> 1;
 const FARTHEST: u32 = EMPTY - 1;
 const REBASE_AT: u32 = 1 << 30;
-
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-pub(super) struct Block(pub [u32; BLOCK]);
 
 /// A column for each lane.
 #[derive(Clone, Default)]
@@ -37,7 +32,7 @@ impl Columns {
 
     /// Returns whether the row was armed. A sweep disarms the rows that it finds due.
     pub fn disarm(&mut self, lane: Lane, row: u32) -> bool {
-        let cell = cast_slice_mut(&mut self.0[lane.index()].cells).get_mut(row as usize);
+        let cell = flatten_mut(&mut self.0[lane.index()].cells).get_mut(row as usize);
         cell.is_some_and(|cell| mem::replace(cell, EMPTY) != EMPTY)
     }
 
@@ -53,14 +48,12 @@ impl Columns {
             .is_sorted()
     }
 
-    #[inline]
     pub fn prefetch(&self, lane: Lane, row: u32) {
         let column = &self.0[lane.index()];
         prefetch_index(column.cells(), row as usize);
     }
 
     /// Lets a lane's clock go back. Cells that are armed become too early, which is allowed.
-    #[cfg(feature = "serde")]
     pub fn rewind(&mut self, lane: Lane) {
         self.0[lane.index()].epoch = 0;
     }
@@ -89,7 +82,6 @@ impl Default for Column {
     }
 }
 
-#[inline]
 fn cell(epoch: u64, deadline: u64) -> u32 {
     (deadline.saturating_sub(epoch) >> GRAIN_BITS).min(FARTHEST.into()) as u32
 }
@@ -97,8 +89,8 @@ fn cell(epoch: u64, deadline: u64) -> u32 {
 /// `None` if the row lies past the end.
 #[inline(always)]
 fn write(cells: &mut [Block], minimums: &mut [Block], row: usize, cell: u32) -> Option<()> {
-    let minimum = cast_slice_mut::<_, u32>(minimums).get_mut(row / BLOCK)?;
-    *cast_slice_mut(cells).get_mut(row)? = cell;
+    let minimum = flatten_mut(minimums).get_mut(row / BLOCK)?;
+    *flatten_mut(cells).get_mut(row)? = cell;
     *minimum = cell.min(*minimum);
     Some(())
 }
@@ -126,9 +118,8 @@ impl Column {
         write(&mut self.cells, &mut self.minimums, row, cell);
     }
 
-    #[inline]
     fn cells(&self) -> &[u32] {
-        cast_slice(&self.cells)
+        flatten(&self.cells)
     }
 
     fn resize(&mut self, rows: usize) {
@@ -153,7 +144,6 @@ impl Column {
 
     /// Keeps `horizon` within the cells' range, which rewrites the column once in 39 hours. Returns
     /// whether anything may be due.
-    #[inline]
     pub fn follow(&mut self, horizon: u64) -> bool {
         let limit = horizon.saturating_sub(self.epoch) >> GRAIN_BITS;
         if limit >= REBASE_AT.into() {
@@ -220,9 +210,8 @@ pub(super) struct Chunk<'a> {
 }
 
 impl Chunk<'_> {
-    #[inline]
     pub fn disarmer(&mut self) -> impl FnMut(u32) {
-        let (cells, first_row) = (cast_slice_mut(self.cells), self.first_row);
+        let (cells, first_row) = (flatten_mut(self.cells), self.first_row);
         move |row| cells[(row - first_row) as usize] = EMPTY
     }
 

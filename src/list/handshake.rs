@@ -1,7 +1,8 @@
 //! Finds out which of a pool's threads are running, before any is given work.
 //!
 //! A rayon scope waits for every job that it spawned. With the cores busy, a sleeping thread can
-//! take milliseconds to get its turn, so work goes only to threads that have reported.
+//! take milliseconds to get its turn, so work goes only to threads that have reported. A thread
+//! that has spun for `MAX_SPIN` goes back to sleep, and a tick that then gives it work waits for it.
 
 use std::{
     hint,

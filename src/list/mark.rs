@@ -1,19 +1,11 @@
 //! The inner loop of the sweep: finds the cells that may be due.
 
-use bytemuck::{cast_slice, cast_slice_mut};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*, u32x16};
-use prefetch_index::prefetch_index;
 
-use super::column::{BLOCK, Block, Chunk, EMPTY};
+use super::column::{Chunk, EMPTY};
+use crate::raw::block::{BLOCK, Block, flatten_mut};
 
 const WIDTH: usize = 16;
-const CELLS_A_LINE: usize = 16;
-
-/// How many blocks ahead their cells are fetched.
-const LOOKAHEAD: usize = 6;
-
-/// In blocks.
-const SHORT_COLUMN: usize = 256;
 
 /// Places written for a mask whether it has that many bits or not. Few masks have more, so the
 /// branch on the count is almost always predicted.
@@ -97,20 +89,10 @@ fn mark(compare: impl Compare, chunk: &mut Chunk<'_>, marks: &mut Marks) -> u32 
     ));
 
     let (blocks, cells) = (blocks.as_slice(), &*chunk.cells);
-    let minimums = &mut cast_slice_mut(chunk.minimums)[..cells.len()];
-    // A short column stays in the cache, or the CPU fetches it ahead by itself.
-    let mut ahead = if cells.len() > SHORT_COLUMN { blocks.iter() } else { [].iter() };
-    let fetch = |&block: &u32| {
-        let lines = (0..BLOCK).step_by(CELLS_A_LINE);
-        lines.for_each(|cell| {
-            prefetch_index(cast_slice::<_, u32>(cells), block as usize * BLOCK + cell)
-        });
-    };
-    ahead.by_ref().take(LOOKAHEAD).for_each(fetch);
+    let minimums = &mut flatten_mut(chunk.minimums)[..cells.len()];
     rows.fill(blocks.iter().map(
         #[inline(always)]
         |&block| {
-            ahead.next().into_iter().for_each(fetch);
             let (mask, minimum) = compare.split(&cells[block as usize], limit);
             minimums[block as usize] = minimum;
             least = least.min(minimum);

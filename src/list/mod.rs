@@ -1,6 +1,6 @@
 //! The columns of deadlines, and the sweep that finds what is due in them.
 //!
-//! It knows nothing of futures, entities or clocks, and uses nothing else in the crate. The rows
+//! It knows nothing of futures, entities or clocks. The rows
 //! themselves belong to the caller, and are read through [`Row`].
 
 mod column;
@@ -9,6 +9,7 @@ mod handshake;
 #[cfg(feature = "rayon")]
 mod later;
 mod mark;
+mod mode;
 mod order;
 #[cfg(feature = "rayon")]
 mod parallel;
@@ -19,8 +20,8 @@ mod tests;
 mod worker;
 
 pub(crate) use column::{Columns, GRAIN_BITS};
+pub use mode::Sweep;
 pub(crate) use order::merge;
-pub use sweep::Sweep;
 pub(crate) use sweep::{List, Sweeper};
 
 /// The number of clocks and counters that a row can wait on.
@@ -31,7 +32,6 @@ pub(crate) const LANES: usize = 11;
 pub(crate) struct Lane(pub u8);
 
 impl Lane {
-    #[inline]
     pub fn index(self) -> usize {
         self.0.into()
     }
@@ -52,7 +52,7 @@ pub(crate) trait Timing: Sync {
     fn offset(&self, lane: Lane, deadline: u64) -> u64;
 
     /// The lane's reading at offset zero, if its offsets are plain differences from that.
-    fn plain_start(&self, lane: Lane) -> Option<u64>;
+    fn real_time_start(&self, lane: Lane) -> Option<u64>;
 }
 
 /// A row that has fallen due. The list orders these by the first two fields, and [`Row::due`] fills in
@@ -78,12 +78,10 @@ impl Due {
     /// The row of an entry that stands for rows yet to be sorted. No table has so many.
     pub const PLACEHOLDER: u32 = u32::MAX >> 1;
 
-    #[inline]
     pub fn order(&self) -> Order {
         Order { offset: self.offset, stamp: self.stamp }
     }
 
-    #[inline]
     fn key(&self) -> u128 {
         u128::from(self.offset) << 64 | u128::from(self.stamp)
     }

@@ -4,7 +4,7 @@
 //! rows that first pass is `rank`. More are spread over about as many buckets, by the top bits of
 //! their keys, and a crowded bucket is then treated like the whole.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use super::{Due, mark::Kernel, rank};
 
@@ -36,7 +36,7 @@ impl Sorter {
             if !rank::try_rank(kernel, sorted, copy) {
                 // A frame's offsets are spread from zero, so a rough bound will do.
                 let highest = copy.iter().fold(0, |bits, due| bits | due.offset);
-                self.spread(sorted, copy, 0, (0, highest), |due| due.offset);
+                self.spread(sorted, copy, 0, 0..=highest, |due| due.offset);
             }
         }
         while let Some(crowd) = self.crowds.pop() {
@@ -60,9 +60,10 @@ impl Sorter {
         rows: &mut [Due],
         copy: &[Due],
         first: usize,
-        (low, high): (u64, u64),
+        keys: RangeInclusive<u64>,
         key: impl Fn(&Due) -> u64,
     ) {
+        let (low, high) = keys.into_inner();
         let shift = (high - low).max(1).ilog2().saturating_sub(rows.len().ilog2() - 1);
         let bucket = |due: &Due| ((key(due) - low) >> shift) as usize;
 
@@ -94,8 +95,10 @@ fn try_shortcut(rows: &mut [Due]) -> bool {
     rows.is_sorted_by_key(Due::key)
 }
 
-fn bounds(rows: &[Due], key: impl Fn(&Due) -> u64) -> (u64, u64) {
-    rows.iter().map(key).fold((u64::MAX, 0), |(low, high), key| (low.min(key), high.max(key)))
+fn bounds(rows: &[Due], key: impl Fn(&Due) -> u64) -> RangeInclusive<u64> {
+    let (low, high) =
+        rows.iter().map(key).fold((u64::MAX, 0), |(low, high), key| (low.min(key), high.max(key)));
+    low..=high
 }
 
 fn insertion_sort(rows: &mut [Due]) {

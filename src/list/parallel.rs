@@ -10,14 +10,13 @@ use std::{
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use super::{
-    Due, Timing,
+    Due, Sweep, Timing,
     column::EMPTY,
     handshake::Handshake,
     later::LaterRows,
     mark::Kernel,
     order::merge,
-    sweep::{HotColumn, Sweep},
-    worker::Worker,
+    worker::{HotColumn, Worker},
 };
 
 /// `Auto` goes parallel from this much work, counted in blocks to read. Below it, a whole tick gains

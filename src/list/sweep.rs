@@ -4,31 +4,11 @@ use fearless_simd::Level;
 use smallvec::SmallVec;
 
 use super::{
-    Columns, Due, LANES, Lane, Row, Timing,
-    column::{Column, EMPTY},
+    Columns, Due, LANES, Lane, Row, Sweep, Timing,
+    column::EMPTY,
     mark::Kernel,
-    worker::{Gather, Part, Worker},
+    worker::{Gather, HotColumn, Worker},
 };
-
-/// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
-const CHUNK_PAGES: usize = 8;
-
-/// Which threads do the *sweep*: the search, in each tick, for the waits and timers that are due.
-/// Choose with [`set_sweep`](crate::Commands::set_sweep).
-///
-/// Every mode gives the same events in the same order, and sequences always resume on the thread
-/// that calls `tick`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Sweep {
-    /// Parallel in the frames that have enough due to pay for waking threads, else serial.
-    #[default]
-    Auto,
-    /// On the calling thread only. Allocates nothing once warm.
-    Serial,
-    /// On rayon at any size. Without the `rayon` feature, or without threads, it is serial.
-    Parallel,
-}
 
 /// Rows with their columns, lent for one sweep.
 pub(crate) struct List<'a> {
@@ -39,22 +19,6 @@ pub(crate) struct List<'a> {
 impl<'a> List<'a> {
     pub fn new<R: Row>(columns: &'a mut Columns, rows: &'a Vec<R>) -> Self {
         Self { columns, rows }
-    }
-}
-
-/// A column that may have something due.
-pub(super) struct HotColumn<'a> {
-    pub column: &'a mut Column,
-    pub horizon: u64,
-    pub lane: Lane,
-    rows: &'a dyn Gather,
-}
-
-impl HotColumn<'_> {
-    pub fn parts(&mut self) -> impl Iterator<Item = Part<'_>> {
-        let Self { lane, horizon, rows, .. } = *self;
-        let chunks = self.column.chunks(CHUNK_PAGES, horizon);
-        chunks.map(move |chunk| Part { chunk, lane, horizon, rows })
     }
 }
 
@@ -87,21 +51,22 @@ impl Sweeper {
     pub fn sweep<const LISTS: usize, const N: usize>(
         &mut self,
         lists: [List<'_>; LISTS],
-        (first, horizons): (Lane, [Option<u64>; N]),
+        first: Lane,
+        horizons: [Option<u64>; N],
         timing: &dyn Timing,
         due: &mut Vec<Due>,
     ) {
         let mut hot = SmallVec::<[_; LANES]>::new();
         for List { columns, rows } in lists {
             let columns = &mut columns.0[first.index()..][..N];
-            for (place, column) in columns.iter_mut().enumerate() {
-                if let Some(horizon) = horizons[place]
+            for (index, column) in columns.iter_mut().enumerate() {
+                if let Some(horizon) = horizons[index]
                     && column.follow(horizon)
                 {
                     hot.push(HotColumn {
                         column,
                         horizon,
-                        lane: Lane(first.0 + place as u8),
+                        lane: Lane(first.0 + index as u8),
                         rows,
                     });
                 }

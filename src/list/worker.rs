@@ -4,7 +4,7 @@ use prefetch_index::prefetch_index;
 
 use super::{
     Due, Lane, Row, Timing,
-    column::{Chunk, EMPTY},
+    column::{Chunk, Column, EMPTY},
     mark::{Kernel, Marks},
     order::Sorter,
 };
@@ -35,7 +35,7 @@ pub(super) trait Gather: Sync {
 impl<R: Row> Gather for Vec<R> {
     fn gather(&self, part: Part<'_>, hits: &[u32], timing: &dyn Timing, due: &mut Vec<Due>) -> u32 {
         let lane = part.lane;
-        match timing.plain_start(lane) {
+        match timing.real_time_start(lane) {
             Some(start) => gather(self, part, hits, move |at| at.saturating_sub(start), due),
             None => gather(self, part, hits, |at| timing.offset(lane, at), due),
         }
@@ -119,5 +119,24 @@ impl Worker {
         profiling::scope!("hecs_wait::order");
         self.sorter.sort(kernel, &mut self.found, due);
         self.found.clear();
+    }
+}
+
+/// The pages swept in one go: their hits and rows still fit the cache when they are gathered.
+const CHUNK_PAGES: usize = 8;
+
+/// A column that may have something due.
+pub(super) struct HotColumn<'a> {
+    pub column: &'a mut Column,
+    pub horizon: u64,
+    pub lane: Lane,
+    pub rows: &'a dyn Gather,
+}
+
+impl HotColumn<'_> {
+    pub fn parts(&mut self) -> impl Iterator<Item = Part<'_>> {
+        let Self { lane, horizon, rows, .. } = *self;
+        let chunks = self.column.chunks(CHUNK_PAGES, horizon);
+        chunks.map(move |chunk| Part { chunk, lane, horizon, rows })
     }
 }

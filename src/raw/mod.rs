@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub(crate) mod block;
 mod pool;
 mod scope;
 mod task;

@@ -49,8 +49,8 @@ impl<T: Task> Task for Block<T> {
         self.project().task.poll(context)
     }
 
-    fn take_output(self: Pin<&mut Self>, place: &mut dyn Any) {
-        self.project().task.take_output(place);
+    fn take_output(self: Pin<&mut Self>, target: &mut dyn Any) {
+        self.project().task.take_output(target);
     }
 }
 
@@ -99,7 +99,6 @@ impl Class {
 
     /// # Safety
     /// `block` must be one of this class's blocks, neither in use nor already free.
-    #[inline]
     unsafe fn give_back(&self, block: NonNull<u8>) {
         // SAFETY: the block is ours to write, and its size and address are multiples of 8.
         unsafe { block.cast().write(self.first_free.replace(Some(block))) };
@@ -133,6 +132,7 @@ impl Class {
 }
 
 impl Drop for Class {
+    #[inline]
     fn drop(&mut self) {
         let layout = self.chunk_layout();
         for chunk in self.chunks.get_mut() {
@@ -151,7 +151,6 @@ impl Pool {
         Self { classes: [const { OnceCell::new() }; CLASSES] }
     }
 
-    #[inline]
     fn class<T>(&self) -> &Rc<Class> {
         let (index, block_size) = const {
             assert!(
@@ -206,7 +205,6 @@ impl Pooled {
     }
 
     /// Fetches a cache line's worth of the block, from `offset` on.
-    #[inline]
     pub fn prefetch(&self, offset: usize) {
         // SAFETY: an empty slice of bytes needs only a non-null pointer.
         let start = unsafe { slice::from_raw_parts(self.0.cast::<u8>().as_ptr(), 0) };

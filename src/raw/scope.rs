@@ -60,7 +60,6 @@ impl<H: Host> Scope<'_, H> {
         struct Restore<'a>(&'a Cell<*const ()>, *const ());
 
         impl Drop for Restore<'_> {
-            #[inline]
             fn drop(&mut self) {
                 self.0.set(self.1);
             }
@@ -83,22 +82,18 @@ impl<H: Host> Scope<'_, H> {
         run(unsafe { current.cast::<Scope<'_, H>>().as_ref() })
     }
 
-    #[inline]
     pub fn core(&self) -> &Rc<H> {
         self.core
     }
 
-    #[inline]
     pub fn lends<S: 'static>(&self) -> bool {
         self.state_type == TypeId::of::<S>()
     }
 
-    #[inline]
     pub fn waker(&self, number: u32) -> impl std::ops::Deref<Target = Waker> {
         self.wakers.waker(number)
     }
 
-    #[inline]
     fn borrow(&self) -> Result<RefMut<'_, dyn GameState>, Unavailable> {
         let state = self.state.as_ref().ok_or(Unavailable::NotLent)?;
         let state = state.try_borrow_mut().map_err(|_| Unavailable::InUse)?;

@@ -13,8 +13,8 @@ pub(crate) trait Task {
     /// Calls the body if this is the first poll. Keeps the result once there is one.
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()>;
 
-    /// Moves the result, if any, into `place`, which is a `None` of its type.
-    fn take_output(self: Pin<&mut Self>, place: &mut dyn Any);
+    /// Moves the result, if any, into `target`, which is a `None` of its type.
+    fn take_output(self: Pin<&mut Self>, target: &mut dyn Any);
 }
 
 pin_project! {
@@ -40,12 +40,10 @@ impl<B: FnOnce() -> F, F: Future> Stage<B, F> {
         self.run(body());
     }
 
-    #[inline]
     fn run(mut self: Pin<&mut Self>, future: F) {
         self.set(Self::Running { future });
     }
 
-    #[inline]
     fn finish(mut self: Pin<&mut Self>, output: F::Output) {
         self.set(Self::Finished { output });
     }
@@ -54,7 +52,6 @@ impl<B: FnOnce() -> F, F: Future> Stage<B, F> {
     ///
     /// # Safety
     /// It must not be `Running`, since a pinned future has to be dropped.
-    #[inline]
     unsafe fn forget(self: Pin<&mut Self>) {
         // SAFETY: nothing pinned is overwritten, and a reference is valid for writes.
         unsafe { ptr::write(self.get_unchecked_mut(), Self::Empty) };
@@ -64,7 +61,8 @@ impl<B: FnOnce() -> F, F: Future> Stage<B, F> {
 impl<B: FnOnce() -> F, F: Future<Output: 'static>> Task for Stage<B, F> {
     #[inline]
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        if matches!(*self, Self::Body { .. }) {
+        // A shared reference to the stage would invalidate a running future's borrows of itself.
+        if matches!(self.as_mut().project(), StageRef::Body { .. }) {
             self.as_mut().begin();
         }
         if let StageRef::Running { future } = self.as_mut().project() {
@@ -74,13 +72,13 @@ impl<B: FnOnce() -> F, F: Future<Output: 'static>> Task for Stage<B, F> {
         Poll::Ready(())
     }
 
-    fn take_output(mut self: Pin<&mut Self>, place: &mut dyn Any) {
-        if let Some(place @ None) = place.downcast_mut::<Option<F::Output>>()
+    fn take_output(mut self: Pin<&mut Self>, target: &mut dyn Any) {
+        if let Some(target @ None) = target.downcast_mut::<Option<F::Output>>()
             && let StageRef::Finished { output } = self.as_mut().project()
         {
             // SAFETY: the output is not pinned, and the one left behind is forgotten at once.
-            // Nothing can panic in between: `place` holds nothing to drop.
-            *place = Some(unsafe { ptr::read(output) });
+            // Nothing can panic in between: `target` holds nothing to drop.
+            *target = Some(unsafe { ptr::read(output) });
             // SAFETY: the stage is `Finished`.
             unsafe { self.forget() };
         }

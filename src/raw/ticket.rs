@@ -36,18 +36,24 @@ unsafe impl<T: Send + Sync> Send for Ticket<T> {}
 unsafe impl<T: Send + Sync> Sync for Ticket<T> {}
 
 impl<T> Ticket<T> {
-    #[inline]
+    fn first_of(group: Group<T>) -> Self {
+        let pointer = Arc::into_raw(Arc::new(group)).cast_mut().cast();
+        Self(NonNull::new(pointer).expect("an `Arc` is not null"), PhantomData)
+    }
+
+    fn data(&self) -> *const () {
+        self.0.as_ptr()
+    }
+
     fn group_pointer(&self) -> *const Group<T> {
         self.0.as_ptr().map_addr(|address| address & !(GROUP - 1)).cast()
     }
 
-    #[inline]
     fn group(&self) -> &Group<T> {
         // SAFETY: our count keeps the group alive.
         unsafe { &*self.group_pointer() }
     }
 
-    #[inline]
     pub fn shared(&self) -> &T {
         &self.group().shared
     }
@@ -57,21 +63,19 @@ impl<T> Ticket<T> {
         self.group().generation
     }
 
-    #[inline]
     pub fn number(&self) -> u32 {
         self.group().first + (self.0.addr().get() % GROUP) as u32
     }
 
     /// # Safety
     /// `data` must come from `Tickets::pointer`, and its group must outlive the result.
-    #[inline]
     unsafe fn borrowed(data: *const ()) -> ManuallyDrop<Self> {
         // SAFETY: it points into an allocation.
         ManuallyDrop::new(Self(unsafe { NonNull::new_unchecked(data.cast_mut()) }, PhantomData))
     }
 
     fn add_count(&self) {
-        // SAFETY: the pointer is that of a live `Arc`.
+        // SAFETY: the pointer is from `Arc::into_raw`, and our count keeps that `Arc` alive.
         unsafe { Arc::increment_strong_count(self.group_pointer()) };
     }
 }
@@ -119,7 +123,8 @@ unsafe fn release<T>(data: *const ()) {
 pub(crate) struct Tickets<T> {
     shared: Arc<T>,
     generation: u32,
-    groups: RefCell<Vec<Arc<Group<T>>>>,
+    /// The first ticket of each group.
+    groups: RefCell<Vec<Ticket<T>>>,
     /// Borrowed while wakers may be lent out; no group is removed then.
     lending: RefCell<()>,
 }
@@ -129,19 +134,18 @@ impl<T> Tickets<T> {
         Self { shared, generation, groups: RefCell::default(), lending: RefCell::default() }
     }
 
-    #[inline]
     fn pointer(&self, number: u32) -> *const () {
         let (group, low_byte) = (number as usize / GROUP, number as usize % GROUP);
         // SAFETY: the reference is gone before anything can borrow `groups` mutably.
         let groups = unsafe { self.groups.try_borrow_unguarded() };
-        let existing = groups.ok().and_then(|groups| groups.get(group)).map(Arc::as_ptr);
-        existing.unwrap_or_else(|| self.add_group(group)).wrapping_byte_add(low_byte).cast()
+        let existing = groups.ok().and_then(|groups| groups.get(group)).map(Ticket::data);
+        existing.unwrap_or_else(|| self.add_group(group)).wrapping_byte_add(low_byte)
     }
 
     #[cold]
-    fn add_group(&self, group: usize) -> *const Group<T> {
+    fn add_group(&self, group: usize) -> *const () {
         self.reserve((group + 1) * GROUP);
-        Arc::as_ptr(&self.groups.borrow()[group])
+        self.groups.borrow()[group].data()
     }
 
     /// Makes the groups for the numbers below `count`.
@@ -149,7 +153,7 @@ impl<T> Tickets<T> {
         let mut groups = self.groups.borrow_mut();
         for first in (groups.len() * GROUP..count).step_by(GROUP) {
             let (shared, first) = (Arc::clone(&self.shared), first as u32);
-            groups.push(Arc::new(Group { shared, first, generation: self.generation }));
+            groups.push(Ticket::first_of(Group { shared, first, generation: self.generation }));
         }
     }
 
@@ -161,7 +165,6 @@ impl<T> Tickets<T> {
         ManuallyDrop::into_inner(ticket)
     }
 
-    #[inline]
     pub(super) fn lend(&self) -> Lender<'_, T> {
         Lender { tickets: self, _lending: self.lending.borrow() }
     }
@@ -183,7 +186,6 @@ pub(super) struct Lender<'a, T> {
 }
 
 impl<T: Wakeable> Lender<'_, T> {
-    #[inline]
     pub fn waker(&self, number: u32) -> impl Deref<Target = Waker> {
         // SAFETY: the result borrows `self`, which keeps the group in `groups`. It gives out only
         // `&Waker` and never drops it, so it needs no count.

@@ -48,7 +48,7 @@ use world::WorldCopy;
 use crate::{
     GameState, Scheduler,
     durable::snapshot::Snapshot,
-    runtime::{Scope, durable::hook_loaded_entities, poll},
+    runtime::{Scope, owners::hook_loaded_entities, poll},
 };
 
 /// A copy of a scheduler and its world, made by [`Scheduler::checkpoint`]. Cloning it is cheap.

@@ -1,7 +1,9 @@
 //! What a scheduler, its commands, its waits and its handles share.
 
 use std::{
+    any::{Any, TypeId},
     cell::{RefCell, RefMut},
+    panic::{AssertUnwindSafe, catch_unwind},
     rc::Rc,
     sync::{
         Arc,
@@ -10,20 +12,22 @@ use std::{
     thread::LocalKey,
 };
 
+use foldhash::HashMap;
+
 use super::{
-    Inbox, Runtime, defers::Defers, events, events::LocalEndings, extensions::Extensions,
-    handlers::Handlers, panics::Panics, staged::Staged,
+    Inbox, Runtime, defer_queue::DeferQueue, diagnostics, handlers::Handlers, inbox::LocalEndings,
+    panics::Panics, staged::Staged,
 };
 use crate::{
     base::id::Id,
     raw::{self, Current, Host, Pool, Tickets},
-    report::sequence_id::SequenceId,
+    report::{inspect::Snapshot, sequence_id::SequenceId},
     tables::Key,
 };
 
 pub(crate) type Scope<'a> = raw::Scope<'a, Core>;
 
-/// Beside the runtime, it holds what is used while that cannot be borrowed, or holds game code.
+/// The runtime, and the parts that hold the game's code or are used while the runtime is borrowed.
 pub(crate) struct Core {
     /// Tells this scheduler's sequence ids from those of others.
     id: u32,
@@ -35,17 +39,20 @@ pub(crate) struct Core {
     pub(super) staged: Staged,
     pub(super) inbox: Arc<Inbox>,
     pub(super) local_endings: LocalEndings,
-    pub(super) defers: Defers,
+    pub(super) defers: DeferQueue,
     pub(super) wakers: Tickets<Inbox>,
-    /// Those of the timers' current generation.
+    /// Issues the keys of the timers' current generation.
     pub(super) timer_keys: RefCell<Tickets<Inbox>>,
+    /// Acts on the wakes and endings that have been posted. It is given, since that code needs `Core`.
+    read_events: fn(&Core, &mut Runtime),
 }
 
 impl Core {
-    pub fn new() -> Rc<Self> {
+    pub fn new(read_events: fn(&Core, &mut Runtime)) -> Rc<Self> {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let runtime = Runtime::default();
-        let tickets = || Tickets::new(Arc::clone(&runtime.inbox), runtime.timers.generation().0);
+        let tickets =
+            || Tickets::new(Arc::clone(&runtime.inbox), runtime.sim.timers.generation().0);
         Rc::new(Self {
             id: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             pool: Pool::new(),
@@ -55,15 +62,16 @@ impl Core {
             staged: Staged::default(),
             inbox: Arc::clone(&runtime.inbox),
             local_endings: LocalEndings::default(),
-            defers: Defers::default(),
+            defers: DeferQueue::default(),
             wakers: tickets(),
             timer_keys: tickets().into(),
             runtime: runtime.into(),
+            read_events,
         })
     }
 
-    /// The one way to the runtime. It has heard of every wait, despawn and drop so far, so no
-    /// answer is stale and whatever happens next takes its place after those.
+    /// Borrows the runtime, after telling it of every wait, despawn and drop so far. So no answer is
+    /// stale, and whatever the caller does comes after those events.
     #[inline]
     pub fn runtime(&self) -> RefMut<'_, Runtime> {
         let mut runtime = self.runtime.borrow_mut();
@@ -78,7 +86,7 @@ impl Core {
         if self.staged.holds_request() {
             self.staged.write(runtime);
         }
-        events::read(self, runtime);
+        (self.read_events)(self, runtime);
     }
 
     pub fn id_of(&self, Key { serial, index }: Key) -> SequenceId {
@@ -95,6 +103,22 @@ impl Core {
     pub(super) fn has_endings(&self) -> bool {
         self.local_endings.has_any() || self.inbox.has_endings()
     }
+
+    /// Keeps a panic in the game's code from cutting the run short. It counts as the running sequence's.
+    #[inline]
+    pub(super) fn catch_panic(&self, run: impl FnOnce()) {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(run)) {
+            self.report_panic(payload);
+        }
+    }
+
+    #[cold]
+    pub(super) fn report_panic(&self, payload: Box<dyn Any + Send>) {
+        let rt = self.runtime();
+        let panic = diagnostics::describe_panic(&rt, rt.sim.run.running(), payload);
+        drop(rt);
+        self.panics.report(panic);
+    }
 }
 
 impl Host for Core {
@@ -109,5 +133,40 @@ impl Host for Core {
     #[inline]
     fn wakers(&self) -> &Tickets<Inbox> {
         &self.wakers
+    }
+}
+
+/// What the layers above keep for each scheduler.
+pub(crate) trait Extension: Any {
+    fn shrink_to_fit(&self) {}
+
+    /// Adds what only it knows to the inspector's snapshot.
+    fn describe(&self, _: &Core, _: &mut Snapshot) {}
+
+    /// Whether it may be dropped, and made anew, while nothing holds it.
+    fn is_cache(&self) -> bool {
+        true
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Extensions(RefCell<HashMap<TypeId, Rc<dyn Extension>>>);
+
+impl Extensions {
+    /// This scheduler's one value of type `T`. It is kept at least while the result is.
+    pub fn get<T: Extension>(&self, make: impl FnOnce() -> T) -> Rc<T> {
+        let mut extensions = self.0.borrow_mut();
+        let value = extensions.entry(TypeId::of::<T>()).or_insert_with(|| Rc::new(make()));
+        (Rc::clone(value) as Rc<dyn Any>).downcast().expect("it is filed under its type")
+    }
+
+    pub fn describe(&self, core: &Core, snapshot: &mut Snapshot) {
+        self.0.borrow().values().for_each(|value| value.describe(core, snapshot));
+    }
+
+    pub(super) fn shrink_to_fit(&self) {
+        let mut extensions = self.0.borrow_mut();
+        extensions.retain(|_, value| Rc::strong_count(value) > 1 || !value.is_cache());
+        extensions.values().for_each(|value| value.shrink_to_fit());
     }
 }

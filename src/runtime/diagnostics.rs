@@ -16,28 +16,19 @@ use crate::{
     time::{Base, COUNT, ClockId, Counter, Nanos, duration},
 };
 
-/// The counts that are taken as a tick begins and ends.
-#[derive(Default)]
-pub(super) struct Usage {
-    polls_before_tick: u64,
-    resumed: usize,
-    peak_resumed: usize,
-    peak_waits: usize,
-}
-
 pub(super) fn begin_tick(rt: &mut Runtime) {
-    rt.usage.polls_before_tick = rt.sequences.polls();
+    rt.usage.polls_before_tick = rt.sim.sequences.polls();
     rt.usage.peak_waits = peak(rt).waits;
 }
 
 pub(super) fn end_tick(rt: &mut Runtime) {
-    rt.usage.resumed = (rt.sequences.polls() - rt.usage.polls_before_tick) as usize;
+    rt.usage.resumed = (rt.sim.sequences.polls() - rt.usage.polls_before_tick) as usize;
     Stats { waits: rt.usage.peak_waits, resumed: rt.usage.peak_resumed, .. } = peak(rt);
 
-    rt.watchdog.check_phases(&rt.timeline, |problem| rt.problems.report(problem));
-    let Some(is_newly_stuck) = rt.watchdog.check_ages(rt.timeline.real_now()) else { return };
+    rt.watchdog.check_phases(&rt.sim.timeline, |problem| rt.problems.report(problem));
+    let Some(is_newly_stuck) = rt.watchdog.check_ages(rt.sim.timeline.real_now()) else { return };
     for (index, wait) in waits_by_sequence(rt, is_newly_stuck) {
-        let (name, entity) = (Some(name_of(rt, index)), rt.sequences[index].owner());
+        let (name, entity) = (Some(name_of(rt, index)), rt.sim.sequences[index].owner());
         rt.problems.report(Problem {
             name,
             entity,
@@ -47,26 +38,26 @@ pub(super) fn end_tick(rt: &mut Runtime) {
 }
 
 pub(crate) fn stats(rt: &Runtime) -> Stats {
-    let waits = rt.waits.timed() + rt.timers.timed();
-    Stats { sequences: rt.sequences.live(), waits, resumed: rt.usage.resumed }
+    let waits = rt.sim.waits.timed() + rt.sim.timers.timed();
+    Stats { sequences: rt.sim.sequences.live(), waits, resumed: rt.usage.resumed }
 }
 
 fn peak(rt: &Runtime) -> Stats {
     let Stats { waits, resumed, .. } = stats(rt);
     let (waits, resumed) = (waits.max(rt.usage.peak_waits), resumed.max(rt.usage.peak_resumed));
-    Stats { sequences: rt.sequences.peak(), waits, resumed }
+    Stats { sequences: rt.sim.sequences.peak(), waits, resumed }
 }
 
 /// The name it was given, or its slot's, or its body's.
 pub(super) fn name_of(rt: &Runtime, index: SequenceIndex) -> Name {
-    rt.metadata.name(index).cloned().unwrap_or_else(|| {
-        let body = (rt.sites[rt.sequences[index].site()].label.name)();
+    rt.sim.metadata.name(index).cloned().unwrap_or_else(|| {
+        let body = (rt.sites[rt.sim.sequences[index].site()].label.name)();
         body.trim_end_matches("::{{closure}}").into()
     })
 }
 
 fn started_at(rt: &Runtime, index: SequenceIndex) -> Caller {
-    rt.sites[rt.sequences[index].site()].location
+    rt.sites[rt.sim.sequences[index].site()].location
 }
 
 /// Reports a problem with a sequence's name, and the call that started it.
@@ -78,7 +69,7 @@ pub(super) fn report_sequence(rt: &mut Runtime, kind: ProblemKind, index: Sequen
 
 pub(crate) fn report_timeout(rt: &mut Runtime, at: Caller) {
     if rt.watchdog.reports_timeouts {
-        let name = rt.run.running().some().map(|index| name_of(rt, index));
+        let name = rt.sim.run.running().some().map(|index| name_of(rt, index));
         rt.problems.report(Problem { name, ..Problem::at(ProblemKind::TimedOut, at) });
     }
 }
@@ -92,28 +83,28 @@ pub(super) fn describe_panic(
     Panic {
         payload,
         name: index.map(|index| name_of(rt, index)),
-        owner: index.and_then(|index| rt.sequences[index].owner()),
+        owner: index.and_then(|index| rt.sim.sequences[index].owner()),
         started_at: index.map(|index| started_at(rt, index)),
     }
 }
 
 pub(crate) fn snapshot(rt: &Runtime, id_of: impl Fn(Key) -> SequenceId) -> Snapshot {
     let mut waits = waits_by_sequence(rt, |_| true).into_iter().peekable();
-    let sequences = rt.sequences.live_keys().into_iter().map(|key @ Key { index, .. }| {
+    let sequences = rt.sim.sequences.live_keys().into_iter().map(|key @ Key { index, .. }| {
         let own_waits = iter::from_fn(|| waits.next_if(|wait| wait.0 == index));
         SequenceInfo {
             id: id_of(key),
             name: name_of(rt, index),
-            owner: rt.sequences[index].owner(),
+            owner: rt.sim.sequences[index].owner(),
             started_at: started_at(rt, index),
-            age: duration(age(rt, rt.sequences.started_at(index))),
-            is_suspended: rt.sequences[index].is_suspended(),
+            age: duration(age(rt, rt.sim.sequences.started_at(index))),
+            is_suspended: rt.sim.sequences[index].is_suspended(),
             tween: None,
             waits: own_waits.map(|(_, wait)| wait).collect(),
         }
     });
-    let mut timers: Vec<_> = rt.timers.iter().collect();
-    timers.sort_unstable_by_key(|&id| rt.timers.stamp(id));
+    let mut timers: Vec<_> = rt.sim.timers.iter().collect();
+    timers.sort_unstable_by_key(|&id| rt.sim.timers.stamp(id));
     Snapshot {
         sequences: sequences.collect(),
         timers: timers.into_iter().map(|id| timer_info(rt, id)).collect(),
@@ -127,21 +118,22 @@ fn waits_by_sequence(
     rt: &Runtime,
     wanted: impl Fn(Nanos) -> bool,
 ) -> Vec<(SequenceIndex, WaitInfo)> {
-    let is_live = |&index: &_| rt.sequences.get(index).is_some_and(|sequence| sequence.is_live());
-    let (mut found, mut has_row) = (Vec::new(), vec![false; rt.sequences.size()]);
-    for wait in rt.waits.iter().filter(|wait| wait.state.is_waiting()) {
-        if let Some(index) = rt.wakers.sequence_behind(wait.target).filter(is_live) {
+    let is_live =
+        |&index: &_| rt.sim.sequences.get(index).is_some_and(|sequence| sequence.is_live());
+    let (mut found, mut has_row) = (Vec::new(), vec![false; rt.sim.sequences.size()]);
+    for wait in rt.sim.waits.iter().filter(|wait| wait.state.is_waiting()) {
+        if let Some(index) = rt.sim.wakers.sequence_behind(wait.target).filter(is_live) {
             has_row[index.index()] = true;
             if wanted(age(rt, wait.made_at)) {
                 found.push((index, wait_info(rt, &wait)));
             }
         }
     }
-    for index in rt.sequences.indices().filter(is_live) {
-        let sequence = &rt.sequences[index];
-        let reasons = rt.sequences.reasons(index).map(|it| (it.kind, it.location, it.since));
-        let is_silent = !has_row[index.index()] && rt.sequences.reasons(index).next().is_none();
-        let is_ready = sequence.is_ready() || index == rt.run.running();
+    for index in rt.sim.sequences.indices().filter(is_live) {
+        let sequence = &rt.sim.sequences[index];
+        let reasons = rt.sim.sequences.reasons(index).map(|it| (it.kind, it.location, it.since));
+        let is_silent = !has_row[index.index()] && rt.sim.sequences.reasons(index).next().is_none();
+        let is_ready = sequence.is_ready() || index == rt.sim.run.running();
         let kind = if is_ready { WaitKind::Ready } else { WaitKind::Foreign };
         let fallback = (kind, started_at(rt, index), Some(sequence.polled_at()));
         for (kind, location, since) in reasons.chain(is_silent.then_some(fallback)) {
@@ -151,24 +143,24 @@ fn waits_by_sequence(
             }
         }
     }
-    found.sort_by_key(|(index, wait)| (rt.sequences[*index].serial(), wait.location));
+    found.sort_by_key(|(index, wait)| (rt.sim.sequences[*index].serial(), wait.location));
     found
 }
 
 fn age(rt: &Runtime, since: Nanos) -> Nanos {
-    rt.timeline.real_now().saturating_sub(since)
+    rt.sim.timeline.real_now().saturating_sub(since)
 }
 
 fn is_stopped(rt: &Runtime, base: Base, own: Option<ClockId>) -> bool {
-    rt.timeline.settings.rate(base).is_zero()
-        || own.is_some_and(|clock| rt.timeline.entity_clock(clock).rate.is_zero())
+    rt.sim.timeline.settings.rate(base).is_zero()
+        || own.is_some_and(|clock| rt.sim.timeline.entity_clock(clock).rate.is_zero())
 }
 
 fn wait_info(rt: &Runtime, wait: &WaitView) -> WaitInfo {
     let info =
         |kind| WaitInfo::new(kind, rt.sites[wait.site].location, duration(age(rt, wait.made_at)));
     if wait.state == RowState::Watching {
-        let is_of_timer = matches!(rt.waits.subject(wait.id), Some(Subject::Timer(_)));
+        let is_of_timer = matches!(rt.sim.waits.subject(wait.id), Some(Subject::Timer(_)));
         return info(if is_of_timer { WaitKind::Timer } else { WaitKind::Despawn });
     }
     let (kind, base) = match Counter::of(wait.lane) {
@@ -179,7 +171,7 @@ fn wait_info(rt: &Runtime, wait: &WaitView) -> WaitInfo {
         Some(Counter::Moving(base)) => (WaitKind::GameFrames, Some(base)),
         Some(Counter::Physics(base)) => (WaitKind::PhysicsFrames, Some(base)),
     };
-    let left = rt.waits.left(wait.id, &rt.timeline).nanos();
+    let left = rt.sim.waits.left(wait.id, &rt.sim.timeline).nanos();
     WaitInfo {
         clock: base.map(|base| base.clock(wait.follows_owner)),
         remaining: Some(match Base::of(wait.lane) {
@@ -187,13 +179,13 @@ fn wait_info(rt: &Runtime, wait: &WaitView) -> WaitInfo {
             None => Remaining::Frames((left / COUNT) as u32),
         }),
         is_clock_stopped: base
-            .is_some_and(|base| is_stopped(rt, base, rt.waits.own_clock(wait.id))),
+            .is_some_and(|base| is_stopped(rt, base, rt.sim.waits.own_clock(wait.id))),
         ..info(kind)
     }
 }
 
 fn timer_info(rt: &Runtime, id: TimerId) -> TimerInfo {
-    let timer = rt.timers.read(id, &rt.timeline);
+    let timer = rt.sim.timers.read(id, &rt.sim.timeline);
     let site = rt.sites[timer.site];
     TimerInfo {
         name: (site.label.name)(),
@@ -206,6 +198,6 @@ fn timer_info(rt: &Runtime, id: TimerId) -> TimerInfo {
         repeats_left: timer.repeats_left(),
         clock: timer.clock,
         is_paused: timer.is_paused(),
-        is_clock_stopped: is_stopped(rt, timer.clock.base(), rt.timers.own_clock(id)),
+        is_clock_stopped: is_stopped(rt, timer.clock.base(), rt.sim.timers.own_clock(id)),
     }
 }

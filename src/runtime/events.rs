@@ -1,74 +1,14 @@
-//! Wakes and endings: how wakers and destructors post them, and how the runtime acts on them.
-//!
-//! Inside their own scheduler's run they take no lock. From anywhere else they go to the inbox.
+//! Acts on the wakes and endings that have been posted.
 
-use std::{
-    cell::{Cell, RefCell},
-    ptr,
-    sync::Arc,
-    task::{Wake, Waker},
+use super::{
+    Core, Inbox, Runtime, endings::with_running_core, inbox::Ending, lifecycle, owners, schedule,
+    timers,
 };
-
-use super::{Core, Inbox, Runtime, Scope, inbox::Ending, lifecycle, owners, schedule, timers};
 use crate::{
     base::entity::id_of,
     raw::Wakeable,
-    tables::{Key, SequenceIndex, TimerId},
+    tables::{SequenceIndex, TimerId},
 };
-
-/// What has ended inside the scheduler's own run. Mostly that is one thing at a time.
-#[derive(Default)]
-pub(super) struct LocalEndings {
-    first: Cell<Option<Ending>>,
-    has_more: Cell<bool>,
-    more: RefCell<Vec<Ending>>,
-}
-
-impl LocalEndings {
-    #[inline]
-    pub fn has_any(&self) -> bool {
-        self.first.get().is_some()
-    }
-
-    #[inline(always)]
-    fn push(&self, ending: impl FnOnce() -> Ending) {
-        if self.has_any() { self.push_more(ending()) } else { self.first.set(Some(ending())) }
-    }
-
-    #[inline(never)]
-    fn push_more(&self, ending: Ending) {
-        self.more.borrow_mut().push(ending);
-        self.has_more.set(true);
-    }
-
-    #[cfg(feature = "durable")]
-    pub fn clear(&self) {
-        self.first.set(None);
-        self.has_more.set(false);
-        self.more.borrow_mut().clear();
-    }
-
-    pub fn shrink_to_fit(&self) {
-        self.more.borrow_mut().shrink_to_fit();
-    }
-}
-
-/// Calls `run` with the inbox's scheduler, if that is what this thread is running.
-#[inline]
-fn with_running_core(inbox: &Inbox, run: impl FnOnce(Option<&Core>)) {
-    Scope::with_current(|scope| {
-        run(scope.map(|scope| &**scope.core()).filter(|core| ptr::eq(&*core.inbox, inbox)));
-    });
-}
-
-/// The ending is built in its place. Copying one that has just been written field by field stalls.
-#[inline(always)]
-pub(super) fn post(inbox: &Inbox, ending: impl FnOnce() -> Ending) {
-    with_running_core(inbox, |core| match core {
-        Some(core) => core.local_endings.push(ending),
-        None => inbox.post_ending(ending()),
-    });
-}
 
 /// What a sequence's waker does. During its scheduler's own run the wake joins that run, at the
 /// same moment; from anywhere else it waits for the next one.
@@ -84,30 +24,16 @@ impl Wakeable for Inbox {
     }
 }
 
-/// A waker that cancels a sequence.
-pub(super) fn canceller(inbox: &Arc<Inbox>, key: Key) -> Waker {
-    struct Canceller(Arc<Inbox>, Key);
-
-    impl Wake for Canceller {
-        fn wake(self: Arc<Self>) {
-            post(&self.0, || Ending::Sequence(self.1));
-        }
-    }
-
-    Arc::new(Canceller(Arc::clone(inbox), key)).into()
-}
-
 /// If this timer's drop is the only ending that has been posted, takes it for the caller to act on.
 /// Returns whether it did.
 #[inline(always)]
 pub(super) fn claim_dropped_timer(core: &Core, rt: &Runtime, id: TimerId) -> bool {
     let local = &core.local_endings;
-    let is_all = matches!(local.first.get(), Some(Ending::Timer(dropped, generation))
-            if (dropped, generation) == (id, rt.timers.generation()))
-        && !local.has_more.get()
+    let is_all = matches!(local.single(), Some(Ending::Timer(dropped, generation))
+            if (dropped, generation) == (id, rt.sim.timers.generation()))
         && !core.inbox.has_endings();
     if is_all {
-        local.first.set(None);
+        local.clear_single();
     }
     is_all
 }
@@ -115,24 +41,20 @@ pub(super) fn claim_dropped_timer(core: &Core, rt: &Runtime, id: TimerId) -> boo
 /// Acts on all that has been posted. During a run, wakes in the inbox are from other threads, and
 /// are left for the next.
 #[inline]
-pub(super) fn read(core: &Core, rt: &mut Runtime) {
-    let wants_wakes = !rt.run.is_open();
+pub(crate) fn read(core: &Core, rt: &mut Runtime) {
+    let wants_wakes = !rt.sim.run.is_open();
     let has_mail = if wants_wakes { core.inbox.has_mail() } else { core.inbox.has_endings() };
     if has_mail {
         core.inbox.take(&mut rt.mail, wants_wakes);
     }
     let local = &core.local_endings;
-    if let Some(first) = local.first.take() {
-        if !local.has_more.take() && !has_mail {
-            return act_on(rt, first);
-        }
-        let mut more = local.more.borrow_mut();
-        let endings = [first].into_iter().chain(more.drain(..));
-        rt.mail.endings.extend(endings.map(|ending| (ending, u32::MAX)));
-    } else if !has_mail {
-        return;
+    if let Some(ending) = local.single().filter(|_| !has_mail) {
+        local.clear_single();
+        act_on(rt, ending);
+    } else if has_mail || local.has_any() {
+        local.move_to(&mut rt.mail);
+        read_mail(rt);
     }
-    read_mail(rt);
 }
 
 #[inline(never)]
@@ -145,8 +67,8 @@ fn read_mail(rt: &mut Runtime) {
             woken += 1;
         }
     };
-    for place in 0..rt.mail.endings.len() {
-        let (ending, wakes_before) = rt.mail.endings[place];
+    for index in 0..rt.mail.endings.len() {
+        let (ending, wakes_before) = rt.mail.endings[index];
         wake_until(rt, wakes_before);
         act_on(rt, ending);
     }
@@ -157,7 +79,8 @@ fn read_mail(rt: &mut Runtime) {
 
 /// hecs drops an entity's components in an order that differs between builds. Whatever it was, the
 /// timers end oldest first, and then the owner.
-fn order_endings_by_entity(Runtime { mail, timers, .. }: &mut Runtime) {
+fn order_endings_by_entity(Runtime { mail, sim, .. }: &mut Runtime) {
+    let timers = &sim.timers;
     let group = |&(ending, wakes_before): &(Ending, u32)| match ending {
         Ending::Timer(id, generation) if generation == timers.generation() => {
             Some((id_of(timers.entity(id)), wakes_before))
@@ -177,13 +100,10 @@ fn order_endings_by_entity(Runtime { mail, timers, .. }: &mut Runtime) {
 #[inline]
 fn act_on(rt: &mut Runtime, ending: Ending) {
     match ending {
-        Ending::Timer(id, generation) if generation == rt.timers.generation() => {
+        Ending::Timer(id, generation) if generation == rt.sim.timers.generation() => {
             timers::remove(rt, id);
         }
-        Ending::Timer(_id, _generation) => {
-            #[cfg(feature = "serde")]
-            rt.loading.note_dropped(_id, _generation);
-        }
+        Ending::Timer(id, generation) => rt.loading.note_dropped(id, generation),
         Ending::Owner(id, hook) => owners::on_hook_dropped(rt, id, hook),
         Ending::Sequence(key) => lifecycle::cancel(rt, key),
     }

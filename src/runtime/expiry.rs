@@ -6,16 +6,21 @@ use hecs::{Entity, World};
 
 use super::{
     Core, Runtime, Scope, events, owners,
-    panics::{self, catch_panic},
     poll::{self, Borrowed},
     prefetch, schedule, timers, watches,
 };
 use crate::{
+    base::hash::Hasher,
     list::Order,
     tables::{KindId, RowKey, RowState, TimerCode, TimerId},
 };
 
-type Turn = (TimerId, Order);
+/// A timer that has been found due.
+#[derive(Clone, Copy)]
+pub(super) struct Turn {
+    pub id: TimerId,
+    pub order: Order,
+}
 
 /// Takes a timer's turn, and those of the timers that follow it, until something else has to run.
 #[inline(never)]
@@ -27,15 +32,15 @@ pub(super) fn take_turns<'a>(
 ) -> Borrowed<'a> {
     let Ok(mut world) = scope.world() else { return borrowed };
     loop {
-        let id = turn.0;
-        if let Some((kind, entity)) = list(&mut borrowed, turn, &world) {
-            let TimerCode { has_handlers, mut despawns } = borrowed.timer_kinds.code(kind);
+        let id = turn.id;
+        if let Some((kind, entity)) = expire(&mut borrowed, turn, &world) {
+            let TimerCode { has_handlers, mut despawns } = borrowed.sim.timer_kinds.code(kind);
             drop(borrowed);
             if has_handlers {
                 drop(world);
                 run_handlers(scope, kind, entity);
                 // After a `clear` or `spawn_at` in a handler, the handle may be another entity's.
-                despawns &= !core.runtime().timers.is_retired(id);
+                despawns &= !core.runtime().sim.timers.is_retired(id);
                 let Ok(again) = scope.world() else { return core.runtime() };
                 world = again;
             }
@@ -43,7 +48,7 @@ pub(super) fn take_turns<'a>(
                 && let Err(payload) = catch_unwind(AssertUnwindSafe(|| world.despawn(entity)))
             {
                 drop(world);
-                panics::report_caught(core, payload);
+                core.report_panic(payload);
                 return core.runtime();
             }
             if !has_handlers {
@@ -54,51 +59,49 @@ pub(super) fn take_turns<'a>(
             repeat_those_that_follow(&mut borrowed, &world);
         }
         let rt = &mut *borrowed;
-        let Some(next) = peek(rt).filter(|_| !rt.run.has_actions()) else { return borrowed };
+        let Some(next) = peek(rt).filter(|_| !rt.sim.run.has_actions()) else { return borrowed };
         turn = next;
         take_peeked(rt);
-        rt.run.set_depth(0);
+        rt.sim.run.set_depth(0);
     }
 }
 
 #[inline(always)]
 fn peek(rt: &Runtime) -> Option<Turn> {
-    let due = rt.due.peek_plain()?;
+    let due = rt.sim.due.peek_swept()?;
     let RowKey::Timer(id) = RowKey::of(due) else { return None };
-    Some((id, due.order()))
+    Some(Turn { id, order: due.order() })
 }
 
 #[inline(always)]
 fn take_peeked(rt: &mut Runtime) {
-    rt.due.take_plain();
+    rt.sim.due.take_swept();
     prefetch::next_turn_among_timers(rt);
 }
 
-/// Lists a timer, and begins its next period. Returns its kind and entity if the game's code is to
-/// run for it.
+/// Adds a timer to the expired ones, and begins its next period. Returns its kind and entity if it has
+/// handlers or despawns the entity.
 #[inline(always)]
-fn list(rt: &mut Runtime, (id, order): Turn, world: &World) -> Option<(KindId, Entity)> {
-    let (entity, site) = rt.timers.take_turn(id, order, &mut rt.timeline)?;
+fn expire(rt: &mut Runtime, Turn { id, order }: Turn, world: &World) -> Option<(KindId, Entity)> {
+    let (entity, site) = rt.sim.timers.take_turn(id, order, &mut rt.sim.timeline)?;
     if !world.contains(entity) {
         stop(rt, id, entity);
         return None;
     }
-    let (placement, is_watched) = rt.timers.expire(id, &rt.timeline);
-    schedule::place(rt, RowKey::Timer(id), placement);
-    if let Some(checksum) = &mut rt.checksum {
-        checksum.add([2, entity.to_bits().get(), rt.timeline.moment().offset]);
-    }
+    let (route, is_watched) = rt.sim.timers.expire(id, &rt.sim.timeline);
+    schedule::route(rt, RowKey::Timer(id), route);
+    add_to_checksum(&mut rt.sim.checksum, entity, order);
     if is_watched {
         watches::end_those_of_timer(rt, id, RowState::Done);
     }
-    let kind = rt.timer_kinds.of_site(site);
-    rt.timer_kinds.list(kind, id, entity).then_some((kind, entity))
+    let kind = rt.sim.timer_kinds.of_site(site);
+    rt.sim.timer_kinds.add_expired(kind, id, entity).then_some((kind, entity))
 }
 
 /// The timer has fallen due, but its entity is gone.
 #[cold]
 fn stop(rt: &mut Runtime, id: TimerId, entity: Entity) {
-    rt.timers.stop(id);
+    rt.sim.timers.stop(id);
     watches::end_those_of_timer(rt, id, RowState::Stopped);
     owners::on_missing(rt, entity);
 }
@@ -106,40 +109,48 @@ fn stop(rt: &mut Runtime, id: TimerId, entity: Entity) {
 #[inline(never)]
 fn run_handlers(scope: &Scope<'_>, kind: KindId, entity: Entity) {
     let core = scope.core();
-    for place in 0..core.handlers.count(kind) {
+    for index in 0..core.handlers.count(kind) {
         if scope.world().is_ok_and(|world| world.contains(entity)) {
-            let handler = core.handlers.get(kind, place);
-            catch_panic(core, || handler(scope, entity));
+            let handler = core.handlers.get(kind, index);
+            core.catch_panic(|| handler(entity));
             poll::clean_up(scope);
         }
     }
 }
 
-/// Takes the next turns, for as long as each only lists a timer and begins its next period. None of
-/// the game's code runs at their moments, so time need not move.
+fn add_to_checksum(checksum: &mut Option<Hasher>, entity: Entity, order: Order) {
+    if let Some(checksum) = checksum {
+        checksum.add_all([2, entity.to_bits().get(), order.offset]);
+    }
+}
+
+/// Takes the next turns, for as long as each only adds a timer to the expired ones and begins its
+/// next period. No game code runs at those moments, so time need not move.
 #[inline(never)]
 fn repeat_those_that_follow(rt: &mut Runtime, world: &World) {
-    if rt.checksum.is_some() || rt.run.has_actions() {
+    if rt.sim.run.has_actions() {
         return;
     }
-    while let Some(turn) = peek(rt)
-        && rt.timers.try_repeat(turn, &rt.timeline, |entity, site| {
-            world.contains(entity) && rt.timer_kinds.try_list(site, turn.0, entity)
-        })
+    while let Some(Turn { id, order }) = peek(rt)
+        && let Some(entity) =
+            rt.sim.timers.try_repeat(id, order, &rt.sim.timeline, |entity, site| {
+                world.contains(entity) && rt.sim.timer_kinds.try_add_expired(site, id, entity)
+            })
     {
+        add_to_checksum(&mut rt.sim.checksum, entity, order);
         take_peeked(rt);
     }
 }
 
-/// If a lifetime's despawn has done nothing but drop that timer, takes it off the list again. Its row
-/// is then free at once, and is still in the cache when the next timer gets it.
+/// If a lifetime's despawn has done nothing but drop that timer, removes it from the expired ones.
+/// Its row is then free at once, and is still in the cache when the next timer gets it.
 #[inline(always)]
 fn try_free_lifetime(core: &Core, kind: KindId, id: TimerId) {
     // Not `Core::runtime`, which would keep the row until the next tick.
     let rt = &mut *core.runtime.borrow_mut();
-    if rt.timer_kinds.expired(kind).len() == 1 && events::claim_dropped_timer(core, rt, id) {
-        rt.timer_kinds.clear_expired_of(kind);
-        rt.timers.mark_unlisted(id);
+    if rt.sim.timer_kinds.expired(kind).len() == 1 && events::claim_dropped_timer(core, rt, id) {
+        rt.sim.timer_kinds.clear_expired_of(kind);
+        rt.sim.timers.unmark_expired(id);
         timers::remove(rt, id);
     }
 }

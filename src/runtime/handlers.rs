@@ -4,10 +4,10 @@ use std::{cell::RefCell, rc::Rc};
 
 use hecs::Entity;
 
-use super::{Runtime, Scope};
+use super::Runtime;
 use crate::tables::KindId;
 
-type Handler = Rc<dyn Fn(&Scope<'_>, Entity)>;
+type Handler = Rc<dyn Fn(Entity)>;
 
 /// By kind, in the order that they were added.
 #[derive(Default)]
@@ -20,16 +20,15 @@ impl Handlers {
             by_kind.resize_with(kind.index() + 1, Vec::new);
         }
         by_kind[kind.index()].push(handler);
-        rt.timer_kinds.note_handler(kind);
+        rt.sim.timer_kinds.note_handler(kind);
     }
 
-    #[inline]
     pub(super) fn count(&self, kind: KindId) -> usize {
         self.0.borrow().get(kind.index()).map_or(0, Vec::len)
     }
 
-    pub(super) fn get(&self, kind: KindId, place: usize) -> Handler {
-        Rc::clone(&self.0.borrow()[kind.index()][place])
+    pub(super) fn get(&self, kind: KindId, index: usize) -> Handler {
+        Rc::clone(&self.0.borrow()[kind.index()][index])
     }
 
     /// A handler may hold `Commands`, and so keep its own scheduler's core alive.

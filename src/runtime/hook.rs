@@ -5,7 +5,7 @@ use std::{ptr, sync::Arc};
 
 use smallvec::SmallVec;
 
-use super::{Inbox, events, inbox::Ending};
+use super::{Inbox, endings, inbox::Ending};
 use crate::{base::entity::EntityId, tables::HookNumber};
 
 /// The component, with a hook for each scheduler. It stays for the entity's life, so only the first
@@ -32,7 +32,7 @@ impl Hook {
 impl Drop for Hook {
     #[inline]
     fn drop(&mut self) {
-        events::post(&self.inbox, || Ending::Owner(self.id, self.number));
+        endings::post(&self.inbox, || Ending::Owner(self.id, self.number));
     }
 }
 
@@ -52,8 +52,6 @@ impl DespawnHooks {
     }
 
     /// Whether a second scheduler, which is still there, has a hook here.
-    #[cfg(feature = "durable")]
-    #[inline]
     pub(super) fn has_other_than(&self, inbox: &Inbox) -> bool {
         let is_other = |hook: &Hook| !hook.is_for(inbox) && !hook.inbox.is_closed();
         !matches!(&self.0[..], [only] if only.is_for(inbox)) && self.0.iter().any(is_other)

@@ -1,9 +1,12 @@
-//! The one place where other threads, and destructors that cannot reach the scheduler, leave
-//! events for it. Nothing here panics or runs the game's code.
+//! Where other threads, and destructors that cannot borrow the runtime, leave events for the
+//! scheduler. Nothing here panics or runs the game's code.
 
-use std::sync::{
-    Mutex,
-    atomic::{AtomicU8, Ordering},
+use std::{
+    cell::{Cell, RefCell},
+    sync::{
+        Mutex,
+        atomic::{AtomicU8, Ordering},
+    },
 };
 
 use crate::{
@@ -118,5 +121,61 @@ impl Inbox {
         woken.shrink_to_fit();
         mail.wakes.shrink_to_fit();
         mail.endings.shrink_to_fit();
+    }
+}
+
+/// The endings that are posted during the scheduler's own run, which need no lock. There is seldom
+/// more than one at a time.
+#[derive(Default)]
+pub(super) struct LocalEndings {
+    first: Cell<Option<Ending>>,
+    has_more: Cell<bool>,
+    more: RefCell<Vec<Ending>>,
+}
+
+impl LocalEndings {
+    #[inline]
+    pub fn has_any(&self) -> bool {
+        self.first.get().is_some()
+    }
+
+    #[inline(always)]
+    pub fn push(&self, ending: impl FnOnce() -> Ending) {
+        if self.has_any() { self.push_more(ending()) } else { self.first.set(Some(ending())) }
+    }
+
+    #[inline(never)]
+    fn push_more(&self, ending: Ending) {
+        self.more.borrow_mut().push(ending);
+        self.has_more.set(true);
+    }
+
+    /// The ending, if there is exactly one.
+    #[inline]
+    pub fn single(&self) -> Option<Ending> {
+        self.first.get().filter(|_| !self.has_more.get())
+    }
+
+    /// Moves the endings to `mail`, as coming after all of its wakes.
+    pub fn move_to(&self, mail: &mut Mail) {
+        let mut more = self.more.borrow_mut();
+        let endings = self.first.take().into_iter().chain(more.drain(..));
+        mail.endings.extend(endings.map(|ending| (ending, u32::MAX)));
+        self.has_more.set(false);
+    }
+
+    /// Forgets the ending that `single` gave.
+    pub fn clear_single(&self) {
+        self.first.set(None);
+    }
+
+    pub fn clear(&self) {
+        self.first.set(None);
+        self.has_more.set(false);
+        self.more.borrow_mut().clear();
+    }
+
+    pub fn shrink_to_fit(&self) {
+        self.more.borrow_mut().shrink_to_fit();
     }
 }

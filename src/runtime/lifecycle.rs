@@ -4,12 +4,11 @@ use std::task::Waker;
 
 use hecs::Entity;
 
-use super::{Runtime, events, scales, schedule, waits};
+use super::{Runtime, endings, scales, schedule, wait_rows};
 use crate::{
     base::{
         cancel::CancelGroup,
         entity::id_of,
-        ring::Ring,
         site::{Site, SiteId},
         stopped::Stopped,
     },
@@ -38,7 +37,7 @@ pub(crate) fn admit(rt: &mut Runtime, site: Site) -> Option<SiteId> {
 /// Adds a sequence that a handle holds, and that is not yet queued.
 #[inline]
 pub(crate) fn insert(rt: &mut Runtime, task: Pooled, site: SiteId, ownership: Ownership) -> Key {
-    let key = rt.sequences.insert(task, site, rt.timeline.real_now());
+    let key = rt.sim.sequences.insert(task, site, rt.sim.timeline.real_now());
     if ownership != Ownership::Detached {
         adopt(rt, key, ownership);
     }
@@ -47,7 +46,7 @@ pub(crate) fn insert(rt: &mut Runtime, task: Pooled, site: SiteId, ownership: Ow
 
 #[inline(never)]
 fn adopt(rt: &mut Runtime, key: Key, ownership: Ownership) {
-    let (index, starter) = (key.index, rt.sequences.get(rt.run.running()));
+    let (index, starter) = (key.index, rt.sim.sequences.get(rt.sim.run.running()));
     let has_tokens = starter.is_some_and(|it| it.has_metadata());
     match (ownership, starter) {
         (Ownership::On(owner) | Ownership::QueuedOn(owner), _) => join_owner(rt, index, owner),
@@ -62,69 +61,68 @@ fn adopt(rt: &mut Runtime, key: Key, ownership: Ownership) {
         _ => {}
     }
     if has_tokens && !matches!(ownership, Ownership::QueuedOn(_)) {
-        let join = |group: CancelGroup| group.join(events::canceller(&rt.inbox, key));
-        if rt.metadata.inherit_tokens(index, rt.run.running(), join) {
-            rt.sequences.mark_metadata(index);
+        let join = |group: CancelGroup| group.join(endings::canceller(&rt.inbox, key));
+        if rt.sim.metadata.inherit_tokens(index, rt.sim.run.running(), join) {
+            rt.sim.sequences.mark_metadata(index);
         }
     }
 }
 
 pub(super) fn join_owner(rt: &mut Runtime, index: SequenceIndex, owner: Entity) {
-    rt.sequences.join_owner(index, owner, rt.entities.sequences_mut(id_of(owner)));
+    rt.sim.sequences.join_owner(index, owner, rt.sim.entities.sequences_mut(id_of(owner)));
 }
 
 /// The sequence's owner has a despawn hook, so its waits may go on that entity's clock.
 pub(super) fn mark_attached(rt: &mut Runtime, index: SequenceIndex) {
-    rt.sequences.mark_attached(index);
-    if let Some(row) = rt.sequences[index].cached_row().some() {
+    rt.sim.sequences.mark_attached(index);
+    if let Some(row) = rt.sim.sequences[index].cached_row().some() {
         scales::follow_owner(rt, row, index);
     }
 }
 
 #[inline(always)]
 fn leave_owner(rt: &mut Runtime, index: SequenceIndex) {
-    let sequence = &rt.sequences[index];
+    let sequence = &rt.sim.sequences[index];
     if let (Some(owner), row) = (sequence.owner(), sequence.cached_row()) {
-        rt.sequences.leave_owner(index, rt.entities.sequences_mut(id_of(owner)));
+        rt.sim.sequences.leave_owner(index, rt.sim.entities.sequences_mut(id_of(owner)));
         row.some().into_iter().for_each(|row| scales::leave_clock(rt, row));
     }
 }
 
 pub(crate) fn running(rt: &Runtime) -> Option<Key> {
-    rt.run.running().some().map(|index| rt.sequences.key(index))
+    rt.sim.run.running().some().map(|index| rt.sim.sequences.key(index))
 }
 
 #[inline]
 pub(crate) fn running_owner(rt: &Runtime) -> Option<Entity> {
-    rt.sequences.get(rt.run.running())?.owner()
+    rt.sim.sequences.get(rt.sim.run.running())?.owner()
 }
 
-#[inline]
 pub(crate) fn is_live(rt: &Runtime, key: Key) -> bool {
-    rt.sequences.is_live(key)
+    rt.sim.sequences.is_live(key)
 }
 
 pub(crate) fn has_run(rt: &Runtime, key: Key) -> bool {
-    rt.sequences.find(key).is_some_and(|sequence| sequence.has_run())
+    rt.sim.sequences.find(key).is_some_and(|sequence| sequence.has_run())
 }
 
 #[inline]
 pub(crate) fn cancel(rt: &mut Runtime, key: Key) {
-    if rt.sequences.is_live(key) {
-        rt.sequences.end(key.index);
-        rt.run.push_drop(key);
+    if rt.sim.sequences.is_live(key) {
+        rt.sim.sequences.end(key.index);
+        rt.sim.run.push_drop(key);
     }
 }
 
 pub(crate) fn cancel_all(rt: &mut Runtime) {
-    rt.sequences.live_keys().into_iter().for_each(|key| cancel(rt, key));
+    rt.sim.sequences.live_keys().into_iter().for_each(|key| cancel(rt, key));
 }
 
 /// Ends a sequence because its owner is gone.
 #[inline]
 pub(super) fn orphan(rt: &mut Runtime, index: SequenceIndex) {
-    cancel(rt, rt.sequences.key(index));
-    rt.sequences.mark_orphaned(index);
+    cancel(rt, rt.sim.sequences.key(index));
+    rt.sim.sequences.mark_orphaned(index);
     leave_owner(rt, index);
 }
 
@@ -133,23 +131,12 @@ pub(super) fn orphan(rt: &mut Runtime, index: SequenceIndex) {
 pub(crate) fn for_each_owned(
     rt: &mut Runtime,
     owner: Entity,
-    visit: impl FnMut(&mut Runtime, Key),
-) {
-    for_each_in(rt, rt.entities.sequences(id_of(owner)), owner, visit);
-}
-
-/// The same, given the ring of the owner's id.
-#[inline]
-pub(super) fn for_each_in(
-    rt: &mut Runtime,
-    ring: Ring,
-    owner: Entity,
     mut visit: impl FnMut(&mut Runtime, Key),
 ) {
-    let mut walk = rt.sequences.walk(ring);
-    while let Some(index) = rt.sequences.next(&mut walk) {
-        if rt.sequences[index].owner() == Some(owner) {
-            visit(rt, rt.sequences.key(index));
+    let mut walk = rt.sim.sequences.walk(rt.sim.entities.sequences(id_of(owner)));
+    while let Some(index) = rt.sim.sequences.next(&mut walk) {
+        if rt.sim.sequences[index].owner() == Some(owner) {
+            visit(rt, rt.sim.sequences.key(index));
         }
     }
 }
@@ -162,94 +149,96 @@ pub(super) fn release(
     index: SequenceIndex,
     result: Option<Pooled>,
 ) -> Option<Pooled> {
-    let sequence = &rt.sequences[index];
+    let sequence = &rt.sim.sequences[index];
     let (has_owner, has_metadata) = (sequence.owner().is_some(), sequence.has_metadata());
-    if sequence.cached_row().some().is_some_and(|row| !rt.waits.is_idle(row)) {
-        waits::uncache(rt, index);
+    if sequence.cached_row().some().is_some_and(|row| !rt.sim.waits.is_idle(row)) {
+        wait_rows::uncache(rt, index);
     }
     if has_owner {
         leave_owner(rt, index);
     }
     if has_metadata {
-        rt.metadata.remove(rt.sequences.key(index));
+        rt.sim.metadata.remove(rt.sim.sequences.key(index));
     }
-    let (joiner, unwanted) = rt.sequences.release(index, result);
+    let (joiner, unwanted) = rt.sim.sequences.release(index, result);
     schedule::wake_target(rt, joiner);
     unwanted
 }
 
 pub(crate) fn suspend(rt: &mut Runtime, key: Key) {
-    if rt.sequences.is_live(key) {
-        rt.sequences.suspend(key.index);
+    if rt.sim.sequences.is_live(key) {
+        rt.sim.sequences.suspend(key.index);
     }
 }
 
 pub(crate) fn unsuspend(rt: &mut Runtime, key: Key) {
-    if rt.sequences.is_live(key) && rt.sequences.unsuspend(key.index) {
+    if rt.sim.sequences.is_live(key) && rt.sim.sequences.unsuspend(key.index) {
         schedule::wake(rt, key.index);
     }
 }
 
 pub(crate) fn is_suspended(rt: &Runtime, key: Key) -> bool {
-    rt.sequences.find(key).is_some_and(|it| it.is_live() && it.is_suspended())
+    rt.sim.sequences.find(key).is_some_and(|it| it.is_live() && it.is_suspended())
 }
 
 /// Returns false if the sequence is past having metadata.
 fn mark_metadata(rt: &mut Runtime, key: Key) -> bool {
-    let is_there = rt.sequences.find(key).is_some_and(|sequence| !sequence.is_dropped());
+    let is_there = rt.sim.sequences.find(key).is_some_and(|sequence| !sequence.is_dropped());
     if is_there {
-        rt.sequences.mark_metadata(key.index);
+        rt.sim.sequences.mark_metadata(key.index);
     }
     is_there
 }
 
 pub(crate) fn set_name(rt: &mut Runtime, key: Key, name: Name) {
     if mark_metadata(rt, key) {
-        rt.metadata.set_name(key.index, name);
+        rt.sim.metadata.set_name(key.index, name);
     }
 }
 
 pub(crate) fn cancel_with(rt: &mut Runtime, key: Key, group: CancelGroup) {
     if mark_metadata(rt, key) {
-        rt.metadata.add_token(key.index, group, |it| it.join(events::canceller(&rt.inbox, key)));
+        rt.sim
+            .metadata
+            .add_token(key.index, group, |it| it.join(endings::canceller(&rt.inbox, key)));
     }
 }
 
 pub(crate) fn occupant(rt: &Runtime, slot: &Slot) -> Option<Key> {
-    rt.metadata.occupant(slot).filter(|&key| rt.sequences.is_live(key))
+    rt.sim.metadata.occupant(slot).filter(|&key| rt.sim.sequences.is_live(key))
 }
 
 /// Puts a new sequence in a slot. If that is taken, cancels one of the two.
 pub(crate) fn claim_slot(rt: &mut Runtime, key: Key, slot: Slot, replaces: bool) {
-    if !rt.sequences.is_live(key) {
+    if !rt.sim.sequences.is_live(key) {
         return;
     }
     match occupant(rt, &slot) {
-        Some(occupant) if replaces || rt.sequences[occupant.index].offers_slot() => {
+        Some(occupant) if replaces || rt.sim.sequences[occupant.index].offers_slot() => {
             cancel(rt, occupant)
         }
         Some(_) => return cancel(rt, key),
         None => {}
     }
-    rt.sequences.mark_metadata(key.index);
-    rt.metadata.occupy(key, slot);
+    rt.sim.sequences.mark_metadata(key.index);
+    rt.sim.metadata.occupy(key, slot);
 }
 
 /// Lets any newcomer replace a live sequence in its slot.
 pub(crate) fn offer_slot(rt: &mut Runtime, key: Key) {
-    rt.sequences.offer_slot(key.index);
+    rt.sim.sequences.offer_slot(key.index);
 }
 
 /// Has the end of a held sequence wake `waker`, or else the running sequence. Returns a waker that
 /// is no longer needed.
 pub(crate) fn await_end(rt: &mut Runtime, key: Key, waker: Option<&Waker>) -> Option<Waker> {
-    rt.wakers.retarget(rt.sequences.joiner_mut(key.index), waker, rt.run.running())
+    rt.sim.wakers.retarget(rt.sim.sequences.joiner_mut(key.index), waker, rt.sim.run.running())
 }
 
 /// Does what `release_handle` would for a sequence that runs and is not awaited, or nothing.
 #[inline]
 pub(crate) fn try_detach(rt: &mut Runtime, key: Key) -> bool {
-    rt.sequences.try_detach(key.index)
+    rt.sim.sequences.try_detach(key.index)
 }
 
 /// Lets go of a handle's hold on a sequence, ended or not. Both values must be dropped outside the
@@ -258,6 +247,6 @@ pub(crate) fn release_handle(
     rt: &mut Runtime,
     key: Key,
 ) -> (Result<Pooled, Stopped>, Option<Waker>) {
-    let (result, joiner) = rt.sequences.release_handle(key.index);
-    (result, rt.wakers.take(joiner))
+    let (result, joiner) = rt.sim.sequences.release_handle(key.index);
+    (result, rt.sim.wakers.take(joiner))
 }

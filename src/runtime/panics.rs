@@ -6,7 +6,6 @@ use std::{
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
 };
 
-use super::{Core, diagnostics};
 use crate::report::panic::Panic;
 
 type Hook = Box<dyn FnMut(Panic)>;
@@ -42,26 +41,9 @@ impl Panics {
         self.first.borrow().is_some()
     }
 
-    #[inline]
     pub fn raise_first(&self) {
         if let Some(payload) = self.first.take() {
             resume_unwind(payload);
         }
     }
-}
-
-/// Keeps a panic in the game's code from cutting the run short. It counts as the running sequence's.
-#[inline]
-pub(super) fn catch_panic(core: &Core, run: impl FnOnce()) {
-    if let Err(payload) = catch_unwind(AssertUnwindSafe(run)) {
-        report_caught(core, payload);
-    }
-}
-
-#[cold]
-pub(super) fn report_caught(core: &Core, payload: Box<dyn Any + Send>) {
-    let rt = core.runtime();
-    let panic = diagnostics::describe_panic(&rt, rt.run.running(), payload);
-    drop(rt);
-    core.panics.report(panic);
 }

@@ -9,20 +9,17 @@ use std::{
     thread,
 };
 
-use super::{
-    Core, Runtime, Scope, defers, diagnostics, lifecycle, owners, panics::catch_panic, watches,
-};
+use super::{Core, Runtime, Scope, defers, diagnostics, lifecycle, owners, watches};
 use crate::{
     base::state::GameState,
     raw::Pooled,
     tables::{Action, Key, SequenceIndex, Target, WaitId},
 };
 
-/// A function that takes and returns one gives it up only while the game's code runs.
+/// A function that takes and returns this borrow releases it while the game's code runs.
 pub(super) type Borrowed<'a> = RefMut<'a, Runtime>;
 
 /// Lends the state for the length of `run`, then re-raises the first panic that was caught.
-#[inline]
 #[track_caller]
 pub(crate) fn lend<S: GameState, R>(
     core: &Rc<Core>,
@@ -35,8 +32,8 @@ pub(crate) fn lend<S: GameState, R>(
     result
 }
 
-#[inline]
 #[track_caller]
+#[inline]
 pub(crate) fn refuse_nesting() {
     assert!(
         Scope::with_current(|scope| scope.is_none()),
@@ -48,17 +45,18 @@ pub(crate) fn refuse_nesting() {
 /// Runs a new sequence, and all that it starts or wakes, to their first waits.
 pub(crate) fn start(scope: &Scope<'_>, key: Key) {
     let core: &Core = scope.core();
-    #[cfg(feature = "durable")]
-    if let Ok(mut world) = scope.world() {
-        super::durable::hook_loaded_entities(&mut core.runtime(), &mut world);
+    if core.runtime.borrow().has_loaded_entities
+        && let Ok(mut world) = scope.world()
+    {
+        owners::hook_loaded_entities(&mut core.runtime(), &mut world);
     }
     // What was cancelled earlier is dropped first. What that wakes waits for the next tick.
     let mut rt = run_until_idle(scope, core, core.runtime());
-    rt.run.open();
-    if rt.sequences.is_live(key) {
+    rt.sim.run.open();
+    if rt.sim.sequences.is_live(key) {
         rt = resume(scope, core, rt, key.index, None);
     }
-    run_until_idle(scope, core, rt).run.close();
+    run_until_idle(scope, core, rt).sim.run.close();
 }
 
 /// Drops every sequence, with no state to lend them.
@@ -67,13 +65,13 @@ pub(crate) fn close<S: GameState>(core: &Rc<Core>) {
     rt.is_closed = true;
     lifecycle::cancel_all(&mut rt);
     watches::stop_all(&mut rt);
-    for waker in rt.run.take_wakers_for_next_tick() {
-        rt.run.push_waker(waker);
+    for waker in rt.sim.run.take_wakers_for_next_tick() {
+        rt.sim.run.push_waker(waker);
     }
     Scope::enter::<S, _>(core, None, |scope| {
         drop(run_until_idle(scope, core, rt));
-        catch_panic(core, || core.handlers.clear());
-        catch_panic(core, || drop(core.panics.set_hook(None)));
+        core.catch_panic(|| core.handlers.clear());
+        core.catch_panic(|| drop(core.panics.set_hook(None)));
     });
     core.inbox.close();
     if !thread::panicking() {
@@ -89,7 +87,7 @@ pub(super) fn run_until_idle<'a>(
     core: &'a Core,
     rt: Borrowed<'a>,
 ) -> Borrowed<'a> {
-    if rt.run.has_actions() || core.has_endings() {
+    if rt.sim.run.has_actions() || core.has_endings() {
         drop(rt);
         return run_actions(scope, core);
     }
@@ -101,14 +99,14 @@ fn run_actions<'a>(scope: &Scope<'_>, core: &'a Core) -> Borrowed<'a> {
     loop {
         defers::flush_between_sequences(scope);
         let mut rt = core.runtime();
-        match rt.run.next_action() {
+        match rt.sim.run.next_action() {
             Some(Action::Drop(key)) => drop_future(scope, rt, key),
             Some(Action::Wake(waker)) => {
                 drop(rt);
-                catch_panic(core, || waker.wake());
+                core.catch_panic(|| waker.wake());
             }
-            Some(Action::Resume(key)) if rt.sequences.find(key).is_some() => {
-                rt.sequences.mark_dequeued(key.index);
+            Some(Action::Resume(key)) if rt.sim.sequences.find(key).is_some() => {
+                rt.sim.sequences.mark_dequeued(key.index);
                 resume(scope, core, rt, key.index, None);
             }
             Some(Action::Resume(_)) => {}
@@ -122,7 +120,7 @@ pub(super) fn clean_up(scope: &Scope<'_>) {
     loop {
         defers::flush_between_sequences(scope);
         let mut rt = scope.core().runtime();
-        let Some(key) = rt.run.next_drop() else { return };
+        let Some(key) = rt.sim.run.next_drop() else { return };
         drop_future(scope, rt, key);
     }
 }
@@ -138,18 +136,20 @@ pub(super) fn resume<'a>(
 ) -> Borrowed<'a> {
     let rt = &mut *borrowed;
     let exists = |owner| scope.world().is_ok_and(|world| world.contains(owner));
-    let Some((mut task, sequence)) = rt.sequences.begin_poll(index, rt.timeline.real_now(), exists)
+    let Some((mut task, sequence)) =
+        rt.sim.sequences.begin_poll(index, rt.sim.timeline.real_now(), exists)
     else {
         return resume_if_cleared(scope, core, borrowed, index);
     };
-    if let Some(checksum) = &mut rt.checksum {
-        let serial = sequence.serial();
-        #[cfg(feature = "durable")]
-        let serial = rt.durable.number_of(serial);
-        checksum.add([1, serial, rt.timeline.moment().offset]);
+    if let Some(checksum) = &mut rt.sim.checksum {
+        checksum.add_all([
+            1,
+            rt.sim.numbering.number_of(sequence.serial()),
+            rt.sim.timeline.moment().offset,
+        ]);
     }
     let (cached_row, waker) = (sequence.cached_row(), scope.waker(index.number()));
-    rt.run.set_running(index);
+    rt.sim.run.set_running(index);
     core.staged.open(rt, cached_row, ended, &waker);
     drop(borrowed);
 
@@ -157,7 +157,7 @@ pub(super) fn resume<'a>(
     match catch_unwind(AssertUnwindSafe(|| task.get().poll(context).is_ready())) {
         Ok(false) => {
             let mut rt = end_poll(core);
-            rt.sequences.put_task(index, task);
+            rt.sim.sequences.put_task(index, task);
             rt
         }
         Ok(true) => finish(core, index, task),
@@ -165,7 +165,7 @@ pub(super) fn resume<'a>(
     }
 }
 
-/// For a sequence that the gate has turned away: attaches it if it is new, and ends it if its owner
+/// For a sequence that `may_run` has refused: attaches it if it is new, and ends it if its owner
 /// is missing. Then polls it, if it may run after all.
 #[inline(never)]
 fn resume_if_cleared<'a>(
@@ -174,23 +174,23 @@ fn resume_if_cleared<'a>(
     mut rt: Borrowed<'a>,
     index: SequenceIndex,
 ) -> Borrowed<'a> {
-    let is_live = rt.sequences.get(index).is_some_and(|sequence| sequence.is_live());
+    let is_live = rt.sim.sequences.get(index).is_some_and(|sequence| sequence.is_live());
     let (Ok(mut world), true) = (scope.world(), is_live) else { return rt };
-    if rt.sequences[index].is_unattached() {
-        let key = rt.sequences.key(index);
+    if rt.sim.sequences[index].is_unattached() {
+        let key = rt.sim.sequences.key(index);
         owners::attach(&mut rt, &mut world, key);
         drop(world);
         return resume(scope, core, rt, index, None);
     }
     orphan_if_missing(&mut rt, &world, index);
-    if rt.sequences[index].is_suspended() {
-        rt.sequences.mark_missed(index);
+    if rt.sim.sequences[index].is_suspended() {
+        rt.sim.sequences.mark_missed(index);
     }
     rt
 }
 
 fn orphan_if_missing(rt: &mut Runtime, world: &hecs::World, index: SequenceIndex) {
-    if let Some(owner) = rt.sequences[index].owner().filter(|&owner| !world.contains(owner)) {
+    if let Some(owner) = rt.sim.sequences[index].owner().filter(|&owner| !world.contains(owner)) {
         owners::on_missing(rt, owner);
         lifecycle::orphan(rt, index);
     }
@@ -201,18 +201,18 @@ fn orphan_if_missing(rt: &mut Runtime, world: &hecs::World, index: SequenceIndex
 fn end_poll(core: &Core) -> Borrowed<'_> {
     let mut rt = core.runtime.borrow_mut();
     core.staged.close(&mut rt);
-    rt.run.set_running(SequenceIndex::NONE);
+    rt.sim.run.set_running(SequenceIndex::NONE);
     rt
 }
 
 #[inline(never)]
 fn finish(core: &Core, index: SequenceIndex, task: Pooled) -> Borrowed<'_> {
     let mut rt = end_poll(core);
-    // It ends before its owner's despawn is heard of, which would only queue it to be dropped.
-    rt.sequences.end(index);
+    // End it first. If it has despawned its owner, hearing of that would queue it to be dropped.
+    rt.sim.sequences.end(index);
     drop(rt);
     let unwanted = lifecycle::release(&mut core.runtime(), index, Some(task));
-    catch_panic(core, || drop(unwanted));
+    core.catch_panic(|| drop(unwanted));
     core.runtime()
 }
 
@@ -225,9 +225,10 @@ fn fail<'a>(
     core: &'a Core,
 ) -> Borrowed<'a> {
     let mut rt = end_poll(core);
-    rt.sequences.put_task(index, task);
-    rt.sequences.mark_panicked(index);
-    let (key, panic) = (rt.sequences.key(index), diagnostics::describe_panic(&rt, index, payload));
+    rt.sim.sequences.put_task(index, task);
+    rt.sim.sequences.mark_panicked(index);
+    let (key, panic) =
+        (rt.sim.sequences.key(index), diagnostics::describe_panic(&rt, index, payload));
     drop(rt);
     core.panics.report(panic);
     drop_future(scope, core.runtime(), key);
@@ -236,18 +237,18 @@ fn fail<'a>(
 
 /// Drops an ended sequence's future, with that sequence as the running one.
 fn drop_future(scope: &Scope<'_>, mut rt: Borrowed<'_>, key: Key) {
-    if rt.sequences.find(key).is_none_or(|sequence| sequence.is_dropped()) {
+    if rt.sim.sequences.find(key).is_none_or(|sequence| sequence.is_dropped()) {
         return;
     }
     if let Ok(world) = scope.world() {
         orphan_if_missing(&mut rt, &world, key.index);
     }
-    let (core, task) = (scope.core(), rt.sequences.take_task(key.index));
-    rt.run.set_running(key.index);
+    let (core, task) = (scope.core(), rt.sim.sequences.take_task(key.index));
+    rt.sim.run.set_running(key.index);
     drop(rt);
-    catch_panic(core, || drop(task));
+    core.catch_panic(|| drop(task));
     let rt = &mut *core.runtime();
-    rt.run.set_running(SequenceIndex::NONE);
+    rt.sim.run.set_running(SequenceIndex::NONE);
     lifecycle::release(rt, key.index, None);
 }
 
@@ -255,13 +256,14 @@ fn drop_future(scope: &Scope<'_>, mut rt: Borrowed<'_>, key: Key) {
 /// own depth, as one that awaits it directly does.
 #[inline(never)]
 pub(super) fn pass_turn<'a>(core: &'a Core, mut rt: Borrowed<'a>, target: Target) -> Borrowed<'a> {
-    let Some(waker) = rt.wakers.take(target) else { return rt };
-    rt.run.set_passing_turn(true);
+    let Some(waker) = rt.sim.wakers.take(target) else { return rt };
+    rt.sim.run.set_passing_turn(true);
     drop(rt);
-    catch_panic(core, || waker.wake());
-    // What the waker has ended is heard of afterwards, since waking for that does add depth.
+    core.catch_panic(|| waker.wake());
+    // Not `Core::runtime`: it would act on what the waker has ended while the flag is still set, and
+    // the wakes that those endings cause must add depth.
     let mut rt = core.runtime.borrow_mut();
-    rt.run.set_passing_turn(false);
-    rt.run.set_running(SequenceIndex::NONE);
+    rt.sim.run.set_passing_turn(false);
+    rt.sim.run.set_running(SequenceIndex::NONE);
     rt
 }

@@ -5,7 +5,7 @@
 
 use std::hint::black_box;
 
-use hecs::Entity;
+use smallvec::SmallVec;
 
 use super::{Runtime, Scope};
 use crate::{
@@ -21,29 +21,29 @@ const NEAR: usize = 8;
 
 /// Call after the sweep, for the turns that `next_turn` will not reach.
 pub(super) fn first_turns(rt: &Runtime) {
-    let turns = rt.due.upcoming();
-    if rt.due.has_many() {
+    let turns = rt.sim.due.upcoming();
+    if rt.sim.due.has_many() {
         turns.iter().take(FAR).for_each(|due| fetch_row(rt, due));
     }
-    if rt.sequences.live() > 0 {
-        turns.iter().take(FAR).for_each(|due| rt.sequences.prefetch(sequence_of(due)));
-        turns.iter().take(NEAR).for_each(|due| rt.sequences.prefetch_task(sequence_of(due)));
+    if rt.sim.sequences.live() > 0 {
+        turns.iter().take(FAR).for_each(|due| rt.sim.sequences.prefetch(sequence_of(due)));
+        turns.iter().take(NEAR).for_each(|due| rt.sim.sequences.prefetch_task(sequence_of(due)));
     }
 }
 
 /// Call after taking an entry.
 #[inline(always)]
 pub(super) fn next_turn(rt: &Runtime) {
-    let turns = rt.due.upcoming();
+    let turns = rt.sim.due.upcoming();
     let Some(near) = turns.get(NEAR - 1) else { return };
-    rt.sequences.prefetch_task(sequence_of(near));
+    rt.sim.sequences.prefetch_task(sequence_of(near));
     let Some(far) = turns.get(FAR - 1) else { return };
-    rt.sequences.prefetch(sequence_of(far));
-    if rt.due.has_many() {
+    rt.sim.sequences.prefetch(sequence_of(far));
+    if rt.sim.due.has_many() {
         fetch_row(rt, far);
         match RowKey::of(near) {
-            RowKey::Timer(id) => rt.timers.prefetch_rest(id, &rt.timeline),
-            RowKey::Wait(id) => rt.waits.prefetch_clock(id, &rt.timeline),
+            RowKey::Timer(id) => rt.sim.timers.prefetch_rest(id, &rt.sim.timeline),
+            RowKey::Wait(id) => rt.sim.waits.prefetch_clock(id, &rt.sim.timeline),
         }
     }
 }
@@ -51,7 +51,7 @@ pub(super) fn next_turn(rt: &Runtime) {
 /// The same, unless only a few timers are due. Their rows are still cached from the sweep.
 #[inline(always)]
 pub(super) fn next_turn_among_timers(rt: &Runtime) {
-    if rt.due.has_many() || rt.sequences.live() > 0 {
+    if rt.sim.due.has_many() || rt.sim.sequences.live() > 0 {
         next_turn(rt);
     }
 }
@@ -64,33 +64,25 @@ fn sequence_of(due: &Due) -> SequenceIndex {
 #[inline(always)]
 fn fetch_row(rt: &Runtime, due: &Due) {
     match RowKey::of(due) {
-        RowKey::Timer(id) => rt.timers.prefetch(id),
-        RowKey::Wait(id) => rt.waits.prefetch(id),
+        RowKey::Timer(id) => rt.sim.timers.prefetch(id),
+        RowKey::Wait(id) => rt.sim.waits.prefetch(id),
     }
 }
 
-/// Looks up the entities of a window's turns. hecs cannot fetch one ahead, but in a loop this tight
-/// the cache misses overlap. Then fetches the timers that their despawns will drop.
-pub(super) fn entities(scope: &Scope<'_>, rt: &Runtime) {
-    let (mut entities, mut count) = ([(Entity::DANGLING, None); WINDOW], 0);
-    for due in rt.due.upcoming().iter().take(WINDOW) {
-        let entity = match RowKey::of(due) {
-            RowKey::Timer(id) => (rt.timers.entity_and_site(id))
-                .map(|(entity, site)| (entity, rt.timer_kinds.despawning(site))),
-            RowKey::Wait(_) => (rt.sequences.get(sequence_of(due)))
-                .and_then(|sequence| Some((sequence.owner()?, None))),
-        };
-        if let Some(entity) = entity {
-            entities[count % WINDOW] = entity;
-            count += 1;
-        }
-    }
-    if count > 0
+/// Fetches the timers that the despawns of the next `WINDOW` turns will drop. hecs cannot fetch an
+/// entity ahead, but in loops this tight the cache misses overlap.
+pub(super) fn lifetimes(scope: &Scope<'_>, rt: &Runtime) {
+    let lifetime_of = |due| {
+        let RowKey::Timer(id) = RowKey::of(due) else { return None };
+        let (entity, site) = rt.sim.timers.entity_and_site(id)?;
+        Some((entity, rt.sim.timer_kinds.despawning(site)?))
+    };
+    let turns = rt.sim.due.upcoming().iter().take(WINDOW);
+    let lifetimes: SmallVec<[_; WINDOW]> = turns.filter_map(lifetime_of).collect();
+    if !lifetimes.is_empty()
         && let Ok(mut world) = scope.world()
     {
-        entities[..count].iter().for_each(|&(entity, _)| _ = black_box(world.contains(entity)));
-        for &(entity, despawning) in &entities[..count] {
-            despawning.inspect(|kind| (kind.prefetch)(&mut world, entity));
-        }
+        lifetimes.iter().for_each(|&(entity, _)| _ = black_box(world.contains(entity)));
+        lifetimes.iter().for_each(|&(entity, kind)| (kind.prefetch)(&mut world, entity));
     }
 }

@@ -1,18 +1,16 @@
 //! Reads clocks and timers out for a save, and replaces them with those of a load.
 
-use std::{mem, sync::Arc};
+use std::sync::Arc;
 
 use super::{
-    Core, Inbox, Runtime, Scope, TimerKey, diagnostics, lifecycle, owners, poll, scales, timers,
-    watches,
+    Core, Inbox, Runtime, Scope, Simulation, TimerKey, diagnostics, lifecycle, owners, poll,
+    scales, timers, watches,
 };
 use crate::{
     base::{entity::id_of, site::Site},
     raw::Tickets,
     report::problem::{Problem, ProblemKind},
-    tables::{
-        Key, RowState, Stamp, TieBreak, TimerGeneration, TimerId, TimerKind, TimerState, Timers,
-    },
+    tables::{Key, RowState, Stamp, TieBreak, TimerId, TimerKind, TimerState, Timers},
     time::{Base, EntityClock, Nanos, Position},
 };
 
@@ -28,7 +26,7 @@ pub(crate) struct Clocks {
 }
 
 pub(crate) fn clocks(rt: &Runtime) -> Clocks {
-    let (timeline, settings) = (&rt.timeline, &rt.timeline.settings);
+    let (timeline, settings) = (&rt.sim.timeline, &rt.sim.timeline.settings);
     let mut entities: Vec<_> = timeline.entity_clocks().map(|(_, clock)| *clock).collect();
     entities.sort_unstable_by_key(|clock| clock.entity.id());
     let positions = Base::ALL.map(|base| timeline.frame(base).end());
@@ -38,47 +36,30 @@ pub(crate) fn clocks(rt: &Runtime) -> Clocks {
 
 /// Of all timers, ascending.
 pub(crate) fn timer_stamps(rt: &Runtime) -> Vec<Stamp> {
-    let mut stamps: Vec<_> = rt.timers.iter().map(|id| rt.timers.stamp(id)).collect();
+    let mut stamps: Vec<_> = rt.sim.timers.iter().map(|id| rt.sim.timers.stamp(id)).collect();
     stamps.sort_unstable();
     stamps
 }
 
 /// A pending timer's deadline on its own clock, and that clock's reading.
 pub(crate) fn deadline_and_now(rt: &Runtime, key: &TimerKey) -> Option<(Nanos, Nanos)> {
-    let id =
-        key.id_in(rt.timers.generation()).filter(|&id| rt.timers.state(id) == RowState::Pending)?;
-    Some(rt.timers.deadline_and_now(id, &rt.timeline))
+    let id = key
+        .id_in(rt.sim.timers.generation())
+        .filter(|&id| rt.sim.timers.state(id) == RowState::Pending)?;
+    Some(rt.sim.timers.deadline_and_now(id, &rt.sim.timeline))
 }
 
 /// Reports the sequences that have been woken and have yet to run, unless the save holds them.
 pub(crate) fn report_unsaved_wakes(rt: &mut Runtime, is_saved: impl Fn(Key) -> bool) {
-    let is_woken = |&key: &_| rt.sequences.find(key).is_some_and(|it| it.is_live() && it.has_run());
-    for key in rt.run.waiting().filter(is_woken).filter(|&key| !is_saved(key)).collect::<Vec<_>>() {
+    let is_woken =
+        |&key: &_| rt.sim.sequences.find(key).is_some_and(|it| it.is_live() && it.has_run());
+    for key in
+        rt.sim.run.waiting().filter(is_woken).filter(|&key| !is_saved(key)).collect::<Vec<_>>()
+    {
         diagnostics::report_sequence(rt, ProblemKind::UnsavedWake, key.index);
     }
-    if rt.run.has_wakers() {
+    if rt.sim.run.has_wakers() {
         rt.problems.report(Problem::new(ProblemKind::UnsavedWake));
-    }
-}
-
-/// The generation that the latest load has issued keys for, and those of its timers that the game
-/// dropped before the load was committed.
-#[derive(Default)]
-pub(super) struct LoadingTimers {
-    generation: TimerGeneration,
-    dropped: Vec<TimerId>,
-}
-
-impl LoadingTimers {
-    #[cfg(feature = "durable")]
-    pub fn generation(&self) -> TimerGeneration {
-        self.generation
-    }
-
-    pub fn note_dropped(&mut self, id: TimerId, generation: TimerGeneration) {
-        if generation == self.generation {
-            self.dropped.push(id);
-        }
     }
 }
 
@@ -88,26 +69,24 @@ pub(crate) struct NextGeneration(Tickets<Inbox>);
 
 impl NextGeneration {
     pub fn new(rt: &mut Runtime) -> Self {
-        let generation = TimerGeneration(rt.loading.generation.0.wrapping_add(1));
-        rt.loading = LoadingTimers { generation, dropped: Vec::new() };
-        Self(Tickets::new(Arc::clone(&rt.inbox), generation.0))
+        rt.loading.begin();
+        Self(Tickets::new(Arc::clone(&rt.inbox), rt.loading.generation().0))
     }
 
-    #[cfg(feature = "durable")]
     pub(super) fn into_keys(self) -> Tickets<Inbox> {
         self.0
     }
 
-    /// For the timer that is to be given to `commit_load` at this place.
-    pub fn key(&self, place: usize) -> TimerKey {
-        TimerKey::new(&self.0, TimerId::new(place as u32))
+    /// For the timer that is to be given to `commit_load` at this index.
+    pub fn key(&self, index: usize) -> TimerKey {
+        TimerKey::new(&self.0, TimerId::new(index as u32))
     }
 }
 
 pub(crate) struct LoadedTimer {
     /// Its site and stamp are yet to be given.
     pub state: TimerState,
-    /// In place of what it has left, if it is pending.
+    /// In index of what it has left, if it is pending.
     pub deadline: Option<Nanos>,
     /// Its place in ties.
     pub order: u32,
@@ -128,7 +107,7 @@ pub(crate) fn commit_load(
     loop {
         lifecycle::cancel_all(&mut rt);
         rt = poll::run_until_idle(scope, core, rt);
-        if rt.sequences.live() == 0 {
+        if rt.sim.sequences.live() == 0 {
             break;
         }
     }
@@ -141,47 +120,68 @@ pub(crate) fn commit_load(
 /// The loaded entities reuse the old ones' handles, and must inherit nothing through them.
 fn forget_entities(rt: &mut Runtime) {
     watches::stop_all(rt);
-    rt.timer_kinds.clear_expired();
-    rt.timers = Timers::of_generation(rt.loading.generation);
-    for entity in rt.entities.all_hooked() {
+    let Simulation {
+        timers,
+        timer_kinds,
+        guards,
+        scale_scan: _,
+        entities: _,
+        // `set_clocks` replaces it.
+        timeline: _,
+        // The old sequences have ended. Waits and handles that the game holds outlive a load.
+        sequences: _,
+        metadata: _,
+        run: _,
+        waits: _,
+        wakers: _,
+        due: _,
+        stamps: _,
+        // The game restarts the checksum, and `transfer::begin_load` sets the numbering.
+        checksum: _,
+        numbering: _,
+    } = &mut rt.sim;
+    timer_kinds.clear_expired();
+    guards.clear();
+    *timers = Timers::of_generation(rt.loading.generation());
+    for entity in rt.sim.entities.all_hooked() {
         owners::on_missing(rt, entity);
     }
-    for entity in rt.timeline.entity_clocks().map(|(_, it)| it.entity).collect::<Vec<_>>() {
+    for entity in rt.sim.timeline.entity_clocks().map(|(_, it)| it.entity).collect::<Vec<_>>() {
         scales::remove_clock(rt, id_of(entity));
     }
-    while rt.entities.next_unhooked().is_some() {}
-    rt.guards.clear();
-    rt.scale_scan = Default::default();
+    while rt.sim.entities.next_unhooked().is_some() {}
+    rt.sim.scale_scan = Default::default();
 }
 
 fn set_clocks(rt: &mut Runtime, clocks: Clocks) {
     // Only waits that are held outside any sequence are left.
-    rt.waits.carry_over(&mut rt.timeline, |timeline| timeline.jump_to(clocks.positions));
-    let settings = &mut rt.timeline.settings;
+    rt.sim.waits.carry_over(&mut rt.sim.timeline, |timeline| timeline.jump_to(clocks.positions));
+    let settings = &mut rt.sim.timeline.settings;
     (settings.scale, settings.paused) = (clocks.scale, clocks.is_paused);
     settings.max_delta = clocks.max_delta;
     rt.watchdog.forget_time();
     for clock in clocks.entities {
         scales::add_clock(rt, clock);
         // The saved rate may include guards, so the next tick has to work it out again.
-        rt.scale_scan.mark_stale(clock.entity);
+        rt.sim.scale_scan.mark_stale(clock.entity);
     }
 }
 
 /// Nothing falls due between ticks, so every deadline goes to the sweep.
 fn start_timers(rt: &mut Runtime, loaded: &[LoadedTimer]) {
-    let mut in_order: Vec<_> = loaded.iter().map(|timer| (rt.timers.allocate(), timer)).collect();
+    let mut in_order: Vec<_> =
+        loaded.iter().map(|timer| (rt.sim.timers.allocate(), timer)).collect();
     in_order.sort_by_key(|(_, timer)| timer.order);
     for (id, timer) in in_order {
         let site = timers::register_site(rt, timer.site, timer.kind);
         let state =
-            TimerState { site, stamp: rt.stamps.next(TieBreak::CreationOrder), ..timer.state };
-        rt.timers.link(id, state.entity);
+            TimerState { site, stamp: rt.sim.stamps.next(TieBreak::CreationOrder), ..timer.state };
+        rt.sim.timers.link(id, state.entity);
         scales::follow_entity(rt, id, state.entity);
-        let _swept = rt.timers.write(id, &state, &rt.timeline);
+        let _swept = rt.sim.timers.write(id, &state, &rt.sim.timeline);
         if let Some(deadline) = timer.deadline {
-            let _swept = rt.timers.set_deadline(id, deadline, &rt.timeline);
+            let _swept = rt.sim.timers.set_deadline(id, deadline, &rt.sim.timeline);
         }
     }
-    mem::take(&mut rt.loading.dropped).into_iter().for_each(|id| timers::remove(rt, id));
+    rt.loading.take_dropped().into_iter().for_each(|id| timers::remove(rt, id));
 }

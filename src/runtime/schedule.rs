@@ -3,17 +3,17 @@
 use super::{Runtime, diagnostics};
 use crate::{
     report::problem::{Problem, ProblemKind},
-    tables::{Placement, Retimed, RowKey, SequenceIndex, Target},
+    tables::{Retimed, Route, RowKey, SequenceIndex, Target},
 };
 
 pub(crate) fn set_max_depth(rt: &mut Runtime, depth: u32) {
-    rt.run.set_max_depth(depth);
+    rt.sim.run.set_max_depth(depth);
 }
 
 /// Queues a sequence, unless it is queued already or has ended.
 pub(crate) fn wake(rt: &mut Runtime, index: SequenceIndex) {
-    if let Some(key) = rt.sequences.mark_queued(index)
-        && !rt.run.push_resume(key)
+    if let Some(key) = rt.sim.sequences.mark_queued(index)
+        && !rt.sim.run.push_resume(key)
     {
         diagnostics::report_sequence(rt, ProblemKind::TooDeep, index);
     }
@@ -23,40 +23,39 @@ pub(crate) fn wake(rt: &mut Runtime, index: SequenceIndex) {
 pub(super) fn wake_target(rt: &mut Runtime, target: Target) {
     if let Some(index) = target.sequence() {
         wake(rt, index);
-    } else if let Some(waker) = rt.wakers.take(target) {
-        rt.run.push_waker(waker);
+    } else if let Some(waker) = rt.sim.wakers.take(target) {
+        rt.sim.run.push_waker(waker);
     }
 }
 
-/// Sees to a row that has been given a deadline.
+/// Queues a row that has been given a deadline, if no sweep will find it.
 #[inline(always)]
-pub(super) fn place(rt: &mut Runtime, row: RowKey, placement: Placement) {
-    debug_assert_ne!(placement, Placement::NextTick, "only a new wait goes there");
-    if placement == Placement::ThisTick {
-        place_in_this_tick(rt, row);
+pub(super) fn route(rt: &mut Runtime, row: RowKey, route: Route) {
+    debug_assert_ne!(route, Route::NextTick, "only a new wait goes there");
+    if route == Route::ThisTick {
+        add_to_this_tick(rt, row);
     }
 }
 
 #[inline(never)]
-fn place_in_this_tick(rt: &mut Runtime, row: RowKey) {
-    let site = match (row, rt.run.next_depth()) {
+fn add_to_this_tick(rt: &mut Runtime, row: RowKey) {
+    let site = match (row, rt.sim.run.next_depth()) {
         (RowKey::Wait(id), Some(depth)) => {
-            return rt.due.add(rt.waits.due(id, &rt.timeline), depth);
+            return rt.sim.due.add(rt.sim.waits.due(id, &rt.sim.timeline), depth);
         }
         (RowKey::Timer(id), Some(depth)) => {
-            return rt.due.add(rt.timers.due(id, &rt.timeline), depth);
+            return rt.sim.due.add(rt.sim.timers.due(id, &rt.sim.timeline), depth);
         }
-        (RowKey::Wait(id), None) => rt.waits.put_off(id, &rt.timeline),
-        (RowKey::Timer(id), None) => rt.timers.put_off(id, &rt.timeline),
+        (RowKey::Wait(id), None) => rt.sim.waits.put_off(id, &rt.sim.timeline),
+        (RowKey::Timer(id), None) => rt.sim.timers.put_off(id, &rt.sim.timeline),
     };
     rt.problems.report(Problem::at(ProblemKind::TooDeep, rt.sites[site].location));
 }
 
-/// Sees to a row whose deadline has moved.
-#[inline]
-pub(super) fn replace(rt: &mut Runtime, row: RowKey, Retimed { lost_turn, placement }: Retimed) {
+/// Like [`route`], for a row that may already have been found due.
+pub(super) fn reroute(rt: &mut Runtime, row: RowKey, Retimed { lost_turn, route }: Retimed) {
     if lost_turn {
-        rt.due.revoke(row);
+        rt.sim.due.revoke(row);
     }
-    place(rt, row, placement);
+    self::route(rt, row, route);
 }

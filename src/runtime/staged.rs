@@ -11,7 +11,7 @@ use std::{
     task::{Poll, Waker},
 };
 
-use super::{Runtime, waits};
+use super::{Runtime, wait_rows};
 use crate::{
     base::site::{Caller, SiteCache, SiteId},
     tables::{Request, Target, TieBreak, WaitId},
@@ -63,7 +63,7 @@ impl Staged {
         self.row.set(cached);
         if ended == Some(cached) {
             self.step.set(Step::Ended);
-        } else if rt.waits.is_idle(cached) {
+        } else if rt.sim.waits.is_idle(cached) {
             self.step.set(Step::Spare);
         }
     }
@@ -76,8 +76,6 @@ impl Staged {
 
     /// Has this copy of the running sequence's waker count as the one that it is polled with. Two
     /// copies may have their function tables at different addresses.
-    #[cfg(feature = "durable")]
-    #[inline]
     pub fn adopt_waker(&self, waker: &Waker) {
         self.waker_vtable.set(ptr::from_ref(waker.vtable()).addr());
     }
@@ -116,8 +114,8 @@ impl Staged {
                 #[inline(always)]
                 |request| {
                     self.step.set(Step::Off);
-                    let (row, target) = (self.row.get(), Target::of(rt.run.running()));
-                    waits::start(rt, row, (request, site), TieBreak::CreationOrder, target);
+                    let (row, target) = (self.row.get(), Target::of(rt.sim.run.running()));
+                    wait_rows::start(rt, row, request, site, TieBreak::CreationOrder, target);
                 },
             );
         if !is_written {
@@ -128,17 +126,17 @@ impl Staged {
     /// Brings the cached row up to date, and stages nothing more in this poll.
     #[inline(never)]
     pub fn write(&self, rt: &mut Runtime) {
-        let (row, request) = (self.row.get(), self.request.get());
+        let (row, (request, site)) = (self.row.get(), self.request.get());
         let target = match self.step.replace(Step::Off) {
             Step::Off | Step::Ended => return,
             Step::Spare => {
-                rt.waits.release(row);
+                rt.sim.waits.release(row);
                 return;
             }
             Step::Made => Target::NONE,
-            Step::Awaited => Target::of(rt.run.running()),
+            Step::Awaited => Target::of(rt.sim.run.running()),
         };
-        waits::start(rt, row, request, TieBreak::CreationOrder, target);
+        wait_rows::start(rt, row, request, site, TieBreak::CreationOrder, target);
     }
 
     #[inline]
@@ -149,7 +147,7 @@ impl Staged {
     /// The number of a wait's call site.
     pub fn site(&self, rt: &mut Runtime, at: Caller) -> SiteId {
         self.sites.get(at).unwrap_or_else(|| {
-            let site = waits::site(rt, at);
+            let site = wait_rows::site(rt, at);
             self.sites.set(at, site);
             site
         })

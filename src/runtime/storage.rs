@@ -1,11 +1,13 @@
 //! Reserving memory ahead, and giving it back.
 
-use super::{Core, Runtime, waits};
+use super::{Core, Runtime, wait_rows};
 use crate::base::id::check_limit;
 
 #[track_caller]
 fn check_room(rt: &Runtime, additional: usize) {
-    check_limit((rt.waits.iter().count() + rt.timers.iter().count()).saturating_add(additional));
+    check_limit(
+        (rt.sim.waits.iter().count() + rt.sim.timers.iter().count()).saturating_add(additional),
+    );
 }
 
 /// `_task_of` only names the type that is stored for a body.
@@ -17,8 +19,8 @@ pub(crate) fn reserve_sequences<Body, Task>(
 ) {
     let rt = &mut *core.runtime();
     check_room(rt, additional);
-    let total = rt.sequences.reserve(additional);
-    rt.waits.reserve(additional);
+    let total = rt.sim.sequences.reserve(additional);
+    rt.sim.waits.reserve(additional);
     core.wakers.reserve(total);
     core.pool.reserve::<Task>(additional);
 }
@@ -27,34 +29,34 @@ pub(crate) fn reserve_sequences<Body, Task>(
 pub(crate) fn reserve_timers(core: &Core, additional: usize) {
     let rt = &mut *core.runtime();
     check_room(rt, additional);
-    let total = rt.timers.reserve(additional);
+    let total = rt.sim.timers.reserve(additional);
     core.timer_keys.borrow().reserve(total);
 }
 
 pub(crate) fn shrink_to_fit(core: &Core) {
     core.extensions.shrink_to_fit();
     let rt = &mut *core.runtime();
-    for index in rt.sequences.indices() {
-        if rt.sequences[index].is_dropped() {
-            waits::uncache(rt, index);
+    for index in rt.sim.sequences.indices() {
+        if rt.sim.sequences[index].is_dropped() {
+            wait_rows::uncache(rt, index);
         }
     }
-    rt.waits.shrink_to_fit();
-    rt.wakers.shrink_to_fit();
-    rt.timers.shrink_to_fit();
-    rt.timer_kinds.shrink_to_fit();
-    rt.due.shrink_to_fit();
-    rt.sequences.shrink_to_fit();
-    rt.metadata.shrink_to_fit();
-    rt.run.shrink_to_fit();
-    rt.entities.shrink_to_fit();
-    rt.guards.shrink_to_fit();
-    rt.scale_scan.shrink_to_fit();
-    rt.timeline.shrink_to_fit();
+    rt.sim.waits.shrink_to_fit();
+    rt.sim.wakers.shrink_to_fit();
+    rt.sim.timers.shrink_to_fit();
+    rt.sim.timer_kinds.shrink_to_fit();
+    rt.sim.due.shrink_to_fit();
+    rt.sim.sequences.shrink_to_fit();
+    rt.sim.metadata.shrink_to_fit();
+    rt.sim.run.shrink_to_fit();
+    rt.sim.entities.shrink_to_fit();
+    rt.sim.guards.shrink_to_fit();
+    rt.sim.scale_scan.shrink_to_fit();
+    rt.sim.timeline.shrink_to_fit();
     rt.sweeper.shrink_to_fit();
     rt.mail = Default::default();
-    core.wakers.shrink_to(rt.sequences.size());
-    core.timer_keys.borrow().shrink_to(rt.timers.size());
+    core.wakers.shrink_to(rt.sim.sequences.size());
+    core.timer_keys.borrow().shrink_to(rt.sim.timers.size());
     core.defers.shrink_to_fit();
     core.local_endings.shrink_to_fit();
     core.inbox.shrink_to_fit();

@@ -3,7 +3,9 @@
 use hecs::World;
 
 use super::{
-    Core, Runtime, Scope, check, diagnostics, expiry, owners,
+    Core, Runtime, Scope, check, diagnostics,
+    expiry::{self, Turn},
+    owners,
     poll::{self, Borrowed},
     prefetch, timers,
 };
@@ -27,18 +29,17 @@ pub(crate) fn tick(scope: &Scope<'_>, phase: Phase) {
     let core: &Core = scope.core();
     let mut rt = core.runtime();
     if let Ok(mut world) = scope.world() {
-        #[cfg(feature = "durable")]
-        super::durable::hook_loaded_entities(&mut rt, &mut world);
+        owners::hook_loaded_entities(&mut rt, &mut world);
         begin(&mut rt, &mut world, phase);
     }
 
     #[cfg(feature = "profiling")]
     profiling::scope!("hecs_wait::resume");
-    rt.run.admit(matches!(phase, Phase::Update(..)));
-    rt.run.open();
+    rt.sim.run.admit(matches!(phase, Phase::Update(..)));
+    rt.sim.run.open();
     prefetch::first_turns(&rt);
     let mut rt = take_turns(scope, core, rt);
-    rt.run.close();
+    rt.sim.run.close();
 
     if let Ok(world) = scope.world() {
         end(&mut rt, &world, phase);
@@ -58,9 +59,9 @@ fn begin(rt: &mut Runtime, world: &mut World, phase: Phase) {
         }
         Phase::Physics(dt, at) => {
             let dt = checked_dt(rt, dt, at);
-            rt.timeline.begin_physics(dt);
+            rt.sim.timeline.begin_physics(dt);
             owners::read_scales(rt, world);
-            let runs = Base::ALL.map(|base| !rt.timeline.settings.rate(base).is_zero());
+            let runs = Base::ALL.map(|base| !rt.sim.timeline.settings.rate(base).is_zero());
             count(rt, Counter::Physics(Base::Real), runs);
         }
         Phase::Late => count(rt, Counter::LateTicks, [true]),
@@ -75,33 +76,44 @@ fn checked_dt(rt: &mut Runtime, dt: Length, at: Caller) -> Nanos {
 }
 
 fn advance(rt: &mut Runtime, dt: Nanos) {
-    rt.timeline.advance(dt);
-    if let Some(checksum) = &mut rt.checksum {
-        checksum.add([0, dt, 0]);
+    rt.sim.timeline.advance(dt);
+    if let Some(checksum) = &mut rt.sim.checksum {
+        checksum.add_all([0, dt, 0]);
     }
     let [real, unscaled, game] = Base::ALL;
-    let horizon = |base| rt.timeline.frame(base).moves().then(|| rt.timeline.horizon(base));
+    let horizon = |base| rt.sim.timeline.frame(base).moves().then(|| rt.sim.timeline.horizon(base));
     let horizons = [horizon(real), horizon(unscaled), horizon(game)];
-    let lists = [rt.waits.list(), rt.timers.list()];
-    rt.sweeper.sweep(lists, (real.lane(), horizons), rt.timeline.frames(), rt.due.swept_mut());
+    let lists = [rt.sim.waits.list(), rt.sim.timers.list()];
+    rt.sweeper.sweep(
+        lists,
+        real.lane(),
+        horizons,
+        rt.sim.timeline.frames(),
+        rt.sim.due.swept_mut(),
+    );
 
     let [real, unscaled, game] = horizons.map(|horizon| horizon.is_some());
     count(rt, Counter::Ticks, [true, real, unscaled, game]);
     if !(real && unscaled && game) {
-        rt.due.retain_next_tick(|due| rt.waits.confirm(due, &rt.timeline));
+        rt.sim.due.retain_next_tick(|due| rt.sim.waits.confirm(due, &rt.sim.timeline));
     }
-    rt.due.admit_next_tick();
+    rt.sim.due.admit_next_tick();
 }
 
 /// Adds one to each counter that moves, from `first` on, and sweeps for the waits that this ends.
-#[inline]
 fn count<const N: usize>(rt: &mut Runtime, first: Counter, moves: [bool; N]) {
     let mut horizons = [None; N];
-    for (place, horizon) in horizons.iter_mut().enumerate().filter(|&(place, _)| moves[place]) {
-        *horizon = Some(rt.timeline.increment(Lane(first.lane().0 + place as u8)));
+    for (index, horizon) in horizons.iter_mut().enumerate().filter(|&(index, _)| moves[index]) {
+        *horizon = Some(rt.sim.timeline.increment(Lane(first.lane().0 + index as u8)));
     }
-    let (lists, lanes) = ([rt.waits.list()], (first.lane(), horizons));
-    rt.sweeper.sweep(lists, lanes, rt.timeline.frames(), rt.due.swept_mut());
+    let lists = [rt.sim.waits.list()];
+    rt.sweeper.sweep(
+        lists,
+        first.lane(),
+        horizons,
+        rt.sim.timeline.frames(),
+        rt.sim.due.swept_mut(),
+    );
 }
 
 /// Gives each due row its turn, at its moment. Whatever a turn cancels, wakes or starts comes
@@ -112,9 +124,9 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
     loop {
         borrowed = poll::run_until_idle(scope, core, borrowed);
         let rt = &mut *borrowed;
-        rt.run.set_depth(0);
-        let due = if let Some(&due) = rt.due.peek_plain() {
-            rt.due.take_plain();
+        rt.sim.run.set_depth(0);
+        let due = if let Some(&due) = rt.sim.due.peek_swept() {
+            rt.sim.due.take_swept();
             due
         } else if prefetch_and_pop(scope, rt, &mut spare) {
             spare
@@ -123,9 +135,12 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
         };
         prefetch::next_turn(rt);
         borrowed = match RowKey::of(&due) {
-            RowKey::Timer(id) => expiry::take_turns(scope, core, borrowed, (id, due.order())),
+            RowKey::Timer(id) => {
+                expiry::take_turns(scope, core, borrowed, Turn { id, order: due.order() })
+            }
             RowKey::Wait(id) => {
-                let Some(target) = rt.waits.take_turn(id, due.order(), &mut rt.timeline) else {
+                let Some(target) = rt.sim.waits.take_turn(id, due.order(), &mut rt.sim.timeline)
+                else {
                     if due.row == Due::PLACEHOLDER {
                         admit_later_rows(rt);
                     }
@@ -142,11 +157,11 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
 
 #[inline(never)]
 fn prefetch_and_pop(scope: &Scope<'_>, rt: &mut Runtime, next: &mut Due) -> bool {
-    if rt.due.begin_window() {
-        prefetch::entities(scope, rt);
+    if rt.sim.due.begin_window() {
+        prefetch::lifetimes(scope, rt);
     }
-    let Some((due, depth)) = rt.due.pop() else { return false };
-    rt.run.set_depth(depth);
+    let Some((due, depth)) = rt.sim.due.pop() else { return false };
+    rt.sim.run.set_depth(depth);
     *next = due;
     true
 }
@@ -154,14 +169,14 @@ fn prefetch_and_pop(scope: &Scope<'_>, rt: &mut Runtime, next: &mut Due) -> bool
 /// A parallel sweep leaves the rows of the later part of the frame to be sorted during the first turns.
 #[cold]
 fn admit_later_rows(rt: &mut Runtime) {
-    rt.due.fill_placeholder(|swept| rt.sweeper.take_later(swept));
+    rt.sim.due.fill_placeholder(|swept| rt.sweeper.take_later(swept));
     prefetch::first_turns(rt);
 }
 
 /// Leaves time at the start of the next frame, and reports what the tick has shown.
 fn end(rt: &mut Runtime, world: &World, phase: Phase) {
-    rt.due.clear();
-    rt.timeline.rest();
+    rt.sim.due.clear();
+    rt.sim.timeline.rest();
     owners::report_moved_components(rt, world);
     if let Phase::Update(..) = phase {
         diagnostics::end_tick(rt);

@@ -1,7 +1,7 @@
 //! Changes to a timer while it runs. Each acts at the current moment, and does nothing to a timer
 //! that a load has stopped for good.
 
-use super::{Runtime, TimerKey, schedule, waits, watches};
+use super::{Runtime, TimerKey, schedule, wait_rows, watches};
 use crate::{
     base::site::Caller,
     tables::{Left, Repeats, RowKey, RowState, TieBreak, TimerId, TimerState},
@@ -9,23 +9,22 @@ use crate::{
 };
 
 /// Writes back what `edit` makes of the timer, unless that is what it was.
-#[inline]
 fn change(
     rt: &mut Runtime,
     key: &TimerKey,
     edit: impl FnOnce(&mut Runtime, TimerId, &mut TimerState),
 ) {
-    let Some(id) = key.id_in(rt.timers.generation()) else { return };
-    let before = rt.timers.read(id, &rt.timeline);
+    let Some(id) = key.id_in(rt.sim.timers.generation()) else { return };
+    let before = rt.sim.timers.read(id, &rt.sim.timeline);
     let mut timer = before;
     edit(rt, id, &mut timer);
     if timer == before {
         return;
     }
-    let mut retimed = rt.timers.write(id, &timer, &rt.timeline);
+    let mut retimed = rt.sim.timers.write(id, &timer, &rt.sim.timeline);
     // A new stamp makes any turn stale by itself.
     retimed.lost_turn &= timer.stamp == before.stamp;
-    schedule::replace(rt, RowKey::Timer(id), retimed);
+    schedule::reroute(rt, RowKey::Timer(id), retimed);
     if before.state.is_waiting() && !timer.state.is_waiting() {
         watches::end_those_of_timer(rt, id, RowState::Stopped);
     }
@@ -41,8 +40,8 @@ fn run_for(timer: &mut TimerState, left: u64) {
 
 pub(crate) fn restart(rt: &mut Runtime, key: &TimerKey, span: Option<Length>, at: Caller) {
     change(rt, key, |rt, _, timer| {
-        timer.span = span.map_or(timer.span, |span| waits::checked_span(rt, span, at));
-        timer.stamp = rt.stamps.next(TieBreak::CreationOrder);
+        timer.span = span.map_or(timer.span, |span| wait_rows::checked_span(rt, span, at));
+        timer.stamp = rt.sim.stamps.next(TieBreak::CreationOrder);
         timer.repeats = timer.repeats.map(|Repeats { set, .. }| Repeats { set, left: set });
         run_for(timer, timer.span);
         if timer.repeats_left() == Some(0) {
@@ -57,11 +56,11 @@ fn finish(timer: &mut TimerState) {
 
 pub(crate) fn set_remaining(rt: &mut Runtime, key: &TimerKey, left: Length, at: Caller) {
     change(rt, key, |rt, _, timer| {
-        timer.stamp = rt.stamps.next(TieBreak::CreationOrder);
+        timer.stamp = rt.sim.stamps.next(TieBreak::CreationOrder);
         if let Some(repeats) = timer.repeats.as_mut().filter(|_| !timer.state.is_waiting()) {
             repeats.left = 1;
         }
-        run_for(timer, waits::checked_span(rt, left, at));
+        run_for(timer, wait_rows::checked_span(rt, left, at));
     });
 }
 
@@ -82,7 +81,7 @@ pub(crate) fn set_repeats(rt: &mut Runtime, key: &TimerKey, count: u32) {
     change(rt, key, |rt, id, timer| {
         if count > 0 && timer.state.is_waiting() {
             // Its deadline stays as it is, with any turn and depth that it has.
-            return rt.timers.set_repeats(id, false, repeats);
+            return rt.sim.timers.set_repeats(id, false, repeats);
         }
         (timer.is_endless, timer.repeats) = (false, repeats);
         if count == 0 { finish(timer) } else { run_for(timer, timer.span) }

@@ -1,6 +1,6 @@
 use std::ptr;
 
-use super::{Core, Inbox, events, inbox::Ending};
+use super::{Core, Inbox, endings, inbox::Ending};
 use crate::{
     raw::{Ticket, Tickets},
     tables::{TimerGeneration, TimerId},
@@ -16,18 +16,15 @@ impl TimerKey {
         Self(keys.issue(id.number()))
     }
 
-    #[inline]
     pub fn is_of(&self, core: &Core) -> bool {
         self.is_for(&core.inbox)
     }
 
-    #[inline]
     pub(super) fn is_for(&self, inbox: &Inbox) -> bool {
         ptr::eq(self.0.shared(), inbox)
     }
 
     /// Its row, unless the key is of another generation.
-    #[inline]
     pub(super) fn id_in(&self, generation: TimerGeneration) -> Option<TimerId> {
         (self.0.generation() == generation.0).then(|| TimerId::new(self.0.number()))
     }
@@ -38,6 +35,6 @@ impl Drop for TimerKey {
     fn drop(&mut self) {
         let (id, generation) =
             (TimerId::new(self.0.number()), TimerGeneration(self.0.generation()));
-        events::post(self.0.shared(), || Ending::Timer(id, generation));
+        endings::post(self.0.shared(), || Ending::Timer(id, generation));
     }
 }

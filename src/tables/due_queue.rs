@@ -13,7 +13,7 @@ use crate::{
     time::AFTER_TIMED,
 };
 
-/// How many entries have their entities looked up at a time.
+/// How many entries have their lifetimes fetched at a time.
 pub(crate) const WINDOW: usize = 16;
 
 /// With no more due than this, the rows are still cached from the sweep, and the world is small.
@@ -35,7 +35,7 @@ pub(crate) struct DueQueue {
     revision: u32,
     window_end: usize,
     /// `window_end`, or zero if `added` or `revoked` may have something.
-    plain_end: usize,
+    swept_end: usize,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +51,6 @@ impl DueQueue {
         &mut self.swept
     }
 
-    #[inline]
     pub fn add_to_next_tick(&mut self, due: Due) {
         debug_assert!(self.next_tick.last().is_none_or(|last| last.stamp < due.stamp));
         self.next_tick.push(due);
@@ -78,30 +77,29 @@ impl DueQueue {
 
     pub fn add(&mut self, due: Due, depth: u32) {
         self.added.push(Reverse(Added { due, depth, revision: self.revision }));
-        self.plain_end = 0;
+        self.swept_end = 0;
     }
 
     /// Skips the entries that the row has so far.
     pub fn revoke(&mut self, row: RowKey) {
         self.revision += 1;
         self.revoked.insert(row, self.revision);
-        self.plain_end = 0;
+        self.swept_end = 0;
     }
 
     /// The next entry, if it is at depth zero and nothing has to be done first.
     #[inline(always)]
-    pub fn peek_plain(&self) -> Option<&Due> {
-        self.swept.get(self.taken).filter(|_| self.taken < self.plain_end)
+    pub fn peek_swept(&self) -> Option<&Due> {
+        self.swept.get(self.taken).filter(|_| self.taken < self.swept_end)
     }
 
-    /// Takes the entry that `peek_plain` gave.
+    /// Takes the entry that `peek_swept` gave.
     #[inline(always)]
-    pub fn take_plain(&mut self) {
+    pub fn take_swept(&mut self) {
         self.taken += 1;
     }
 
     /// True once in every `WINDOW` entries, if there are many.
-    #[inline]
     pub fn begin_window(&mut self) -> bool {
         let is_new = self.taken >= self.window_end;
         if is_new {
@@ -111,22 +109,19 @@ impl DueQueue {
     }
 
     /// Whether the sweep found so many that the world is unlikely to fit the caches.
-    #[inline]
     pub fn has_many(&self) -> bool {
         self.swept.len() > FEW_DUE
     }
 
     /// What the sweep found that is yet to be taken.
-    #[inline]
     pub fn upcoming(&self) -> &[Due] {
         &self.swept[self.taken..]
     }
 
     /// The next entry, with its depth.
-    #[inline]
     pub fn pop(&mut self) -> Option<(Due, u32)> {
         if self.added.is_empty() && self.revoked.is_empty() {
-            self.plain_end = self.window_end;
+            self.swept_end = self.window_end;
             return Some((self.pop_swept()?, 0));
         }
         loop {
@@ -156,7 +151,7 @@ impl DueQueue {
         self.counted.extend(self.swept.drain(self.taken..));
         append(&mut self.swept);
         self.swept.extend_from_slice(&self.counted);
-        (self.window_end, self.plain_end) = (0, 0);
+        (self.window_end, self.swept_end) = (0, 0);
     }
 
     /// Ends a tick, all of whose entries have been taken.
@@ -164,7 +159,7 @@ impl DueQueue {
         debug_assert!(self.taken == self.swept.len() && self.added.is_empty());
         self.swept.clear();
         self.revoked.clear();
-        (self.taken, self.revision, self.window_end, self.plain_end) = (0, 0, 0, 0);
+        (self.taken, self.revision, self.window_end, self.swept_end) = (0, 0, 0, 0);
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -174,10 +169,7 @@ impl DueQueue {
         self.added.shrink_to_fit();
         self.revoked.shrink_to_fit();
     }
-}
 
-#[cfg(feature = "durable")]
-impl DueQueue {
     /// Between ticks, that is all it holds.
     pub fn restore_next_tick(&mut self, next_tick: &[Due]) {
         next_tick.clone_into(&mut self.next_tick);

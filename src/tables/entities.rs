@@ -1,13 +1,13 @@
-//! One record for each entity id: its despawn hook, its sequences, its waits and its clock. For
+//! One entry for each entity id: its despawn hook, its sequences, its waits and its clock. For
 //! the runtime only.
 //!
-//! An entity that has nothing but timers needs no record.
+//! An entity that has nothing but timers needs no entry.
 
 use hecs::Entity;
 
 use crate::{
     base::{
-        by_id::ById,
+        by_id::{ById, ByIdCopy},
         entity::{EntityId, entity_from, generation_of, id_of},
         id::Id,
         ring::Ring,
@@ -23,7 +23,7 @@ pub(crate) struct HookNumber(u32);
 const CHECK_PERIOD: usize = 64;
 
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Record {
+struct Entry {
     /// That of the entity whose end we will hear of. Zero if there is none.
     generation: u32,
     hook: HookNumber,
@@ -38,10 +38,9 @@ struct Record {
 
 #[derive(Default)]
 pub(crate) struct Entities {
-    records: ById<Record>,
+    entries: ById<Entry>,
     last_hook: u32,
     /// Above every id that has been written to, so that a checkpoint need not copy whole pages.
-    #[cfg(feature = "durable")]
     end: usize,
     /// A bit for each id whose end some wait may be watching for.
     watched: Vec<u64>,
@@ -51,47 +50,42 @@ pub(crate) struct Entities {
 
 impl Entities {
     #[inline]
-    fn record_mut(&mut self, id: EntityId) -> &mut Record {
-        #[cfg(feature = "durable")]
-        {
+    fn entry_mut(&mut self, id: EntityId) -> &mut Entry {
+        if cfg!(feature = "durable") {
             self.end = self.end.max(id.index().saturating_add(1));
         }
-        self.records.get_mut(id)
+        self.entries.get_mut(id)
     }
 
     /// The entity with this id whose end we will hear of.
-    #[inline]
     pub fn hooked(&self, id: EntityId) -> Option<Entity> {
-        entity_from(id, self.records.get(id).generation)
+        entity_from(id, self.entries.get(id).generation)
     }
 
-    #[inline]
     pub fn is_hooked(&self, entity: Entity) -> bool {
-        self.records.get(id_of(entity)).generation == generation_of(entity)
+        self.entries.get(id_of(entity)).generation == generation_of(entity)
     }
 
     /// The entity that this hook is on, unless the hook is out of date.
     #[inline]
     pub fn hooked_by(&self, id: EntityId, hook: HookNumber) -> Option<Entity> {
-        self.hooked(id).filter(|_| self.records.get(id).hook == hook)
+        self.hooked(id).filter(|_| self.entries.get(id).hook == hook)
     }
 
     /// By id.
-    #[cfg(feature = "serde")]
     pub fn all_hooked(&self) -> Vec<Entity> {
-        let mut hooked: Vec<_> = self.records.ids().filter_map(|id| self.hooked(id)).collect();
+        let mut hooked: Vec<_> = self.entries.ids().filter_map(|id| self.hooked(id)).collect();
         hooked.sort_by_key(|entity| entity.id());
         hooked
     }
 
-    #[inline]
     pub fn hook(&mut self, entity: Entity) -> HookNumber {
         self.last_hook = self.last_hook.wrapping_add(1);
         let hook = HookNumber(self.last_hook);
-        let record = self.record_mut(id_of(entity));
-        debug_assert_eq!(record.generation, 0, "the id's last entity has not been released");
-        (record.generation, record.hook) = (generation_of(entity), hook);
-        record.hook
+        let entry = self.entry_mut(id_of(entity));
+        debug_assert_eq!(entry.generation, 0, "the id's last entity has not been released");
+        (entry.generation, entry.hook) = (generation_of(entity), hook);
+        entry.hook
     }
 
     /// Does `hook` and `note_sequence`, if no entity with this id has a hook or a clock. Also
@@ -100,67 +94,50 @@ impl Entities {
     pub fn hook_for_first_sequence(&mut self, entity: Entity) -> Option<(HookNumber, &mut Ring)> {
         self.last_hook = self.last_hook.wrapping_add(1);
         let hook = HookNumber(self.last_hook);
-        let record = self.record_mut(id_of(entity));
-        if record.generation != 0 || record.clock != Id::NONE {
+        let entry = self.entry_mut(id_of(entity));
+        if entry.generation != 0 || entry.clock != Id::NONE {
             return None;
         }
-        (record.generation, record.hook) = (generation_of(entity), hook);
-        record.has_had_sequence = true;
-        Some((hook, &mut record.sequences))
-    }
-
-    /// Unhooks the entity that this hook is on, if it has neither waits nor a clock. Returns it, and
-    /// the sequences of its id.
-    #[inline]
-    pub fn unhook_if_plain(&mut self, id: EntityId, hook: HookNumber) -> Option<(Entity, Ring)> {
-        let record = self.records.get_mut_if_paged(id)?;
-        let entity = entity_from(id, record.generation)?;
-        if record.hook != hook || record.waits.first().is_some() || record.clock != Id::NONE {
-            return None;
-        }
-        *record = Record { sequences: record.sequences, ..Record::default() };
-        Some((entity, record.sequences))
+        (entry.generation, entry.hook) = (generation_of(entity), hook);
+        entry.has_had_sequence = true;
+        Some((hook, &mut entry.sequences))
     }
 
     #[inline]
     pub fn unhook(&mut self, id: EntityId) {
-        let record = self.record_mut(id);
-        debug_assert!(record.waits.first().is_none());
-        *record = Record { sequences: record.sequences, clock: record.clock, ..Record::default() };
+        let entry = self.entry_mut(id);
+        debug_assert!(entry.waits.first().is_none());
+        *entry = Entry { sequences: entry.sequences, clock: entry.clock, ..Entry::default() };
     }
 
     /// Returns whether this is the hooked entity's first sequence.
-    #[inline]
     pub fn note_sequence(&mut self, id: EntityId) -> bool {
-        !std::mem::replace(&mut self.record_mut(id).has_had_sequence, true)
+        !std::mem::replace(&mut self.entry_mut(id).has_had_sequence, true)
     }
 
-    #[inline]
     pub fn sequences(&self, id: EntityId) -> Ring {
-        self.records.get(id).sequences
+        self.entries.get(id).sequences
     }
 
-    #[inline]
     pub fn sequences_mut(&mut self, id: EntityId) -> &mut Ring {
-        &mut self.record_mut(id).sequences
+        &mut self.entry_mut(id).sequences
     }
 
-    #[inline]
     pub fn waits(&self, id: EntityId) -> Ring {
-        self.records.get(id).waits
+        self.entries.get(id).waits
     }
 
     pub fn waits_mut(&mut self, id: EntityId) -> &mut Ring {
-        &mut self.record_mut(id).waits
+        &mut self.entry_mut(id).waits
     }
 
     #[inline]
     pub fn clock(&self, id: EntityId) -> Option<ClockId> {
-        self.records.get(id).clock.some()
+        self.entries.get(id).clock.some()
     }
 
     pub fn set_clock(&mut self, id: EntityId, clock: Option<ClockId>) {
-        self.record_mut(id).clock = clock.unwrap_or(Id::NONE);
+        self.entry_mut(id).clock = clock.unwrap_or(Id::NONE);
     }
 
     pub fn mark_watched(&mut self, id: EntityId) {
@@ -171,13 +148,13 @@ impl Entities {
     /// The share of the watched entities that is to be checked in this tick.
     pub fn watched_in(&mut self, tick: u64, mut visit: impl FnMut(Entity, Ring)) {
         let words = self.watched.iter_mut().enumerate();
-        for (place, word) in words.skip(tick as usize % CHECK_PERIOD).step_by(CHECK_PERIOD) {
+        for (index, word) in words.skip(tick as usize % CHECK_PERIOD).step_by(CHECK_PERIOD) {
             let mut bits = *word;
             while bits != 0 {
-                let id = Id::new(place as u32 * 64 + bits.trailing_zeros());
-                let record = self.records.get(id);
-                match entity_from(id, record.generation).zip(record.waits.first()) {
-                    Some((entity, _)) => visit(entity, record.waits),
+                let id = Id::new(index as u32 * 64 + bits.trailing_zeros());
+                let entry = self.entries.get(id);
+                match entity_from(id, entry.generation).zip(entry.waits.first()) {
+                    Some((entity, _)) => visit(entity, entry.waits),
                     None => *word &= !(1 << bits.trailing_zeros()),
                 }
                 bits &= bits - 1;
@@ -187,47 +164,34 @@ impl Entities {
 
     #[inline]
     pub fn prefetch(&self, id: EntityId) {
-        self.records.prefetch(id);
+        self.entries.prefetch(id);
     }
 
     pub fn note_unhooked(&mut self, entity: Entity) {
         self.unhooked.push(entity);
     }
 
-    #[inline]
     pub fn next_unhooked(&mut self) -> Option<Entity> {
         self.unhooked.pop()
     }
 
     pub fn shrink_to_fit(&mut self) {
-        self.records.shrink_to_fit();
+        self.entries.shrink_to_fit();
         while self.watched.pop_if(|word| *word == 0).is_some() {}
         self.watched.shrink_to_fit();
         self.unhooked.shrink_to_fit();
     }
-}
 
-#[cfg(feature = "durable")]
-pub(crate) struct EntitiesCopy {
-    records: crate::base::by_id::ByIdCopy<Record>,
-    end: usize,
-    watched: Vec<u64>,
-}
-
-#[cfg(feature = "durable")]
-impl Entities {
     pub fn has_had_sequence(&self, id: EntityId) -> bool {
-        self.records.get(id).has_had_sequence
+        self.entries.get(id).has_had_sequence
     }
 
     /// Says which hook a hooked entity has.
-    #[inline]
     pub fn set_hook(&mut self, id: EntityId, hook: HookNumber) {
-        self.records.get_mut(id).hook = hook;
+        self.entries.get_mut(id).hook = hook;
     }
 
     /// Gives a hooked entity a number that no hook has yet.
-    #[inline]
     pub fn renew_hook(&mut self, id: EntityId) -> HookNumber {
         self.last_hook = self.last_hook.wrapping_add(1);
         self.set_hook(id, HookNumber(self.last_hook));
@@ -235,15 +199,22 @@ impl Entities {
     }
 
     pub fn copy(&self) -> EntitiesCopy {
-        let (records, watched) = (self.records.copy(self.end), self.watched.clone());
-        EntitiesCopy { records, end: self.end, watched }
+        let Self { entries, last_hook: _, end, watched, unhooked: _ } = self;
+        EntitiesCopy { entries: entries.copy(*end), end: *end, watched: watched.clone() }
     }
 
     /// Hook numbers go on from where they are, so that none is given twice.
     pub fn restore(&mut self, copy: &EntitiesCopy) {
-        self.records.restore(&copy.records, self.end);
-        self.end = copy.end;
-        self.watched.clone_from(&copy.watched);
-        self.unhooked.clear();
+        let Self { entries, last_hook: _, end, watched, unhooked } = self;
+        entries.restore(&copy.entries, *end);
+        *end = copy.end;
+        watched.clone_from(&copy.watched);
+        unhooked.clear();
     }
+}
+
+pub(crate) struct EntitiesCopy {
+    entries: ByIdCopy<Entry>,
+    end: usize,
+    watched: Vec<u64>,
 }

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use hecs::Entity;
 
+use crate::base::hash::Hasher;
 use crate::time::{FactorId, Factors};
 
 #[derive(Clone, Default)]
@@ -39,12 +40,10 @@ impl Guards {
         !self.by_entity.is_empty() && self.by_entity.remove(&entity).is_some()
     }
 
-    #[cfg(feature = "serde")]
     pub fn clear(&mut self) {
         self.by_entity.clear();
     }
 
-    #[inline]
     pub fn on(&self, entity: Entity) -> Option<&Factors> {
         self.by_entity.get(&entity)
     }
@@ -52,11 +51,8 @@ impl Guards {
     pub fn shrink_to_fit(&mut self) {
         self.by_entity.shrink_to_fit();
     }
-}
 
-#[cfg(feature = "durable")]
-impl Guards {
-    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher) {
+    pub fn hash(&self, hasher: &mut Hasher) {
         hasher.add_unordered(&self.by_entity, |hasher, (entity, factors)| {
             hasher.add(entity.to_bits().get());
             factors.hash(hasher);

@@ -22,8 +22,7 @@ struct Entry {
     tokens: SmallVec<[Membership; 1]>,
 }
 
-#[derive(Default)]
-#[cfg_attr(feature = "durable", derive(Clone))]
+#[derive(Clone, Default)]
 pub(crate) struct Metadata {
     entries: HashMap<SequenceIndex, Entry>,
     /// The last sequence to have taken each slot, until its future is dropped.
@@ -95,19 +94,7 @@ impl Metadata {
         self.entries.shrink_to_fit();
         self.slots.shrink_to_fit();
     }
-}
 
-/// For a checkpoint, which has only durable sequences. Those have no tokens.
-#[cfg(feature = "durable")]
-impl Clone for Entry {
-    fn clone(&self) -> Self {
-        debug_assert!(self.tokens.is_empty());
-        Self { name: self.name.clone(), slot: self.slot.clone(), tokens: SmallVec::new() }
-    }
-}
-
-#[cfg(feature = "durable")]
-impl Metadata {
     /// The name of the slot that the sequence took.
     pub fn slot(&self, index: SequenceIndex) -> Option<&Name> {
         Some(&self.entries.get(&index)?.slot.as_ref()?.1)
@@ -116,5 +103,13 @@ impl Metadata {
     /// Each slot's name, with its last sequence.
     pub fn occupants(&self) -> impl Iterator<Item = (&Name, Key)> {
         self.slots.iter().map(|((_, name), &key)| (name, key))
+    }
+}
+
+/// For a checkpoint, which has only durable sequences. Those have no tokens.
+impl Clone for Entry {
+    fn clone(&self) -> Self {
+        debug_assert!(self.tokens.is_empty());
+        Self { name: self.name.clone(), slot: self.slot.clone(), tokens: SmallVec::new() }
     }
 }

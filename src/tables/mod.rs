@@ -6,10 +6,14 @@
 mod due_queue;
 mod entities;
 mod guards;
+mod key;
+mod loading;
 mod metadata;
+mod numbering;
 mod problems;
 mod retries;
 mod row;
+mod row_key;
 mod rows;
 mod run_queue;
 mod scale_scan;
@@ -23,23 +27,22 @@ mod wakers;
 mod watchdog;
 
 pub(crate) use due_queue::{DueQueue, WINDOW};
-pub(crate) use entities::{Entities, HookNumber};
+pub(crate) use entities::{Entities, EntitiesCopy, HookNumber};
 pub(crate) use guards::Guards;
+pub(crate) use key::{InSequences, Key, SequenceIndex};
+pub(crate) use loading::LoadingTimers;
 pub(crate) use metadata::{Metadata, Name, Slot};
+pub(crate) use numbering::Numbering;
 pub(crate) use problems::Problems;
 pub(crate) use retries::{Retried, Retries};
-pub(crate) use row::{RowKey, RowState, Stamp, Stamps, TieBreak};
-pub(crate) use rows::{Left, Placement, Retimed};
-pub(crate) use run_queue::{Action, RunQueue};
+pub(crate) use row::{RowState, Stamp, Stamps, TieBreak};
+pub(crate) use row_key::RowKey;
+pub(crate) use rows::{Left, Retimed, Route};
+pub(crate) use run_queue::{Action, RunQueue, RunQueueCopy};
 pub(crate) use scale_scan::ScaleScan;
-pub(crate) use sequences::{Key, Reason, Sequence, SequenceIndex, Sequences};
-pub(crate) use timer_kinds::{KindId, TimerCode, TimerKind, TimerKinds};
+pub(crate) use sequences::{Reason, Sequences, SequencesCopy};
+pub(crate) use timer_kinds::{ExpiredCopy, KindId, TimerCode, TimerKind, TimerKinds};
 pub(crate) use timers::{Repeats, TimerGeneration, TimerId, TimerState, Timers};
 pub(crate) use waits::{Request, Subject, WaitId, WaitView, Waits};
 pub(crate) use wakers::{Target, Wakers};
 pub(crate) use watchdog::Watchdog;
-#[cfg(feature = "durable")]
-pub(crate) use {
-    entities::EntitiesCopy, run_queue::RunQueueCopy, sequences::SequencesCopy,
-    timer_kinds::ExpiredCopy,
-};

@@ -19,8 +19,9 @@ pub(crate) enum Retried {
     Source(usize, usize),
 }
 
-/// Walking many things that have ended is no loop, so only repeats of one thing count. That thing
-/// is chosen anew whenever the number of answers has doubled, which finds a cycle of any length.
+/// Awaiting many different things that have ended is no loop, so only the answers about one suspect
+/// count. A new suspect is chosen whenever the number of answers has doubled, as in Brent's cycle
+/// detection.
 #[derive(Default)]
 pub(crate) struct Retries {
     poll: u64,

@@ -2,10 +2,9 @@
 
 use bitflags::bitflags;
 
-use super::{TimerId, WaitId};
 use crate::{
-    base::{id::Id, site::SiteId},
-    list::{self, Due, Lane},
+    base::site::SiteId,
+    list::{self, Lane},
     time::Base,
 };
 
@@ -17,13 +16,13 @@ pub(crate) enum TieBreak {
     Last = 1 << 63,
 }
 
-/// A row's place in creation order. A restarted row gets a new one, so it is a generation too.
+/// A row's place in creation order. A reused or restarted row gets a new stamp, which makes its
+/// earlier turns stale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Stamp(pub(super) u64);
 
 impl Stamp {
     /// Without its tie-break, so that it sorts by creation alone.
-    #[cfg(feature = "durable")]
     pub fn age(self) -> Self {
         Self(self.0 & !(TieBreak::Last as u64))
     }
@@ -40,32 +39,14 @@ pub(crate) struct Stamps {
 }
 
 impl Stamps {
-    #[inline]
     pub fn next(&mut self, tie: TieBreak) -> Stamp {
         self.last += 1;
         Stamp(self.last | tie as u64)
     }
 }
 
-/// The row that a [`Due`] names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum RowKey {
-    Wait(WaitId),
-    Timer(TimerId),
-}
-
 /// Set in a `Due`'s row number if it is a timer's.
 pub(super) const TIMER_BIT: u32 = 1 << 31;
-
-impl RowKey {
-    #[inline]
-    pub fn of(due: &Due) -> Self {
-        match due.row & TIMER_BIT {
-            0 => Self::Wait(Id::new(due.row)),
-            _ => Self::Timer(Id::new(due.row & !TIMER_BIT)),
-        }
-    }
-}
 
 /// Where a row is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +68,6 @@ pub(crate) enum RowState {
 
 impl RowState {
     /// Whether it has yet to end.
-    #[inline]
     pub fn is_waiting(self) -> bool {
         matches!(self, Self::Pending | Self::Held | Self::Watching)
     }
@@ -115,7 +95,7 @@ bitflags! {
         /// Of a timer: a wait may be watching it.
         const WATCHED = 1 << 4;
         /// Of a timer: it has fallen due before, so a list of expired timers may still name it.
-        const LISTED = 1 << 5;
+        const EXPIRED = 1 << 5;
         /// Of a timer: its next expiry has been moved further off than its span.
         const EXTENDED = 1 << 6;
     }
@@ -123,7 +103,7 @@ bitflags! {
 
 const LANE_BITS: u32 = 4;
 
-/// The first 20 bytes of a row. Only `Rows` writes the deadline and the status.
+/// The first 20 bytes of a row. Giving a row a deadline, or taking that away, goes through `Rows`.
 #[derive(Clone, Copy)]
 #[repr(C, packed(4))]
 pub(crate) struct Head {
@@ -144,7 +124,6 @@ impl Default for Head {
 }
 
 impl Head {
-    #[inline]
     pub(super) fn state(&self) -> RowState {
         use RowState::*;
         match self.status >> LANE_BITS {
@@ -158,43 +137,35 @@ impl Head {
         }
     }
 
-    #[inline]
     pub(super) fn is(&self, state: RowState) -> bool {
         self.status >> LANE_BITS == state as u8
     }
 
-    #[inline]
     pub(super) fn lane(&self) -> Lane {
         Lane(self.status & ((1 << LANE_BITS) - 1))
     }
 
-    #[inline]
     pub(super) fn pending_lane(&self) -> Option<Lane> {
         self.is(RowState::Pending).then_some(Lane(self.status))
     }
 
     /// Whether it is pending on the game clock that all entities share, as most rows are.
-    #[inline]
     pub(super) fn is_pending_in_game_time(&self) -> bool {
         [self.status, (self.flags & Flags::SCALED).bits()] == [Base::Game.lane().0, 0]
     }
 
-    #[inline]
     pub(super) fn set_status(&mut self, state: RowState, lane: Lane) {
         self.status = (state as u8) << LANE_BITS | lane.0;
     }
 
-    #[inline]
     pub(super) fn set_state(&mut self, state: RowState) {
         self.set_status(state, self.lane());
     }
 
-    #[inline]
     pub(super) fn has(&self, flags: Flags) -> bool {
         self.flags.contains(flags)
     }
 
-    #[inline]
     pub(super) fn is_on_own_clock(&self) -> bool {
         self.has(Flags::FOLLOWS.union(Flags::SCALED))
     }

@@ -1,6 +1,6 @@
 //! Rows with deadlines: their storage, their cells in the list, and their count.
 //!
-//! `Waits` and `Timers` each own one. It is the only code that arms a row or changes its state.
+//! `Waits` and `Timers` each own one. It is the only code that arms or disarms a row.
 
 use std::ops::{Index, IndexMut};
 
@@ -23,7 +23,6 @@ pub(crate) enum Left {
 
 impl Left {
     /// What a new wait has. Zero has a rule of its own (T5).
-    #[inline]
     pub fn of_new(span: Nanos) -> Self {
         if span == 0 { Self::Overdue } else { Self::Span(span) }
     }
@@ -32,7 +31,6 @@ impl Left {
         if let Self::Span(span) = self { span } else { 0 }
     }
 
-    #[inline]
     fn deadline(self, now: Nanos) -> Nanos {
         if let Self::Span(span) = self { now.saturating_add(span) } else { OVERDUE }
     }
@@ -44,7 +42,7 @@ const HELD_OVERDUE: u64 = NEVER - 1;
 /// Where a row that was given a deadline will be found. No sweep finds the last two.
 #[must_use]
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) enum Placement {
+pub(crate) enum Route {
     #[default]
     Sweep,
     ThisTick,
@@ -57,7 +55,7 @@ pub(crate) enum Placement {
 pub(crate) struct Retimed {
     /// It had been found due, and must not have that turn.
     pub lost_turn: bool,
-    pub placement: Placement,
+    pub route: Route,
 }
 
 /// The clock of a `SCALED` row's entity, and the row's deadline on it if it follows that.
@@ -86,42 +84,6 @@ impl<R> Default for Rows<R> {
     }
 }
 
-/// Gives a row its deadline, from its clock's reading, and arms it unless it is due in this tick.
-#[inline(always)]
-fn place<R: Row>(
-    (id, row): (Id<R>, &mut R),
-    (columns, own): (&mut Columns, &mut [OwnClock]),
-    base: Base,
-    timeline: &Timeline,
-    deadline_from: impl FnOnce(Nanos) -> Nanos,
-) -> Placement {
-    let deadline = if row.head().is_on_own_clock() {
-        let own = &mut own[id.index()];
-        own.deadline = deadline_from(timeline.now(Source::entity(own.clock)));
-        timeline.game_deadline(own.clock, own.deadline)
-    } else {
-        deadline_from(timeline.now(Source::shared(base)))
-    };
-    row.head_mut().deadline = deadline;
-    if deadline > timeline.horizon(base) || deadline == OVERDUE {
-        columns.arm(base.lane(), id.number(), deadline);
-        Placement::Sweep
-    } else {
-        Placement::ThisTick
-    }
-}
-
-#[inline(never)]
-fn place_elsewhere<R: Row>(
-    row: (Id<R>, &mut R),
-    columns: (&mut Columns, &mut [OwnClock]),
-    base: Base,
-    timeline: &Timeline,
-    deadline_from: impl FnOnce(Nanos) -> Nanos,
-) -> Placement {
-    place(row, columns, base, timeline, deadline_from)
-}
-
 impl<R: Row> Rows<R> {
     /// Returns an idle row.
     #[inline]
@@ -135,7 +97,7 @@ impl<R: Row> Rows<R> {
         self.first_free = Id::new(head.deadline as u32);
         head.set_status(RowState::Idle, Base::Game.lane());
         head.flags = flags;
-        prefetch_index(&self.rows, self.first_free.index());
+
         id
     }
 
@@ -146,7 +108,6 @@ impl<R: Row> Rows<R> {
         self.free(Id::new(self.rows.len() as u32 - 1));
     }
 
-    #[inline]
     pub fn free(&mut self, id: Id<R>) {
         let head = self.rows[id.index()].head_mut();
         debug_assert!(!matches!(head.state(), RowState::Pending | RowState::Held));
@@ -160,37 +121,76 @@ impl<R: Row> Rows<R> {
     pub fn start(
         &mut self,
         id: Id<R>,
-        (lane, left): (Lane, Left),
+        lane: Lane,
+        left: Left,
         timeline: &Timeline,
         describe: impl FnOnce(&mut R),
-    ) -> Placement {
-        let Self { rows, columns, own, timed, .. } = self;
-        let row = &mut rows[id.index()];
+    ) -> Route {
+        let row = &mut self.rows[id.index()];
         debug_assert!(!matches!(row.head().state(), RowState::Pending | RowState::Held));
         describe(row);
         let head = row.head_mut();
         head.set_status(RowState::Pending, lane);
         if let Some(base) = Base::of(lane) {
             let deadline = |now| left.deadline(now);
-            let placement = match base {
+            let route = match base {
                 // Nearly every row is in game time, and its lane's addresses are then constants.
-                Base::Game => place((id, row), (columns, own), Base::Game, timeline, deadline),
-                _ => place_elsewhere((id, row), (columns, own), base, timeline, deadline),
+                Base::Game => self.set_deadline(id, Base::Game, timeline, deadline),
+                _ => self.set_deadline_out_of_line(id, base, timeline, deadline),
             };
-            *timed += 1;
-            return placement;
+            self.timed += 1;
+            return route;
         }
-        if head.is_on_own_clock() && timeline.entity_clock(own[id.index()].clock).rate.is_zero() {
+        if head.is_on_own_clock()
+            && timeline.entity_clock(self.own[id.index()].clock).rate.is_zero()
+        {
             head.set_status(RowState::Held, lane);
             head.deadline = left.nanos();
-            return Placement::Sweep;
+            return Route::Sweep;
         }
         head.deadline = timeline.count(lane) + left.nanos();
         if left == Left::Span(COUNT) && Counter::moves_in_tick(lane) {
-            return Placement::NextTick;
+            return Route::NextTick;
         }
-        columns.arm(lane, id.number(), head.deadline);
-        Placement::Sweep
+        self.columns.arm(lane, id.number(), head.deadline);
+        Route::Sweep
+    }
+
+    /// Gives a row its deadline, from its clock's reading, and arms it unless it is due in this tick.
+    #[inline(always)]
+    fn set_deadline(
+        &mut self,
+        id: Id<R>,
+        base: Base,
+        timeline: &Timeline,
+        deadline_from: impl FnOnce(Nanos) -> Nanos,
+    ) -> Route {
+        let head = self.rows[id.index()].head_mut();
+        let deadline = if head.is_on_own_clock() {
+            let own = &mut self.own[id.index()];
+            own.deadline = deadline_from(timeline.now(Source::entity(own.clock)));
+            timeline.game_deadline(own.clock, own.deadline)
+        } else {
+            deadline_from(timeline.now(Source::shared(base)))
+        };
+        head.deadline = deadline;
+        if deadline > timeline.horizon(base) || deadline == OVERDUE {
+            self.columns.arm(base.lane(), id.number(), deadline);
+            Route::Sweep
+        } else {
+            Route::ThisTick
+        }
+    }
+
+    #[inline(never)]
+    fn set_deadline_out_of_line(
+        &mut self,
+        id: Id<R>,
+        base: Base,
+        timeline: &Timeline,
+        deadline_from: impl FnOnce(Nanos) -> Nanos,
+    ) -> Route {
+        self.set_deadline(id, base, timeline, deadline_from)
     }
 
     /// Has a row that has no deadline keep `left`, without counting it down.
@@ -228,13 +228,6 @@ impl<R: Row> Rows<R> {
         if { head.stamp }.0 != order.stamp {
             return None;
         }
-        if head.is_pending_in_game_time() && head.deadline != OVERDUE {
-            let (source, reading) = (Source::shared(Base::Game), head.deadline);
-            head.set_status(RowState::Done, Base::Game.lane());
-            self.timed -= 1;
-            timeline.set_moment(Moment { offset: order.offset, source, reading });
-            return Some(row);
-        }
         let (lane, mut reading) = (head.pending_lane()?, head.deadline);
         if let Some(base) = Base::of(lane) {
             self.timed -= 1;
@@ -257,34 +250,35 @@ impl<R: Row> Rows<R> {
         Some(row)
     }
 
-    /// Does what `take_turn` and a `start` with the same stamp would, without moving time. That is
-    /// only for a row on the shared game clock whose `period` takes it out of this tick, and that
-    /// `accept` agrees to. Returns whether it did.
+    /// Does what `take_turn` and a `start` with the same stamp would, without moving time, and returns
+    /// the row. It does nothing unless the row is on the shared game clock, its `period` takes it out of
+    /// this tick, and `accept` agrees.
     #[inline(always)]
     pub fn try_repeat(
         &mut self,
-        (id, order): (Id<R>, Order),
+        id: Id<R>,
+        order: Order,
         timeline: &Timeline,
         period: impl FnOnce(&R) -> Option<Nanos>,
-        accept: impl FnOnce(&mut R) -> bool,
-    ) -> bool {
-        let Some(row) = self.rows.get_mut(id.index()) else { return false };
-        let (head, Some(period)) = (row.head(), period(row)) else { return false };
+        accept: impl FnOnce(&R) -> bool,
+    ) -> Option<&R> {
+        let row = self.rows.get_mut(id.index())?;
+        let (head, period) = (row.head(), period(row)?);
         let deadline = head.deadline.saturating_add(period);
         let repeats = { head.stamp }.0 == order.stamp
             && head.is_pending_in_game_time()
             && head.deadline != OVERDUE
             && deadline > timeline.horizon(Base::Game)
             && accept(row);
-        if repeats {
-            row.head_mut().deadline = deadline;
-            self.columns.arm(Base::Game.lane(), id.number(), deadline);
+        if !repeats {
+            return None;
         }
-        repeats
+        row.head_mut().deadline = deadline;
+        self.columns.arm(Base::Game.lane(), id.number(), deadline);
+        Some(row)
     }
 
     /// Describes a row that no sweep will find.
-    #[inline]
     pub fn due(&self, id: Id<R>, timeline: &Timeline) -> Due {
         let head = self[id].head();
         self[id].due(id.number(), timeline.offset_of(head.lane(), head.deadline))
@@ -292,8 +286,8 @@ impl<R: Row> Rows<R> {
 
     /// Moves a row that was placed in this tick to the start of the next.
     pub fn put_off(&mut self, id: Id<R>, timeline: &Timeline) {
-        let placement = self.move_deadline(id, timeline, OVERDUE).placement;
-        debug_assert_eq!(placement, Placement::Sweep);
+        let route = self.move_deadline(id, timeline, OVERDUE).route;
+        debug_assert_eq!(route, Route::Sweep);
     }
 
     /// Whether a frame wait that has no cell is due. If not, it is left to a later sweep.
@@ -308,14 +302,9 @@ impl<R: Row> Rows<R> {
 
     /// Gives a pending, timed row another deadline on its own clock.
     pub fn move_deadline(&mut self, id: Id<R>, timeline: &Timeline, deadline: Nanos) -> Retimed {
-        let Self { rows, columns, own, .. } = self;
-        let row = &mut rows[id.index()];
-        let base = Base::of(row.head().lane()).expect("the row is timed");
-        let lost_turn = !columns.disarm(base.lane(), id.number());
-        Retimed {
-            lost_turn,
-            placement: place((id, row), (columns, own), base, timeline, |_| deadline),
-        }
+        let base = Base::of(self[id].head().lane()).expect("the row is timed");
+        let lost_turn = !self.columns.disarm(base.lane(), id.number());
+        Retimed { lost_turn, route: self.set_deadline(id, base, timeline, |_| deadline) }
     }
 
     /// The row's entity has a clock that is new, or has changed its rate.
@@ -375,7 +364,6 @@ impl<R: Row> Rows<R> {
     }
 
     /// A pending, timed row's deadline on its own clock, and that clock's reading.
-    #[inline]
     pub fn deadline_and_now(&self, id: Id<R>, base: Base, timeline: &Timeline) -> (Nanos, Nanos) {
         match self.own_clock(id) {
             Some(clock) => (self.own[id.index()].deadline, timeline.now(Source::entity(clock))),
@@ -384,7 +372,6 @@ impl<R: Row> Rows<R> {
     }
 
     /// Nothing, unless the row is pending or held.
-    #[inline]
     pub fn left(&self, id: Id<R>, timeline: &Timeline) -> Left {
         let head = self[id].head();
         match (head.state(), Base::of(head.lane())) {
@@ -411,7 +398,6 @@ impl<R: Row> Rows<R> {
     }
 
     /// Fetches a row, and what giving it another deadline in game time would touch.
-    #[inline]
     pub fn prefetch(&self, id: Id<R>) {
         prefetch_index(&self.rows, id.index());
         if !size_of::<R>().is_power_of_two() {
@@ -425,7 +411,6 @@ impl<R: Row> Rows<R> {
     }
 
     /// Fetches the clock of a row that has been fetched.
-    #[inline]
     pub fn prefetch_clock(&self, id: Id<R>, timeline: &Timeline) {
         if let Some(own) = self.own.get(id.index()) {
             timeline.prefetch_entity_clock(own.clock);
@@ -447,7 +432,6 @@ impl<R: Row> Rows<R> {
     }
 
     /// Lets the clocks go back.
-    #[cfg(feature = "serde")]
     pub fn rewind(&mut self) {
         Base::ALL.into_iter().for_each(|base| self.columns.rewind(base.lane()));
     }
@@ -525,7 +509,7 @@ impl<R> IndexMut<Id<R>> for Rows<R> {
     }
 }
 
-// For rings, which take plain indices.
+// For rings, which index by `usize`.
 
 impl<R> Index<usize> for Rows<R> {
     type Output = R;
@@ -541,11 +525,9 @@ impl<R> IndexMut<usize> for Rows<R> {
     }
 }
 
-#[cfg(feature = "durable")]
 impl<R: Row> Rows<R> {
     /// What every peer has alike of a row's state and deadline. A save keeps no counter's reading,
     /// and no lane of a row that has ended.
-    #[inline]
     pub fn status_words(row: &R, timeline: &Timeline) -> [u64; 2] {
         let head = row.head();
         let (state, lane) = (head.state(), head.lane());

@@ -58,29 +58,24 @@ impl Default for RunQueue {
 }
 
 impl RunQueue {
-    #[inline]
     pub fn open(&mut self) {
         (self.is_open, self.depth) = (true, 0);
     }
 
-    #[inline]
     pub fn close(&mut self) {
         debug_assert!(self.to_resume.is_empty() && self.running == SequenceIndex::NONE);
         self.is_open = false;
     }
 
-    #[inline]
     pub fn is_open(&self) -> bool {
         self.is_open
     }
 
     /// `NONE` between sequences.
-    #[inline]
     pub fn running(&self) -> SequenceIndex {
         self.running
     }
 
-    #[inline]
     pub fn set_running(&mut self, sequence: SequenceIndex) {
         self.running = sequence;
     }
@@ -97,7 +92,6 @@ impl RunQueue {
         self.max_depth = depth;
     }
 
-    #[inline]
     pub fn set_depth(&mut self, depth: u32) {
         self.depth = depth;
     }
@@ -155,12 +149,10 @@ impl RunQueue {
     }
 
     /// The sequences that wait for a tick, in order. Some may have ended since.
-    #[cfg(feature = "serde")]
     pub fn waiting(&self) -> impl Iterator<Item = Key> {
         self.later.iter().map(|&(key, _)| key)
     }
 
-    #[cfg(feature = "serde")]
     pub fn has_wakers(&self) -> bool {
         !self.to_wake.is_empty() || !self.wakers_for_next_tick.is_empty()
     }
@@ -170,7 +162,6 @@ impl RunQueue {
         mem::take(&mut self.wakers_for_next_tick)
     }
 
-    #[inline]
     pub fn has_actions(&self) -> bool {
         self.has_actions
     }
@@ -180,7 +171,6 @@ impl RunQueue {
         self.has_actions = true;
     }
 
-    #[inline]
     pub fn has_drops(&self) -> bool {
         !self.to_drop.is_empty()
     }
@@ -208,26 +198,7 @@ impl RunQueue {
         self.later.shrink_to_fit();
         self.wakers_for_next_tick.shrink_to_fit();
     }
-}
 
-/// What is queued between two runs, but for wakers.
-#[cfg(feature = "durable")]
-pub(crate) struct RunQueueCopy {
-    to_drop: VecDeque<Key>,
-    later: Vec<(Key, Admission)>,
-}
-
-#[cfg(feature = "durable")]
-impl RunQueueCopy {
-    /// The sequences that are to be dropped, and then the live ones that are to run.
-    pub fn keys(&self, is_live: impl Fn(Key) -> bool) -> impl Iterator<Item = Key> {
-        let later = self.later.iter().map(|it| it.0).filter(move |&key| is_live(key));
-        self.to_drop.iter().copied().chain(later)
-    }
-}
-
-#[cfg(feature = "durable")]
-impl RunQueue {
     pub fn drops(&self) -> impl ExactSizeIterator<Item = Key> {
         self.to_drop.iter().copied()
     }
@@ -238,13 +209,43 @@ impl RunQueue {
     }
 
     pub fn copy(&self) -> RunQueueCopy {
-        debug_assert!(!self.is_open && self.to_resume.is_empty());
-        RunQueueCopy { to_drop: self.to_drop.clone(), later: self.later.clone() }
+        let Self {
+            to_drop,
+            later,
+            to_resume,
+            is_open,
+            // A setting.
+            max_depth: _,
+            // These have a meaning only during a run.
+            depth: _,
+            running: _,
+            is_passing_turn: _,
+            has_actions: _,
+            // Durable sequences leave no wakers here.
+            to_wake: _,
+            wakers_for_next_tick: _,
+        } = self;
+        debug_assert!(!is_open && to_resume.is_empty());
+        RunQueueCopy { to_drop: to_drop.clone(), later: later.clone() }
     }
 
     pub fn restore(&mut self, copy: &RunQueueCopy) {
         self.to_drop.clone_from(&copy.to_drop);
         self.later.clone_from(&copy.later);
         self.has_actions = true;
+    }
+}
+
+/// What is queued between two runs, but for wakers.
+pub(crate) struct RunQueueCopy {
+    to_drop: VecDeque<Key>,
+    later: Vec<(Key, Admission)>,
+}
+
+impl RunQueueCopy {
+    /// The sequences that are to be dropped, and then the live ones that are to run.
+    pub fn keys(&self, is_live: impl Fn(Key) -> bool) -> impl Iterator<Item = Key> {
+        let later = self.later.iter().map(|it| it.0).filter(move |&key| is_live(key));
+        self.to_drop.iter().copied().chain(later)
     }
 }

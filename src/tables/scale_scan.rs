@@ -97,7 +97,7 @@ impl ScaleScan {
                 }
                 self.forget(unvisited..index);
                 let scales = archetype.get::<&TimeScale>().expect("it has the component");
-                self.compare(index, (archetype.ids(), &scales), (world, entities), &is_hooked);
+                self.compare(index, archetype.ids(), &scales, world, entities, &is_hooked);
                 unvisited = index + 1;
             }
         }
@@ -113,8 +113,10 @@ impl ScaleScan {
     fn compare(
         &mut self,
         archetype: usize,
-        (ids, scales): (&[u32], &[TimeScale]),
-        (world, mut entities): (&World, impl Iterator<Item = Entity>),
+        ids: &[u32],
+        scales: &[TimeScale],
+        world: &World,
+        mut entities: impl Iterator<Item = Entity>,
         is_hooked: impl Fn(Entity) -> bool,
     ) {
         let copy = &mut self.by_archetype[archetype];
@@ -123,21 +125,21 @@ impl ScaleScan {
         let mut passed = 0;
         while passed * CHUNK < ids.len() {
             let chunk = dispatch!(self.level, _ => copy.next_to_read(passed, ids, scales));
-            let places = chunk * CHUNK..ids.len().min((chunk + 1) * CHUNK);
+            let indices = chunk * CHUNK..ids.len().min((chunk + 1) * CHUNK);
             let mut all_hooked = copy.is_hooked[chunk];
             if all_hooked
-                && places.end == ids.len()
-                && copy.has_same_end(places.start, ids, scales, world)
+                && indices.end == ids.len()
+                && copy.has_same_end(indices.start, ids, scales, world)
             {
                 return;
             }
             let seen =
-                copy.ids[places.clone()].iter_mut().zip(&mut copy.generations[places.clone()]);
-            let seen = seen.zip(&mut copy.scales[places.clone()]);
+                copy.ids[indices.clone()].iter_mut().zip(&mut copy.generations[indices.clone()]);
+            let seen = seen.zip(&mut copy.scales[indices.clone()]);
             if chunk > passed {
                 entities.nth((chunk - passed) * CHUNK - 1);
             }
-            let now = scales[places.clone()].iter().zip(&mut entities);
+            let now = scales[indices.clone()].iter().zip(&mut entities);
             for (((id, generation), bits), (scale, entity)) in seen.zip(now) {
                 // Comparing them one by one would branch three times.
                 let (new_id, new_generation) = (entity.id(), generation_of(entity));
@@ -154,7 +156,7 @@ impl ScaleScan {
                 }
             }
             copy.is_hooked[chunk] = all_hooked
-                || places.map(|place| copy.entity(place)).all(|it| it.is_some_and(&is_hooked));
+                || indices.map(|index| copy.entity(index)).all(|it| it.is_some_and(&is_hooked));
             passed = chunk + 1;
         }
     }
@@ -175,14 +177,14 @@ impl ScaleScan {
 }
 
 impl Columns {
-    fn entity(&self, place: usize) -> Option<Entity> {
-        entity_from(EntityId::new(self.ids[place]), self.generations[place])
+    fn entity(&self, index: usize) -> Option<Entity> {
+        entity_from(EntityId::new(self.ids[index]), self.generations[index])
     }
 
-    /// New places hold no entity.
+    /// New entries hold no entity.
     fn resize(&mut self, len: usize, stale: &mut Vec<Entity>) {
         if len != self.ids.len() {
-            stale.extend((len..self.ids.len()).filter_map(|place| self.entity(place)));
+            stale.extend((len..self.ids.len()).filter_map(|index| self.entity(index)));
             self.is_hooked.truncate(len.min(self.ids.len()) / CHUNK);
             self.is_hooked.resize(len.div_ceil(CHUNK), false);
             for column in [&mut self.ids, &mut self.generations, &mut self.scales] {
@@ -191,7 +193,7 @@ impl Columns {
         }
     }
 
-    /// Whether nothing has changed from `start` on. A moved entity comes back in the last place.
+    /// Whether nothing has changed from `start` on. A moved entity comes back at the last index.
     fn has_same_end(&self, start: usize, ids: &[u32], scales: &[TimeScale], world: &World) -> bool {
         let pairs = self.scales[start..].iter().zip(&scales[start..]);
         self.ids[start..] == ids[start..]
@@ -212,8 +214,8 @@ impl Columns {
             }
             let (a, b, c, d) = (&old_ids[chunk], &ids[chunk], &old_scales[chunk], &scales[chunk]);
             let mut difference = 0;
-            for place in 0..CHUNK {
-                difference |= (a[place] ^ b[place]) | (c[place] ^ d[place].0.to_bits());
+            for index in 0..CHUNK {
+                difference |= (a[index] ^ b[index]) | (c[index] ^ d[index].0.to_bits());
             }
             if difference != 0 {
                 return chunk;

@@ -1,11 +1,10 @@
 //! The sequences, and every change of their state. For the runtime only.
 //!
-//! A slot is taken by `insert`. It is `ENDED` from the moment it may no longer run, `DROPPED` once
+//! An entry is taken by `insert`. It is `ENDED` from the moment it may no longer run, `DROPPED` once
 //! its future is gone, and free again once no handle holds it either.
 
-#[cfg(feature = "durable")]
 mod copy;
-mod slot;
+mod entry;
 
 use std::{iter, mem, ops::Index};
 
@@ -13,11 +12,10 @@ use hecs::Entity;
 use prefetch_index::prefetch_index;
 use slab::Slab;
 
-#[cfg(feature = "durable")]
 pub(crate) use self::copy::SequencesCopy;
-use self::slot::State;
-pub(crate) use self::slot::{Reason, Sequence};
-use super::{Target, WaitId};
+use self::entry::State;
+pub(crate) use self::entry::{Reason, Sequence};
+use super::{Key, SequenceIndex, Target, WaitId};
 use crate::{
     base::{
         id::{Id, check_limit},
@@ -29,24 +27,9 @@ use crate::{
     time::Nanos,
 };
 
-/// A slot, which is reused.
-pub(crate) type SequenceIndex = Id<Sequence>;
-
-/// Names one sequence for ever: serials count up from 1 and are never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Key {
-    pub serial: u64,
-    pub index: SequenceIndex,
-}
-
-impl Key {
-    /// Names no sequence, such as one that was refused a start.
-    pub const INVALID: Self = Self { serial: 0, index: Id::NONE };
-}
-
 #[derive(Default)]
 pub(crate) struct Sequences {
-    slots: Vec<Sequence>,
+    entries: Vec<Sequence>,
     started_at: Vec<Nanos>,
     /// Each with the one that its sequence gave before it.
     reasons: Slab<(Reason, Id<Reason>)>,
@@ -69,21 +52,21 @@ impl Sequences {
         self.live += 1;
         self.peak = self.peak.max(self.live);
         self.started_at[index.index()] = now;
-        let slot = &mut self.slots[index.index()];
-        debug_assert!(slot.serial == 0 && slot.task.is_none());
-        self.first_free = Id::new(slot.neighbours.next_free());
-        (slot.serial, slot.state) = (self.last_serial, State::HELD);
-        (slot.site, slot.polled_at) = (site, now);
-        mem::forget(slot.task.replace(task));
-        prefetch_index(&self.slots, self.first_free.index());
+        let entry = &mut self.entries[index.index()];
+        debug_assert!(entry.serial == 0 && entry.task.is_none());
+        self.first_free = Id::new(entry.neighbours.next_free());
+        (entry.serial, entry.state) = (self.last_serial, State::HELD);
+        (entry.site, entry.polled_at) = (site, now);
+        mem::forget(entry.task.replace(task));
+
         Key { serial: self.last_serial, index }
     }
 
     #[cold]
     fn grow(&mut self) {
-        check_limit(self.slots.len() + 1);
+        check_limit(self.entries.len() + 1);
         self.started_at.push(0);
-        self.slots.push(Sequence {
+        self.entries.push(Sequence {
             task: None,
             serial: 0,
             owner: None,
@@ -95,55 +78,50 @@ impl Sequences {
             site: SiteId::default(),
             state: State::DROPPED,
         });
-        self.free(Id::new(self.slots.len() as u32 - 1));
+        self.free(Id::new(self.entries.len() as u32 - 1));
     }
 
     #[inline]
     fn free(&mut self, index: SequenceIndex) {
-        let slot = &mut self.slots[index.index()];
-        debug_assert!(slot.is_dropped() && slot.task.is_none() && slot.owner.is_none());
-        (slot.serial, slot.state) = (0, State::ENDED | State::DROPPED);
-        slot.neighbours = Neighbours::free(self.first_free.number());
+        let entry = &mut self.entries[index.index()];
+        debug_assert!(entry.is_dropped() && entry.task.is_none() && entry.owner.is_none());
+        (entry.serial, entry.state) = (0, State::ENDED | State::DROPPED);
+        entry.neighbours = Neighbours::free(self.first_free.number());
         self.first_free = index;
     }
 
-    #[inline]
-    fn slot(&mut self, index: SequenceIndex) -> &mut Sequence {
-        &mut self.slots[index.index()]
+    fn entry(&mut self, index: SequenceIndex) -> &mut Sequence {
+        &mut self.entries[index.index()]
     }
 
-    /// `None` for `NONE`, and for a slot that has been given back.
-    #[inline]
+    /// `None` for `NONE`, and for an entry that has been given back.
     pub fn get(&self, index: SequenceIndex) -> Option<&Sequence> {
-        self.slots.get(index.index())
+        self.entries.get(index.index())
     }
 
-    #[inline]
     pub fn find(&self, key: Key) -> Option<&Sequence> {
-        self.get(key.index).filter(|slot| slot.serial == key.serial)
+        self.get(key.index).filter(|entry| entry.serial == key.serial)
     }
 
-    #[inline]
     pub fn is_live(&self, key: Key) -> bool {
         self.find(key).is_some_and(Sequence::is_live)
     }
 
-    #[inline]
     pub fn key(&self, index: SequenceIndex) -> Key {
         Key { serial: self[index].serial, index }
     }
 
     /// Returns its key, unless it is queued already or has ended.
     pub fn mark_queued(&mut self, index: SequenceIndex) -> Option<Key> {
-        let slot = self.slots.get_mut(index.index())?;
-        (!slot.state.intersects(State::QUEUED | State::ENDED)).then(|| {
-            slot.state.insert(State::QUEUED);
-            Key { serial: slot.serial, index }
+        let entry = self.entries.get_mut(index.index())?;
+        (!entry.state.intersects(State::QUEUED | State::ENDED)).then(|| {
+            entry.state.insert(State::QUEUED);
+            Key { serial: entry.serial, index }
         })
     }
 
     pub fn mark_dequeued(&mut self, index: SequenceIndex) {
-        self.slot(index).state.remove(State::QUEUED);
+        self.entry(index).state.remove(State::QUEUED);
     }
 
     /// Takes the task for a poll, if the sequence may run, and returns it with the sequence.
@@ -154,19 +132,20 @@ impl Sequences {
         now: Nanos,
         owner_exists: impl FnOnce(Entity) -> bool,
     ) -> Option<(Pooled, &Sequence)> {
-        let slot = self.slots.get_mut(index.index()).filter(|slot| slot.may_run(owner_exists))?;
-        if slot.state.contains(State::HAS_REASONS) {
-            clear_reasons(slot, &mut self.reasons);
+        let entry =
+            self.entries.get_mut(index.index()).filter(|entry| entry.may_run(owner_exists))?;
+        if entry.state.contains(State::HAS_REASONS) {
+            clear_reasons(entry, &mut self.reasons);
         }
-        slot.state.insert(State::HAS_RUN);
-        slot.polled_at = now;
+        entry.state.insert(State::HAS_RUN);
+        entry.polled_at = now;
         self.polls += 1;
-        Some((slot.task.take()?, slot))
+        Some((entry.task.take()?, entry))
     }
 
     #[inline]
     pub fn put_task(&mut self, index: SequenceIndex, task: Pooled) {
-        let replaced = self.slot(index).task.replace(task);
+        let replaced = self.entry(index).task.replace(task);
         debug_assert!(replaced.is_none());
         mem::forget(replaced);
     }
@@ -174,143 +153,141 @@ impl Sequences {
     /// Takes an ended sequence's task, to drop it.
     pub fn take_task(&mut self, index: SequenceIndex) -> Option<Pooled> {
         debug_assert!(!self[index].is_live());
-        self.slot(index).task.take()
+        self.entry(index).task.take()
     }
 
     /// Returns whether it was live until now.
     #[inline]
     pub fn end(&mut self, index: SequenceIndex) -> bool {
-        let slot = self.slot(index);
-        let was_live = slot.is_live();
-        slot.state.insert(State::ENDED);
+        let entry = self.entry(index);
+        let was_live = entry.is_live();
+        entry.state.insert(State::ENDED);
         self.live -= usize::from(was_live);
         was_live
     }
 
     pub fn mark_orphaned(&mut self, index: SequenceIndex) {
         debug_assert!(!self[index].is_live());
-        self.slot(index).state.insert(State::ORPHANED);
+        self.entry(index).state.insert(State::ORPHANED);
     }
 
     pub fn mark_panicked(&mut self, index: SequenceIndex) {
         self.end(index);
-        self.slot(index).state.insert(State::PANICKED);
+        self.entry(index).state.insert(State::PANICKED);
     }
 
     /// The future is gone, and the sequence has left its owner. Keeps `result` if a handle wants
-    /// it, and otherwise frees the slot. Returns whom to wake, and a result that nobody wants.
+    /// it, and otherwise frees the entry. Returns whom to wake, and a result that nobody wants.
     #[inline]
     pub fn release(
         &mut self,
         index: SequenceIndex,
         result: Option<Pooled>,
     ) -> (Target, Option<Pooled>) {
-        let slot = &mut self.slots[index.index()];
-        debug_assert!(!slot.is_live() && slot.task.is_none());
-        if slot.state.contains(State::HAS_REASONS) {
-            clear_reasons(slot, &mut self.reasons);
+        let entry = &mut self.entries[index.index()];
+        debug_assert!(!entry.is_live() && entry.task.is_none());
+        if entry.state.contains(State::HAS_REASONS) {
+            clear_reasons(entry, &mut self.reasons);
         }
-        slot.state.insert(State::DROPPED);
-        if slot.state.contains(State::HELD) {
-            slot.task = result;
-            return (mem::take(&mut slot.joiner), None);
+        entry.state.insert(State::DROPPED);
+        if entry.state.contains(State::HELD) {
+            entry.task = result;
+            return (mem::take(&mut entry.joiner), None);
         }
         self.free(index);
         (Target::NONE, result)
     }
 
     pub fn joiner_mut(&mut self, index: SequenceIndex) -> &mut Target {
-        &mut self.slot(index).joiner
+        &mut self.entry(index).joiner
     }
 
     /// Does what `release_handle` would for a sequence that runs and is not awaited, or nothing.
     #[inline]
     pub fn try_detach(&mut self, index: SequenceIndex) -> bool {
-        let slot = self.slot(index);
-        let is_plain = slot.joiner == Target::NONE && !slot.is_dropped();
-        if is_plain {
-            slot.state.remove(State::HELD);
+        let entry = self.entry(index);
+        let is_unawaited = entry.joiner == Target::NONE && !entry.is_dropped();
+        if is_unawaited {
+            entry.state.remove(State::HELD);
         }
-        is_plain
+        is_unawaited
     }
 
     /// Lets go of a handle's hold. Returns the result so far, and whom the end would have woken.
     pub fn release_handle(&mut self, index: SequenceIndex) -> (Result<Pooled, Stopped>, Target) {
-        let slot = self.slot(index);
-        debug_assert!(slot.state.contains(State::HELD));
-        slot.state.remove(State::HELD);
+        let entry = self.entry(index);
+        debug_assert!(entry.state.contains(State::HELD));
+        entry.state.remove(State::HELD);
         let (joiner, panicked) =
-            (mem::take(&mut slot.joiner), slot.state.contains(State::PANICKED));
+            (mem::take(&mut entry.joiner), entry.state.contains(State::PANICKED));
         let mut result = Err(if panicked { Stopped::Panicked } else { Stopped::Cancelled });
-        if slot.is_dropped() {
-            result = slot.task.take().map_or(result, Ok);
+        if entry.is_dropped() {
+            result = entry.task.take().map_or(result, Ok);
             self.free(index);
         }
         (result, joiner)
     }
 
     pub fn suspend(&mut self, index: SequenceIndex) {
-        self.slot(index).state.insert(State::SUSPENDED);
+        self.entry(index).state.insert(State::SUSPENDED);
     }
 
     pub fn mark_missed(&mut self, index: SequenceIndex) {
         debug_assert!(self[index].is_suspended());
-        self.slot(index).state.insert(State::MISSED);
+        self.entry(index).state.insert(State::MISSED);
     }
 
     /// Returns whether it has missed a turn.
     pub fn unsuspend(&mut self, index: SequenceIndex) -> bool {
-        let state = &mut self.slot(index).state;
+        let state = &mut self.entry(index).state;
         mem::replace(state, *state - State::SUSPENDED - State::MISSED).contains(State::MISSED)
     }
 
     pub fn offer_slot(&mut self, index: SequenceIndex) {
-        self.slot(index).state.insert(State::OFFERS_SLOT);
+        self.entry(index).state.insert(State::OFFERS_SLOT);
     }
 
     pub fn mark_metadata(&mut self, index: SequenceIndex) {
-        self.slot(index).state.insert(State::HAS_METADATA);
+        self.entry(index).state.insert(State::HAS_METADATA);
     }
 
     pub fn set_cached_row(&mut self, index: SequenceIndex, row: WaitId) {
-        self.slot(index).cached_row = row;
+        self.entry(index).cached_row = row;
     }
 
     /// Adds a new sequence to `ring`, which is that of `owner`'s id. It is not yet attached.
     #[inline]
     pub fn join_owner(&mut self, index: SequenceIndex, owner: Entity, ring: &mut Ring) {
-        let slot = self.slot(index);
-        debug_assert!(slot.owner.is_none());
-        slot.owner = Some(owner);
-        slot.state.insert(State::UNATTACHED);
-        ring.push(&mut self.slots, index.number());
+        let entry = self.entry(index);
+        debug_assert!(entry.owner.is_none());
+        entry.owner = Some(owner);
+        entry.state.insert(State::UNATTACHED);
+        ring.push(&mut self.entries, index.number());
     }
 
     pub fn mark_attached(&mut self, index: SequenceIndex) {
-        self.slot(index).state.remove(State::UNATTACHED);
+        self.entry(index).state.remove(State::UNATTACHED);
     }
 
     #[inline]
     pub fn leave_owner(&mut self, index: SequenceIndex, ring: &mut Ring) {
-        self.slot(index).owner = None;
-        ring.remove(&mut self.slots, index.number());
+        self.entry(index).owner = None;
+        ring.remove(&mut self.entries, index.number());
     }
 
-    #[inline]
     pub fn walk(&self, ring: Ring) -> Walk {
-        ring.walk(&self.slots)
+        ring.walk(&self.entries)
     }
 
-    #[inline]
     pub fn next(&self, walk: &mut Walk) -> Option<SequenceIndex> {
-        walk.next(&self.slots).map(Id::new)
+        walk.next(&self.entries).map(Id::new)
     }
 
     /// Keeps a reason until the sequence next resumes.
     pub fn add_reason(&mut self, index: SequenceIndex, reason: Reason) {
-        let slot = &mut self.slots[index.index()];
-        slot.state.insert(State::HAS_REASONS);
-        slot.last_reason = Id::new(self.reasons.insert((reason, slot.last_reason)) as u32);
+        let entry = &mut self.entries[index.index()];
+        entry.state.insert(State::HAS_REASONS);
+        entry.last_reason = Id::new(self.reasons.insert((reason, entry.last_reason)) as u32);
     }
 
     pub fn reasons(&self, index: SequenceIndex) -> impl Iterator<Item = Reason> {
@@ -322,9 +299,9 @@ impl Sequences {
         self.started_at[index.index()]
     }
 
-    /// Every slot, free ones too.
+    /// Every entry, free ones too.
     pub fn indices(&self) -> impl DoubleEndedIterator<Item = SequenceIndex> + use<> {
-        (0..self.slots.len() as u32).map(Id::new)
+        (0..self.entries.len() as u32).map(Id::new)
     }
 
     /// The live sequences, oldest first.
@@ -352,18 +329,16 @@ impl Sequences {
         self.last_serial
     }
 
-    /// How many slots there are, free ones included.
+    /// How many entries there are, free ones included.
     pub fn size(&self) -> usize {
-        self.slots.len()
+        self.entries.len()
     }
 
-    #[inline]
     pub fn prefetch(&self, index: SequenceIndex) {
-        prefetch_index(&self.slots, index.index());
+        prefetch_index(&self.entries, index.index());
     }
 
     /// Fetches the future of a sequence that has been fetched.
-    #[inline]
     pub fn prefetch_task(&self, index: SequenceIndex) {
         if let Some(task) = self.get(index).and_then(|sequence| sequence.task.as_ref()) {
             task.prefetch(0);
@@ -374,26 +349,26 @@ impl Sequences {
     #[track_caller]
     pub fn reserve(&mut self, additional: usize) -> usize {
         let total =
-            self.slots.iter().filter(|it| it.serial != 0).count().saturating_add(additional);
+            self.entries.iter().filter(|it| it.serial != 0).count().saturating_add(additional);
         check_limit(total);
-        let missing = total.saturating_sub(self.slots.len());
-        self.slots.reserve_exact(missing);
+        let missing = total.saturating_sub(self.entries.len());
+        self.entries.reserve_exact(missing);
         self.started_at.reserve_exact(missing);
         total
     }
 
-    /// Free slots must have given up their cached rows.
+    /// Free entries must have given up their cached rows.
     pub fn shrink_to_fit(&mut self) {
-        while self.slots.pop_if(|slot| slot.serial == 0).is_some() {}
-        self.slots.shrink_to_fit();
-        self.started_at.truncate(self.slots.len());
+        while self.entries.pop_if(|entry| entry.serial == 0).is_some() {}
+        self.entries.shrink_to_fit();
+        self.started_at.truncate(self.entries.len());
         self.started_at.shrink_to_fit();
         self.reasons.shrink_to_fit();
-        self.list_free_slots();
+        self.link_free_entries();
     }
 
     /// The lowest are then reused first.
-    fn list_free_slots(&mut self) {
+    fn link_free_entries(&mut self) {
         self.first_free = Id::NONE;
         for index in self.indices().rev() {
             if self[index].serial == 0 {
@@ -404,28 +379,30 @@ impl Sequences {
 
     pub fn check(&self) {
         let (mut used, mut live, mut reasons) = (0, 0, 0);
-        for (index, slot) in self.indices().zip(&self.slots).filter(|it| it.1.serial != 0) {
+        for (index, entry) in self.indices().zip(&self.entries).filter(|it| it.1.serial != 0) {
             let needs_end = State::ORPHANED | State::PANICKED | State::DROPPED;
-            assert!(!slot.is_live() || !slot.state.intersects(needs_end) && slot.task.is_some());
-            assert!(!slot.is_dropped() || slot.state.contains(State::HELD), "{index:?} is lost");
-            assert!(slot.is_suspended() || !slot.state.contains(State::MISSED));
-            let owner_id = |slot: &Sequence| slot.owner.map(Entity::id);
-            assert!(slot.owner.is_none() || Ring::is_linked(&self.slots, index.number(), owner_id));
+            assert!(!entry.is_live() || !entry.state.intersects(needs_end) && entry.task.is_some());
+            assert!(!entry.is_dropped() || entry.state.contains(State::HELD), "{index:?} is lost");
+            assert!(entry.is_suspended() || !entry.state.contains(State::MISSED));
+            let owner_id = |entry: &Sequence| entry.owner.map(Entity::id);
+            assert!(
+                entry.owner.is_none() || Ring::is_linked(&self.entries, index.number(), owner_id)
+            );
             used += 1;
-            live += usize::from(slot.is_live());
+            live += usize::from(entry.is_live());
             reasons += self.reasons(index).count();
         }
         assert_eq!((live, reasons), (self.live, self.reasons.len()), "a count is off");
         let next_free = |&index: &SequenceIndex| Id::new(self[index].neighbours.next_free()).some();
         let free = iter::successors(self.first_free.some(), next_free).take(self.size() + 1);
-        assert_eq!(used + free.count(), self.size(), "a slot is lost");
+        assert_eq!(used + free.count(), self.size(), "an entry is lost");
     }
 }
 
 #[inline(never)]
-fn clear_reasons(slot: &mut Sequence, reasons: &mut Slab<(Reason, Id<Reason>)>) {
-    slot.state.remove(State::HAS_REASONS);
-    let mut next = mem::take(&mut slot.last_reason);
+fn clear_reasons(entry: &mut Sequence, reasons: &mut Slab<(Reason, Id<Reason>)>) {
+    entry.state.remove(State::HAS_REASONS);
+    let mut next = mem::take(&mut entry.last_reason);
     while let Some((_, earlier)) = reasons.try_remove(next.index()) {
         next = earlier;
     }
@@ -434,8 +411,7 @@ fn clear_reasons(slot: &mut Sequence, reasons: &mut Slab<(Reason, Id<Reason>)>) 
 impl Index<SequenceIndex> for Sequences {
     type Output = Sequence;
 
-    #[inline]
     fn index(&self, index: SequenceIndex) -> &Sequence {
-        &self.slots[index.index()]
+        &self.entries[index.index()]
     }
 }

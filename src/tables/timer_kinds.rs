@@ -77,23 +77,19 @@ impl TimerKinds {
         self.by_site[site.index()] = self.register(kind);
     }
 
-    #[inline]
     pub fn of_site(&self, site: SiteId) -> KindId {
         self.by_site[site.index()]
     }
 
-    #[inline]
     pub fn get(&self, id: KindId) -> &TimerKind {
         &self.entries[id.index()].kind
     }
 
-    #[inline]
     pub fn code(&self, id: KindId) -> TimerCode {
         self.entries[id.index()].code
     }
 
     /// The kind that a site makes, if it makes timers and they despawn their entities.
-    #[inline]
     pub fn despawning(&self, site: SiteId) -> Option<&TimerKind> {
         let entry = self.entries.get(self.by_site.get(site.index())?.index())?;
         entry.code.despawns.then_some(&entry.kind)
@@ -103,17 +99,16 @@ impl TimerKinds {
         self.entries[id.index()].code.has_handlers = true;
     }
 
-    /// Lists a timer as expired. Returns whether the game's code is to run for it.
-    #[inline]
-    pub fn list(&mut self, id: KindId, timer: TimerId, entity: Entity) -> bool {
+    /// Returns whether the kind has handlers or despawns its entities.
+    pub fn add_expired(&mut self, id: KindId, timer: TimerId, entity: Entity) -> bool {
         let entry = &mut self.entries[id.index()];
         entry.expired.push((timer, entity));
         entry.code.has_handlers | entry.code.despawns
     }
 
-    /// Lists a timer as expired, unless the game's code is to run for it. Returns whether it did.
+    /// Adds the timer unless its kind has handlers or despawns its entities. Returns whether it did.
     #[inline(always)]
-    pub fn try_list(&mut self, site: SiteId, timer: TimerId, entity: Entity) -> bool {
+    pub fn try_add_expired(&mut self, site: SiteId, timer: TimerId, entity: Entity) -> bool {
         let Entry { code, expired, .. } = &mut self.entries[self.by_site[site.index()].index()];
         let is_quiet = !(code.has_handlers | code.despawns);
         if is_quiet {
@@ -131,7 +126,6 @@ impl TimerKinds {
         (0..self.entries.len() as u32).map(Id::new)
     }
 
-    #[inline]
     pub fn clear_expired_of(&mut self, id: KindId) {
         self.entries[id.index()].expired.clear();
     }
@@ -143,14 +137,7 @@ impl TimerKinds {
     pub fn shrink_to_fit(&mut self) {
         self.entries.iter_mut().for_each(|entry| entry.expired.shrink_to_fit());
     }
-}
 
-/// The lists of expired timers. Kinds are only ever added, so each list is at its kind's place.
-#[cfg(feature = "durable")]
-pub(crate) struct ExpiredCopy(Vec<Vec<(TimerId, Entity)>>);
-
-#[cfg(feature = "durable")]
-impl TimerKinds {
     pub fn copy_expired(&self) -> ExpiredCopy {
         ExpiredCopy(self.entries.iter().map(|entry| entry.expired.clone()).collect())
     }
@@ -160,3 +147,6 @@ impl TimerKinds {
         self.entries.iter_mut().zip(&copy.0).for_each(|(entry, list)| entry.expired.extend(list));
     }
 }
+
+/// The lists of expired timers. Kinds are only ever added, so each list is at its kind's place.
+pub(crate) struct ExpiredCopy(Vec<Vec<(TimerId, Entity)>>);

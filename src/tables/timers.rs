@@ -7,10 +7,11 @@ use foldhash::HashMap;
 use hecs::Entity;
 
 use super::{
-    Left, Placement, Retimed, RowState, Stamp,
+    Left, Retimed, Route, RowState, Stamp,
     row::{Flags, Head, Row, TIMER_BIT},
     rows::Rows,
 };
+use crate::base::hash::Hasher;
 use crate::{
     base::{
         by_id::ById,
@@ -45,12 +46,10 @@ impl Default for TimerRow {
 }
 
 impl list::Row for TimerRow {
-    #[inline]
     fn deadline(&self) -> u64 {
         self.head.deadline
     }
 
-    #[inline]
     fn due(&self, index: u32, offset: u64) -> Due {
         // The hint is for prefetching a sequence. Fetching the first in vain costs less than a branch.
         Due { offset, stamp: { self.head.stamp }.0, row: index | TIMER_BIT, hint: 0 }
@@ -58,12 +57,10 @@ impl list::Row for TimerRow {
 }
 
 impl Row for TimerRow {
-    #[inline]
     fn head(&self) -> &Head {
         &self.head
     }
 
-    #[inline]
     fn head_mut(&mut self) -> &mut Head {
         &mut self.head
     }
@@ -86,8 +83,8 @@ pub(crate) struct Repeats {
     pub left: u32,
 }
 
-/// All that a timer is, apart from its place in the table. Controls, the inspector and saves read
-/// one, and a change is made by writing one back.
+/// All that a timer is, apart from its row. Controls, the inspector and saves read a `TimerState`,
+/// and a control writes a changed one back.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct TimerState {
     pub entity: Entity,
@@ -105,7 +102,8 @@ pub(crate) struct TimerState {
 }
 
 impl TimerState {
-    /// One that is set in the allowance after a frame's end has a little more than its span left.
+    /// A timer that is started in the allowance after a frame's end has a little more than its span
+    /// left, which this hides.
     pub fn remaining(&self) -> Nanos {
         if self.is_extended { self.left.nanos() } else { self.left.nanos().min(self.span) }
     }
@@ -136,12 +134,10 @@ pub(crate) struct Timers {
 }
 
 impl Timers {
-    #[cfg(feature = "serde")]
     pub fn of_generation(generation: TimerGeneration) -> Self {
         Self { generation, ..Self::default() }
     }
 
-    #[inline]
     pub fn generation(&self) -> TimerGeneration {
         self.generation
     }
@@ -164,17 +160,18 @@ impl Timers {
     pub fn start(
         &mut self,
         id: TimerId,
-        (span, is_endless): (Nanos, bool),
-        (stamp, site): (Stamp, SiteId),
+        span: Nanos,
+        is_endless: bool,
+        stamp: Stamp,
+        site: SiteId,
         timeline: &Timeline,
-    ) -> Placement {
-        self.rows.start(id, (Base::Game.lane(), Left::of_new(span)), timeline, |row| {
+    ) -> Route {
+        self.rows.start(id, Base::Game.lane(), Left::of_new(span), timeline, |row| {
             (row.span, row.head.stamp, row.head.site) = (span, stamp, site);
             row.head.flags.set(Flags::ENDLESS, is_endless);
         })
     }
 
-    #[inline]
     pub fn read(&self, id: TimerId, timeline: &Timeline) -> TimerState {
         let TimerRow { head, span, entity, .. } = self.rows[id];
         let base = Base::of(head.lane()).expect("a timer is on a clock");
@@ -193,7 +190,6 @@ impl Timers {
     }
 
     /// Sets all of a timer but its entity. What it has left counts from the current moment.
-    #[inline]
     pub fn write(&mut self, id: TimerId, timer: &TimerState, timeline: &Timeline) -> Retimed {
         let lost_turn = self.rows.stop(id, RowState::Idle);
         self.set_repeats(id, timer.is_endless, timer.repeats);
@@ -201,19 +197,16 @@ impl Timers {
         (row.span, row.head.stamp, row.head.site) = (timer.span, timer.stamp, timer.site);
         row.head.flags.set(Flags::FOLLOWS, timer.clock == Clock::Owner);
         row.head.flags.set(Flags::EXTENDED, timer.is_extended);
-        let mut placement = Placement::Sweep;
+        let mut route = Route::Sweep;
         match timer.state {
-            RowState::Pending => {
-                placement = self.rows.start(id, (lane, timer.left), timeline, |_| {})
-            }
+            RowState::Pending => route = self.rows.start(id, lane, timer.left, timeline, |_| {}),
             RowState::Held => self.rows.hold(id, lane, timer.left),
             ended => row.head.set_status(ended, lane),
         }
-        Retimed { lost_turn, placement }
+        Retimed { lost_turn, route }
     }
 
     /// Changes how often a timer falls due, and leaves its deadline alone.
-    #[inline]
     pub fn set_repeats(&mut self, id: TimerId, is_endless: bool, repeats: Option<Repeats>) {
         debug_assert!(!is_endless || repeats.is_none());
         let flags = &mut self.rows[id].head.flags;
@@ -237,41 +230,42 @@ impl Timers {
         self.rows.take_turn(id, order, timeline).map(|row| (row.entity, row.head.site))
     }
 
-    /// Does what `take_turn` and `expire` would for an endless timer that nothing watches, if `list`
-    /// agrees and the case is usual. Returns whether it did.
+    /// Does what `take_turn` and `expire` would for an endless timer that nothing watches, if `accept`
+    /// agrees and the timer is in game time. Returns the timer's entity if it did.
     #[inline(always)]
     pub fn try_repeat(
         &mut self,
-        turn: (TimerId, Order),
+        id: TimerId,
+        order: Order,
         timeline: &Timeline,
-        list: impl FnOnce(Entity, SiteId) -> bool,
-    ) -> bool {
+        accept: impl FnOnce(Entity, SiteId) -> bool,
+    ) -> Option<Entity> {
         // After its first expiry, no flag has to change.
-        let usual = Flags::ENDLESS | Flags::LISTED;
+        let usual = Flags::ENDLESS | Flags::EXPIRED;
         let tested = usual | Flags::WATCHED | Flags::EXTENDED;
         let period = |row: &TimerRow| (row.head.flags & tested == usual).then_some(row.span);
-        self.rows.try_repeat(turn, timeline, period, |row| list(row.entity, row.head.site))
+        let accept = |row: &TimerRow| accept(row.entity, row.head.site);
+        self.rows.try_repeat(id, order, timeline, period, accept).map(|row| row.entity)
     }
 
     /// No list of expired timers names this one after all, so `remove` may free its row at once.
-    #[inline]
-    pub fn mark_unlisted(&mut self, id: TimerId) {
-        self.rows[id].head.flags.remove(Flags::LISTED);
+    pub fn unmark_expired(&mut self, id: TimerId) {
+        self.rows[id].head.flags.remove(Flags::EXPIRED);
     }
 
     /// Starts the next period, if there is one. Also returns whether a wait may be watching.
     #[inline(always)]
-    pub fn expire(&mut self, id: TimerId, timeline: &Timeline) -> (Placement, bool) {
+    pub fn expire(&mut self, id: TimerId, timeline: &Timeline) -> (Route, bool) {
         let row = &mut self.rows[id];
         let (flags, lane, span) = (row.head.flags, row.head.lane(), row.span);
-        row.head.flags = flags.difference(Flags::WATCHED | Flags::EXTENDED) | Flags::LISTED;
+        row.head.flags = flags.difference(Flags::WATCHED | Flags::EXTENDED) | Flags::EXPIRED;
         let goes_on = flags.contains(Flags::ENDLESS)
             || flags.contains(Flags::COUNTED) && self.count_expiry(id);
-        let placement = match goes_on {
-            true => self.rows.start(id, (lane, Left::of_new(span)), timeline, |_| {}),
-            false => Placement::Sweep,
+        let route = match goes_on {
+            true => self.rows.start(id, lane, Left::of_new(span), timeline, |_| {}),
+            false => Route::Sweep,
         };
-        (placement, flags.contains(Flags::WATCHED))
+        (route, flags.contains(Flags::WATCHED))
     }
 
     /// Returns whether more are to come.
@@ -297,7 +291,7 @@ impl Timers {
         if head.has(Flags::LINKED) {
             self.rings.get_mut(id_of(entity)).remove(&mut self.rows, id.number());
         }
-        if head.has(Flags::LISTED) {
+        if head.has(Flags::EXPIRED) {
             self.retired.push(id);
         } else {
             self.rows.free(id);
@@ -325,7 +319,6 @@ impl Timers {
     }
 
     /// `None` for a row that has been given back.
-    #[inline]
     pub fn entity_and_site(&self, id: TimerId) -> Option<(Entity, SiteId)> {
         self.rows.get(id).map(|row| (row.entity, row.head.site))
     }
@@ -364,14 +357,12 @@ impl Timers {
     }
 
     /// A pending timer's deadline on its own clock, and that clock's reading.
-    #[cfg(feature = "serde")]
     pub fn deadline_and_now(&self, id: TimerId, timeline: &Timeline) -> (Nanos, Nanos) {
         let base = Base::of(self.rows[id].head.lane()).expect("a timer is on a clock");
         self.rows.deadline_and_now(id, base, timeline)
     }
 
     /// Gives a pending timer another deadline on its own clock.
-    #[cfg(feature = "serde")]
     pub fn set_deadline(&mut self, id: TimerId, deadline: Nanos, timeline: &Timeline) -> Retimed {
         self.rows.move_deadline(id, timeline, deadline)
     }
@@ -413,13 +404,11 @@ impl Timers {
         self.rows.list()
     }
 
-    #[inline]
     pub fn prefetch(&self, id: TimerId) {
         self.rows.prefetch(id);
     }
 
     /// Fetches what a timer that has been fetched points to.
-    #[inline]
     pub fn prefetch_rest(&self, id: TimerId, timeline: &Timeline) {
         self.rows.prefetch_clock(id, timeline);
         if let Some(row) = self.rows.get(id).filter(|row| !row.head.has(Flags::ENDLESS)) {
@@ -458,10 +447,7 @@ impl Timers {
         assert_eq!(live + self.retired.len(), self.rows.iter().count(), "an idle row is lost");
         assert_eq!(counted, self.repeats.len(), "a dropped timer left its repeats");
     }
-}
 
-#[cfg(feature = "durable")]
-impl Timers {
     /// The keys of the outgoing timers then name nothing.
     pub fn restore(&mut self, copy: &Self, generation: TimerGeneration) {
         self.clone_from(copy);
@@ -472,7 +458,7 @@ impl Timers {
         self.rows[id].head.stamp = stamp;
     }
 
-    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher, timeline: &Timeline) {
+    pub fn hash(&self, hasher: &mut Hasher, timeline: &Timeline) {
         hasher.add_unordered(self.iter(), |hasher, id| {
             let row = &self.rows[id];
             let [status, deadline] = Rows::status_words(row, timeline);

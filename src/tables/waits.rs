@@ -9,10 +9,11 @@ use std::mem;
 use foldhash::HashMap;
 
 use super::{
-    Left, Placement, Retimed, RowState, Stamp, Target, TimerId,
+    Left, Retimed, Route, RowState, Stamp, Target, TimerId,
     row::{Flags, Head, Row},
     rows::Rows,
 };
+use crate::base::hash::Hasher;
 use crate::{
     base::{
         entity::EntityId,
@@ -37,24 +38,20 @@ pub(crate) struct WaitRow {
 }
 
 impl list::Row for WaitRow {
-    #[inline]
     fn deadline(&self) -> u64 {
         self.head.deadline
     }
 
-    #[inline]
     fn due(&self, row: u32, offset: u64) -> Due {
         Due { offset, stamp: { self.head.stamp }.0, row, hint: self.target.hint() }
     }
 }
 
 impl Row for WaitRow {
-    #[inline]
     fn head(&self) -> &Head {
         &self.head
     }
 
-    #[inline]
     fn head_mut(&mut self) -> &mut Head {
         &mut self.head
     }
@@ -83,7 +80,6 @@ impl Request {
         Self::new(counter.lane(), follows_owner, u64::from(count) * COUNT)
     }
 
-    #[inline]
     fn new(lane: Lane, follows_owner: bool, span: u64) -> Self {
         Self { span, lane, flags: if follows_owner { Flags::FOLLOWS } else { Flags::empty() } }
     }
@@ -172,11 +168,13 @@ impl Waits {
     pub fn start(
         &mut self,
         id: WaitId,
-        (request, site): (Request, SiteId),
-        (stamp, target): (Stamp, Target),
+        request: Request,
+        site: SiteId,
+        stamp: Stamp,
+        target: Target,
         timeline: &Timeline,
-    ) -> Placement {
-        self.rows.start(id, (request.lane, Left::of_new(request.span)), timeline, |row| {
+    ) -> Route {
+        self.rows.start(id, request.lane, Left::of_new(request.span), timeline, |row| {
             (row.head.stamp, row.head.site) = (stamp, site);
             row.head.flags = row.head.flags.difference(Flags::FOLLOWS) | request.flags;
             (row.target, row.made_at) = (target, timeline.real_now());
@@ -193,7 +191,6 @@ impl Waits {
     }
 
     /// Describes a frame wait that has been started with this stamp and target.
-    #[inline]
     pub fn due_next_tick(id: WaitId, stamp: Stamp, target: Target) -> Due {
         Due { offset: AFTER_TIMED, stamp: stamp.0, row: id.number(), hint: target.hint() }
     }
@@ -230,40 +227,25 @@ impl Waits {
         &mut self.rows[id].target
     }
 
-    #[inline]
     pub fn state(&self, id: WaitId) -> RowState {
         self.rows[id].head.state()
     }
 
     /// False for `NONE`.
-    #[inline]
     pub fn is_idle(&self, id: WaitId) -> bool {
         self.rows.get(id).is_some_and(|row| row.head.is(RowState::Idle))
     }
 
-    #[inline]
     pub fn left(&self, id: WaitId, timeline: &Timeline) -> Left {
         self.rows.left(id, timeline)
     }
 
     /// What a timed wait has left, unless it has been stopped.
-    #[inline(always)]
     pub fn time_left(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
-        let head = &self.rows[id].head;
-        let is_plain = head.pending_lane() == Some(Base::Game.lane()) && !head.is_on_own_clock();
-        if is_plain && head.deadline != NEVER {
-            return Some(head.deadline.saturating_sub(timeline.game_now()));
-        }
-        self.time_left_if_unusual(id, timeline)
-    }
-
-    #[inline(never)]
-    fn time_left_if_unusual(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
         (self.state(id) != RowState::Stopped).then(|| self.left(id, timeline).nanos())
     }
 
     /// The deadline of a wait that is pending on the shared game clock, and will end.
-    #[inline]
     pub fn game_deadline(&self, id: WaitId) -> Option<Nanos> {
         let head = &self.rows[id].head;
         let is_on_game_clock = Base::of(head.lane()) == Some(Base::Game) && !head.is_on_own_clock();
@@ -285,7 +267,6 @@ impl Waits {
         self.rows.follow(id, clock, timeline)
     }
 
-    #[inline]
     pub fn leave_clock(&mut self, id: WaitId, timeline: &Timeline) -> Retimed {
         self.rows.leave_clock(id, timeline)
     }
@@ -306,7 +287,6 @@ impl Waits {
     }
 
     /// Calls `jump`, which sets the clocks. Each timed wait keeps what it has left.
-    #[cfg(feature = "serde")]
     pub fn carry_over(&mut self, timeline: &mut Timeline, jump: impl FnOnce(&mut Timeline)) {
         let is_timed = |wait: &WaitView| Counter::of(wait.lane).is_none();
         let timed = self.iter().filter(|wait| wait.state == RowState::Pending && is_timed(wait));
@@ -315,8 +295,8 @@ impl Waits {
         self.rows.rewind();
         for (id, lane, left) in timed {
             self.rows.stop(id, RowState::Idle);
-            let placement = self.rows.start(id, (lane, left), timeline, |_| {});
-            debug_assert_eq!(placement, Placement::Sweep);
+            let route = self.rows.start(id, lane, left, timeline, |_| {});
+            debug_assert_eq!(route, Route::Sweep);
         }
     }
 
@@ -354,7 +334,6 @@ impl Waits {
         self.rows[id].head.flags.remove(Flags::LINKED | Flags::WATCHES_TIMER);
     }
 
-    #[inline]
     pub fn subject(&self, id: WaitId) -> Option<Subject> {
         let head = &self.rows[id].head;
         let number = head.has(Flags::LINKED).then(|| self.links[id.index()].subject)?;
@@ -369,12 +348,10 @@ impl Waits {
         self.timer_watchers.get(&timer)?.first().map(Id::new)
     }
 
-    #[inline]
     pub fn walk(&self, ring: Ring) -> Walk {
         ring.walk(&self.links)
     }
 
-    #[inline]
     pub fn next(&self, walk: &mut Walk) -> Option<WaitId> {
         walk.next(&self.links).map(Id::new)
     }
@@ -398,6 +375,7 @@ impl Waits {
         self.rows.iter().map(|(id, _)| self.view(id))
     }
 
+    #[inline]
     pub fn timed(&self) -> usize {
         self.rows.timed()
     }
@@ -411,12 +389,10 @@ impl Waits {
         self.rows.list()
     }
 
-    #[inline]
     pub fn prefetch(&self, id: WaitId) {
         self.rows.prefetch(id);
     }
 
-    #[inline]
     pub fn prefetch_clock(&self, id: WaitId, timeline: &Timeline) {
         self.rows.prefetch_clock(id, timeline);
     }
@@ -446,10 +422,7 @@ impl Waits {
         }
         (cached, self.rows.check(timeline))
     }
-}
 
-#[cfg(feature = "durable")]
-impl Waits {
     fn rows_in_use(&self) -> impl Iterator<Item = &WaitRow> {
         let rows = self.rows.as_slice().iter();
         rows.filter(|row| !row.head.is(RowState::Free) & !row.head.is(RowState::Idle))
@@ -461,7 +434,7 @@ impl Waits {
     }
 
     /// A pending, timed wait's deadline on its own clock.
-    pub fn deadline(&self, id: WaitId, base: crate::time::Base, timeline: &Timeline) -> Nanos {
+    pub fn deadline(&self, id: WaitId, base: Base, timeline: &Timeline) -> Nanos {
         self.rows.deadline_and_now(id, base, timeline).0
     }
 
@@ -471,7 +444,7 @@ impl Waits {
 
     pub fn hash(
         &self,
-        hasher: &mut crate::base::hash::Hasher,
+        hasher: &mut Hasher,
         timeline: &Timeline,
         number_of: impl Fn(super::SequenceIndex) -> u64,
     ) {

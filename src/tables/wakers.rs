@@ -17,23 +17,19 @@ const KEY_BIT: u32 = 1 << 31;
 impl Target {
     pub const NONE: Self = Self::of(SequenceIndex::NONE);
 
-    #[inline]
     pub const fn of(sequence: SequenceIndex) -> Self {
         Self(sequence.number())
     }
 
-    #[inline]
     pub fn sequence(self) -> Option<SequenceIndex> {
         (self.0 & KEY_BIT == 0).then(|| SequenceIndex::new(self.0))
     }
 
     /// The sequence's number, or one that is past the end of their table.
-    #[inline]
     pub fn hint(self) -> u32 {
         self.0
     }
 
-    #[inline]
     fn key(self) -> Option<usize> {
         (self.sequence().is_none() && self != Self::NONE).then_some((self.0 & !KEY_BIT) as usize)
     }
@@ -56,7 +52,6 @@ impl Wakers {
         Target(self.0.insert((waker, sequence)) as u32 | KEY_BIT)
     }
 
-    #[inline]
     pub fn take(&mut self, target: Target) -> Option<Waker> {
         target.key().map(|key| self.0.remove(key).0)
     }

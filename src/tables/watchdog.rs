@@ -18,7 +18,7 @@ const PHASES: [(Counter, ProblemKind); 2] = [
 pub(crate) struct Watchdog {
     pub reports_timeouts: bool,
     limit: Option<Nanos>,
-    /// A wait is reported by the first check to find it too old, which this tells apart.
+    /// A wait that was already too old at the last check is not reported again.
     last_check: Option<Nanos>,
     /// For each of `PHASES`, the first wait on it and the unscaled time at which to report it.
     first_waits: [Option<(Caller, Nanos)>; 2],
@@ -33,7 +33,6 @@ impl Watchdog {
     }
 
     /// After a load, the readings that it remembers mean nothing.
-    #[cfg(feature = "serde")]
     pub fn forget_time(&mut self) {
         (self.last_check, self.first_waits) = (None, [None; 2]);
     }

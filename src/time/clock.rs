@@ -30,7 +30,6 @@ pub enum Clock {
 }
 
 impl Clock {
-    #[inline]
     pub(crate) fn base(self) -> Base {
         match self {
             Self::Owner | Self::Game => Base::Game,
@@ -52,13 +51,11 @@ pub(crate) enum Base {
 impl Base {
     pub const ALL: [Self; 3] = [Self::Real, Self::Unscaled, Self::Game];
 
-    #[inline]
     pub const fn lane(self) -> Lane {
         Lane(self as u8)
     }
 
     /// The clock that a lane measures, unless it counts frames.
-    #[inline]
     pub fn of(lane: Lane) -> Option<Self> {
         match lane.0 {
             0 => Some(Self::Real),
@@ -106,7 +103,6 @@ impl Settings {
         self.paused || self.pause_guards > 0
     }
 
-    #[inline]
     pub fn rate(&self, base: Base) -> Rate {
         match base {
             Base::Real => Rate::ONE,
@@ -126,22 +122,23 @@ pub(crate) struct Frame {
     dt: Nanos,
     allowed: Nanos,
     /// The reading at the start, while the clock keeps pace with real time.
-    pub plain_start: Option<Nanos>,
+    pub real_time_start: Option<Nanos>,
 }
 
 impl Frame {
     pub fn resting_at(start: Position) -> Self {
-        Self { start, rate: Rate::ONE, dt: 0, allowed: 0, plain_start: None }
+        Self { start, rate: Rate::ONE, dt: 0, allowed: 0, real_time_start: None }
     }
 
     pub fn advance(&mut self, base: Base, dt: Nanos, settings: &Settings) {
         let start = self.end();
         let rate = settings.rate(base);
         let allowed = if base == Base::Real { dt } else { dt.min(settings.max_delta) };
-        let is_plain = rate == Rate::ONE
+        let keeps_pace = rate == Rate::ONE
             && allowed == dt
             && start.reading().saturating_add(dt) < END_OF_TIME - SLACK;
-        *self = Self { start, rate, dt, allowed, plain_start: is_plain.then(|| start.reading()) };
+        *self =
+            Self { start, rate, dt, allowed, real_time_start: keeps_pace.then(|| start.reading()) };
     }
 
     pub fn end(&self) -> Position {
@@ -166,9 +163,8 @@ impl Frame {
     }
 
     /// The reading at `offset` of real time into the frame.
-    #[inline]
     pub fn reading_at(&self, offset: Nanos) -> Nanos {
-        match self.plain_start {
+        match self.real_time_start {
             Some(start) => start + offset,
             None => self.scaled_reading_at(offset),
         }
@@ -184,9 +180,8 @@ impl Frame {
     }
 
     /// The first offset into the frame at which the clock reads `deadline`, which must be due.
-    #[inline]
     pub fn offset_of(&self, deadline: Nanos) -> Nanos {
-        match self.plain_start {
+        match self.real_time_start {
             Some(start) => deadline.saturating_sub(start),
             None => self.scaled_offset_of(deadline),
         }
@@ -202,7 +197,6 @@ impl Frame {
 }
 
 /// How the last frame moved the clocks, which `dt` reports until the next.
-#[cfg(feature = "durable")]
 #[derive(Clone, Copy)]
 pub(crate) struct LastFrame {
     pub dt: Nanos,
@@ -212,7 +206,6 @@ pub(crate) struct LastFrame {
     pub game_rate: Rate,
 }
 
-#[cfg(feature = "durable")]
 impl LastFrame {
     pub fn of([_, unscaled, game]: &[Frame; 3]) -> Self {
         Self {
@@ -231,7 +224,7 @@ impl LastFrame {
             Base::Game => (self.game_rate, self.allowed),
         };
         let start = end.before(allowed, rate);
-        let frame = Frame { start, rate, dt: self.dt, allowed, plain_start: None };
+        let frame = Frame { start, rate, dt: self.dt, allowed, real_time_start: None };
         (allowed <= self.dt && self.dt <= END_OF_TIME && frame.end() == end).then_some(frame)
     }
 }

@@ -1,5 +1,6 @@
 use std::cell::Cell;
 
+use crate::base::hash::Hasher;
 use smallvec::SmallVec;
 
 /// Names one time guard. Later guards have larger numbers.
@@ -53,15 +54,12 @@ impl Factors {
             product
         })
     }
-}
 
-#[cfg(feature = "durable")]
-impl Factors {
     pub fn get(&self, id: FactorId) -> Option<f32> {
         self.factors[self.factors.binary_search_by_key(&id, |&(id, _)| id).ok()?].1
     }
 
-    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher) {
+    pub fn hash(&self, hasher: &mut Hasher) {
         self.factors.iter().filter_map(|it| it.1).for_each(|it| hasher.add(it.to_bits().into()));
     }
 }

@@ -18,7 +18,6 @@ pub(crate) enum Counter {
 }
 
 impl Counter {
-    #[inline]
     pub fn lane(self) -> Lane {
         Lane(match self {
             Self::Ticks => 3,
@@ -28,7 +27,6 @@ impl Counter {
         })
     }
 
-    #[inline]
     pub fn of(lane: Lane) -> Option<Self> {
         match lane.0 {
             0..3 => None,
@@ -40,7 +38,6 @@ impl Counter {
     }
 
     /// Whether the lane is that of `Ticks` or `Moving`, which move in `tick` itself.
-    #[inline]
     pub fn moves_in_tick(lane: Lane) -> bool {
         (3..7).contains(&lane.0)
     }

@@ -9,7 +9,6 @@ mod span;
 mod timeline;
 
 pub use clock::Clock;
-#[cfg(feature = "durable")]
 pub(crate) use clock::LastFrame;
 pub(crate) use clock::{Base, Frame, Settings};
 pub use entity::TimeScale;

@@ -37,7 +37,6 @@ impl Rate {
 pub(crate) struct Position(u128);
 
 impl Position {
-    #[inline]
     pub fn at(reading: Nanos) -> Self {
         Self(u128::from(reading) << FRACTION_BITS)
     }
@@ -46,12 +45,10 @@ impl Position {
         (self.0 >> FRACTION_BITS) as Nanos
     }
 
-    #[cfg(feature = "serde")]
     pub fn with_fraction(reading: Nanos, fraction: u32) -> Self {
         Self(Self::at(reading).0 | u128::from(fraction))
     }
 
-    #[cfg(feature = "serde")]
     pub fn fraction(self) -> u32 {
         self.0 as u32
     }
@@ -63,13 +60,11 @@ impl Position {
     }
 
     /// Where it stood before that, or else zero.
-    #[cfg(feature = "durable")]
     pub fn before(self, span: Nanos, rate: Rate) -> Self {
         Self(self.0.saturating_sub(u128::from(span) * u128::from(rate.0)))
     }
 
     /// The least that the driver must move for the clock to read `deadline`.
-    #[inline]
     pub fn span_until(self, deadline: Nanos, rate: Rate) -> Nanos {
         if rate.is_zero() || deadline > END_OF_TIME {
             return NEVER;

@@ -87,7 +87,6 @@ impl sealed::Sealed for Duration {
 
 impl Length {
     /// How long a wait of this length lasts.
-    #[inline]
     pub(crate) fn as_wait(self) -> Nanos {
         match self {
             Self::Finite(nanos) => nanos,

@@ -3,6 +3,7 @@
 use prefetch_index::prefetch_index;
 
 use super::{Base, COUNT, ClockId, Counter, EntityClock, Frame, Nanos, Position, Rate, Settings};
+use crate::base::hash::Hasher;
 use crate::list::{LANES, Lane, Timing};
 
 /// The offset of frame waits, which sorts them after every timed one.
@@ -13,12 +14,10 @@ pub(crate) const AFTER_TIMED: u64 = u64::MAX;
 pub(crate) struct Source(u32);
 
 impl Source {
-    #[inline]
     pub fn shared(base: Base) -> Self {
         Self(base as u32)
     }
 
-    #[inline]
     pub fn entity(clock: ClockId) -> Self {
         Self(Base::ALL.len() as u32 + clock.number())
     }
@@ -38,13 +37,12 @@ pub(crate) struct Moment {
 pub(crate) struct Frames([Frame; 3]);
 
 impl Timing for Frames {
-    #[inline]
     fn offset(&self, lane: Lane, deadline: u64) -> u64 {
         Base::of(lane).map_or(AFTER_TIMED, |base| self.0[base as usize].offset_of(deadline))
     }
 
-    fn plain_start(&self, lane: Lane) -> Option<u64> {
-        self.0[Base::of(lane)? as usize].plain_start
+    fn real_time_start(&self, lane: Lane) -> Option<u64> {
+        self.0[Base::of(lane)? as usize].real_time_start
     }
 }
 
@@ -107,7 +105,6 @@ impl Timeline {
     }
 
     /// Sets the shared clocks, between ticks.
-    #[cfg(feature = "serde")]
     pub fn jump_to(&mut self, positions: [Position; 3]) {
         self.frames = Frames(positions.map(Frame::resting_at));
         self.find_frame_end();
@@ -120,13 +117,11 @@ impl Timeline {
     }
 
     /// Adds one to a counter, and returns its new reading.
-    #[inline]
     pub fn increment(&mut self, lane: Lane) -> u64 {
         self.counts[lane.index()] += COUNT;
         self.count(lane)
     }
 
-    #[inline]
     pub fn count(&self, lane: Lane) -> u64 {
         self.counts[lane.index()]
     }
@@ -140,33 +135,27 @@ impl Timeline {
         &self.frames
     }
 
-    #[inline]
     pub fn frame(&self, base: Base) -> &Frame {
         &self.frames.0[base as usize]
     }
 
-    #[inline]
     pub fn horizon(&self, base: Base) -> Nanos {
         self.horizons[base as usize]
     }
 
     /// Real time at the end of the frame, from which ages are measured.
-    #[inline]
     pub fn real_now(&self) -> Nanos {
         self.real_now
     }
 
-    #[inline]
     pub fn moment(&self) -> Moment {
         self.moment
     }
 
-    #[inline]
     pub fn frame_end(&self) -> Moment {
         self.frame_end
     }
 
-    #[inline]
     pub fn set_moment(&mut self, moment: Moment) {
         self.moment = moment;
     }
@@ -177,7 +166,6 @@ impl Timeline {
     }
 
     /// How far into the frame a deadline that is due falls.
-    #[inline]
     pub fn offset_of(&self, lane: Lane, deadline: u64) -> u64 {
         self.frames.offset(lane, deadline)
     }
@@ -194,7 +182,6 @@ impl Timeline {
     }
 
     /// A clock's reading at the current moment.
-    #[inline]
     pub fn now(&self, source: Source) -> Nanos {
         if source == self.moment.source { self.moment.reading } else { self.convert_now(source) }
     }
@@ -209,7 +196,6 @@ impl Timeline {
         }
     }
 
-    #[inline]
     pub fn game_now(&self) -> Nanos {
         self.now(Source::shared(Base::Game))
     }
@@ -223,12 +209,10 @@ impl Timeline {
         own.map_or(step, |own| self.entity_clock(own).rate.scale(step))
     }
 
-    #[inline]
     pub fn entity_clock(&self, id: ClockId) -> &EntityClock {
         self.entity_clocks[id.index()].as_ref().expect("the clock has not been removed")
     }
 
-    #[inline]
     pub fn prefetch_entity_clock(&self, id: ClockId) {
         prefetch_index(&self.entity_clocks, id.index());
         prefetch_index(&self.entity_clocks, id.index() + 1);
@@ -276,10 +260,7 @@ impl Timeline {
         self.free_clocks.retain(|id| id.index() < self.entity_clocks.len());
         self.free_clocks.shrink_to_fit();
     }
-}
 
-#[cfg(feature = "durable")]
-impl Timeline {
     pub fn last_frame(&self) -> super::LastFrame {
         super::LastFrame::of(&self.frames.0)
     }
@@ -295,7 +276,7 @@ impl Timeline {
     }
 
     /// Leaves out the counters, which a save does not hold.
-    pub fn hash(&self, hasher: &mut crate::base::hash::Hasher) {
+    pub fn hash(&self, hasher: &mut Hasher) {
         let words = |position: Position| [position.reading(), position.fraction().into()];
         let Settings { scale, ref factors, paused, pause_guards, max_delta } = self.settings;
         self.frames.0.iter().flat_map(|frame| words(frame.end())).for_each(|it| hasher.add(it));

@@ -26,7 +26,7 @@ impl<S: GameState> Commands<S> {
     /// ```
     #[doc(alias = "unpause")]
     pub fn set_paused(&self, paused: bool) {
-        self.core.runtime().timeline.settings.paused = paused;
+        self.core.runtime().sim.timeline.settings.paused = paused;
     }
 
     /// Pauses the game until the guard is dropped, whatever [`set_paused`](Self::set_paused) says.
@@ -47,7 +47,7 @@ impl<S: GameState> Commands<S> {
 
     /// Whether the game is paused, by [`set_paused`](Self::set_paused) or by a guard.
     pub fn is_paused(&self) -> bool {
-        self.core.runtime().timeline.settings.is_paused()
+        self.core.runtime().sim.timeline.settings.is_paused()
     }
 
     /// Sets the speed of game time: 1 is normal, and 0.5 is half speed. A NaN, negative or infinite
@@ -66,7 +66,7 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_time_scale(&self, scale: f32) {
         if Rate::is_valid(scale) {
-            self.core.runtime().timeline.settings.scale = scale;
+            self.core.runtime().sim.timeline.settings.scale = scale;
         } else {
             self.report(ProblemKind::InvalidScale);
         }
@@ -76,7 +76,7 @@ impl<S: GameState> Commands<S> {
     /// [guards](TimeGuard) that multiply it.
     #[doc(alias = "relative_speed")]
     pub fn time_scale(&self) -> f32 {
-        self.core.runtime().timeline.settings.scale
+        self.core.runtime().sim.timeline.settings.scale
     }
 
     /// Multiplies the speed of game time by `factor` until the guard is dropped. Guards multiply
@@ -180,7 +180,7 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_max_delta(&self, limit: impl Span) {
         if let Some(limit) = self.checked_limit(limit) {
-            self.core.runtime().timeline.settings.max_delta = limit;
+            self.core.runtime().sim.timeline.settings.max_delta = limit;
         }
     }
 

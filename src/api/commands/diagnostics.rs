@@ -1,7 +1,6 @@
 use crate::{
-    Commands, GameState, Problem, Span, Stats,
-    report::inspect::Snapshot,
-    runtime::{Checksum, diagnostics},
+    Commands, GameState, Problem, Span, Stats, base::hash::Hasher, report::inspect::Snapshot,
+    runtime::diagnostics,
 };
 
 /// # Diagnostics
@@ -93,7 +92,7 @@ impl<S: GameState> Commands<S> {
 
     /// With `true`, starts a new [`checksum`](Self::checksum). With `false`, stops keeping one.
     pub fn set_checksum(&self, enabled: bool) {
-        self.core.runtime().checksum = enabled.then(Checksum::default);
+        self.core.runtime().sim.checksum = enabled.then(Hasher::default);
     }
 
     /// Returns a hash of every tick, resume and expiry since
@@ -115,6 +114,6 @@ impl<S: GameState> Commands<S> {
     /// ```
     #[doc(alias = "desync")]
     pub fn checksum(&self) -> Option<u64> {
-        self.core.runtime().checksum.map(|checksum| checksum.0)
+        self.core.runtime().sim.checksum.map(Hasher::finish)
     }
 }

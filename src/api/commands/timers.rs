@@ -5,7 +5,7 @@ use hecs::{DynamicBundle, Entity, World};
 use crate::{
     Commands, ComponentTuple, Ctx, GameState, Lifetime, Span, TimeScale, Timer,
     base::site::Caller,
-    runtime::{Scope, scales, timers, waits},
+    runtime::{scales, timers, wait_rows},
     tables::TimerState,
     time::duration,
 };
@@ -101,8 +101,8 @@ impl<S: GameState> Commands<S> {
             if is_scaled {
                 scales::read_early(rt, world, entity);
             }
-            let span = waits::checked_span(rt, span.length(), site.location);
-            timers::start(rt, id, entity, (span, false), site_id);
+            let span = wait_rows::checked_span(rt, span.length(), site.location);
+            timers::start(rt, id, entity, span, false, site_id);
         }
     }
 
@@ -146,10 +146,11 @@ impl<S: GameState> Commands<S> {
     pub fn expired<K: 'static>(&self) -> impl Iterator<Item = Entity> + use<S, K> {
         let core = Rc::clone(&self.core);
         let kind = timers::register_kind(&mut core.runtime(), Timer::<K>::kind());
-        let (tick, mut position) = (core.runtime().timeline.ticks(), 0);
+        let (tick, mut position) = (core.runtime().sim.timeline.ticks(), 0);
         iter::from_fn(move || {
             let rt = core.runtime();
-            (rt.timeline.ticks() == tick).then(|| timers::next_expired(&rt, kind, &mut position))?
+            (rt.sim.timeline.ticks() == tick)
+                .then(|| timers::next_expired(&rt, kind, &mut position))?
         })
     }
 
@@ -186,9 +187,10 @@ impl<S: GameState> Commands<S> {
     ///   saved.
     #[doc(alias("timeout.connect", "callback", "observer"))]
     pub fn on_expiry<K: 'static>(&self, handler: impl Fn(&mut S, &Commands<S>, Entity) + 'static) {
-        let handler = Rc::new(move |scope: &Scope<'_>, entity| {
-            let commands = Self::new(Rc::clone(scope.core()));
-            Ctx::<S>::new().with(|state| handler(state, &commands, entity));
+        let handler = Rc::new(move |entity| {
+            let cx = Ctx::<S>::new();
+            let commands = cx.commands();
+            cx.with(|state| handler(state, &commands, entity));
         });
         let rt = &mut *self.core.runtime();
         if !rt.is_closed {

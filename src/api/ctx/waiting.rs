@@ -12,7 +12,7 @@ use crate::{
     base::site::Caller,
     futures::combine::map,
     race,
-    runtime::{diagnostics, watches},
+    runtime::{diagnostics, owners, watches},
     tables::TieBreak,
     time::{Counter, Length},
 };
@@ -241,7 +241,7 @@ impl<S: GameState> Ctx<S> {
 
     pub(crate) fn watch_despawn(self, state: &mut S, entity: Entity, at: Caller) -> Wait {
         let core = self.core();
-        let row = watches::watch_despawn(&mut core.runtime(), state.world(), entity, at);
+        let row = owners::watch_despawn(&mut core.runtime(), state.world(), entity, at);
         Wait::for_row(&core, row)
     }
 

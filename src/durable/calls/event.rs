@@ -29,7 +29,7 @@ use crate::{
         task::release,
     },
     report::inspect::WaitKind,
-    runtime::{Awaiting, Core, durable as hooks, schedule, waiting, watches},
+    runtime::{Awaiting, Core, durable as hooks, schedule, wait_futures, watches},
     tables::Retried,
 };
 
@@ -236,7 +236,7 @@ impl<T: Data> Next<'_, T> {
         if let Poll::Ready(None) = polled {
             let (about, at) = (Retried::Entity(self.listener.entity), self.awaiting.location());
             ready!(hooks::with_context(key, |core, context| {
-                waiting::limit_retries(core, about, at, context.waker())
+                wait_futures::limit_retries(core, about, at, context.waker())
             }));
         }
         polled

@@ -25,7 +25,7 @@ use crate::{
     runtime::{
         Awaiting, Core, durable as hooks,
         lifecycle::{self, Ownership},
-        waiting,
+        wait_futures,
     },
     tables::{Key, Retried, Slot},
 };
@@ -225,8 +225,9 @@ impl<R> Child<R> {
 
 impl<R: Data> Child<R> {
     fn poll_end(&self, core: &Core, context: &Context<'_>) -> Poll<Result<R, Stopped>> {
-        let limit =
-            |about| waiting::limit_retries(core, about, self.awaiting.location(), context.waker());
+        let limit = |about| {
+            wait_futures::limit_retries(core, about, self.awaiting.location(), context.waker())
+        };
         let Some((key, has_run)) = self.with_state(|child| (child.key, child.has_run)) else {
             let CallId { journal, number } = self.call.id;
             ready!(limit(Retried::Spent {

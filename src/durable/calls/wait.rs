@@ -20,7 +20,7 @@ use crate::{
     },
     futures::combine::map,
     race,
-    runtime::{diagnostics, durable as hooks, waiting, watches},
+    runtime::{diagnostics, durable as hooks, wait_futures, watches},
     tables::{Retried, TieBreak},
 };
 
@@ -225,7 +225,7 @@ fn hold_watch(call: &Call, watch: crate::Wait) {
         if watches::is_watching(&core.runtime(), row) {
             return call.hold(Held::Wait(Some(row)));
         }
-        call.hold(Held::Settled(waiting::poll(core, row, context) == Poll::Ready(true)));
+        call.hold(Held::Settled(wait_futures::poll(core, row, context) == Poll::Ready(true)));
     });
 }
 
@@ -235,7 +235,7 @@ fn poll_watch(call: &Call, entity: Entity, at: Caller) -> Poll<bool> {
     let held = call.sequence.state().record.held(call.id).cloned();
     let Some(Held::Settled(came)) = held else { return call.poll_wait() };
     ready!(hooks::with_context(call.sequence.key(), |core, context| {
-        waiting::limit_retries(core, Retried::Entity(entity), at, context.waker())
+        wait_futures::limit_retries(core, Retried::Entity(entity), at, context.waker())
     }));
     release(&call.sequence, call.id);
     Poll::Ready(came)

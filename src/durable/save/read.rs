@@ -197,7 +197,7 @@ fn add_sequences(
     rebuilt: Vec<Rebuilt>,
 ) -> Vec<Rc<Sequence>> {
     let rt = &mut *core.runtime();
-    rt.timeline.set_last_frame(payload.last_frame.into());
+    rt.sim.timeline.set_last_frame(payload.last_frame.into());
     transfer::begin_load(rt, payload.ticks, &payload.entities);
     let add = |(Rebuilt { sequence, task }, saved): (Rebuilt, &format::Sequence)| {
         let state = SequenceState {
@@ -265,7 +265,7 @@ fn add_waits(
         };
         let (key, at) = (uses[0].1.sequence.key(), uses[0].1.at);
         let (row, is_stopped) =
-            transfer::add_wait(&mut core.runtime(), (key, at), state, wait.is_awaited);
+            transfer::add_wait(&mut core.runtime(), key, at, state, wait.is_awaited);
         stopped.extend((is_stopped && wait.is_awaited).then_some(key));
         rows.push(row);
     }

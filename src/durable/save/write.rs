@@ -37,11 +37,11 @@ pub(super) fn payload(rt: &Runtime, store: &Store) -> Payload {
 
     let name = |(id, _)| (store.bodies()[id].name.to_owned(), store.bodies()[id].version);
     let if_durable = |(key, flag): (Key, bool)| {
-        store.sequence(key).map(|_| (rt.durable.number_of(key.serial), flag))
+        store.sequence(key).map(|_| (rt.sim.numbering.number_of(key.serial), flag))
     };
     Payload {
-        ticks: rt.durable.number_of_tick(rt.timeline.ticks()),
-        last_frame: rt.timeline.last_frame().into(),
+        ticks: rt.sim.numbering.number_of_tick(rt.sim.timeline.ticks()),
+        last_frame: rt.sim.timeline.last_frame().into(),
         last_number: transfer::last_number(rt),
         bodies: bodies.into_iter().map(name).collect(),
         entities: transfer::hooked_entities(rt).collect(),
@@ -174,7 +174,7 @@ impl Writer<'_> {
             Held::Loop(_) => format::Held::Loop,
             Held::Child(ref child) => match child.key {
                 Some(key) => format::Held::RunningChild {
-                    number: self.rt.durable.number_of(key.serial),
+                    number: self.rt.sim.numbering.number_of(key.serial),
                     is_awaited: child.is_awaited,
                 },
                 None => format::Held::EndedChild {

@@ -6,7 +6,7 @@ use crate::{
         sequence::{Mode, Sequence, State},
         store::Store,
     },
-    runtime::{Core, durable as hooks, waiting},
+    runtime::{Core, durable as hooks, wait_futures},
 };
 
 /// Ends a call.
@@ -49,7 +49,7 @@ fn release_held(state: &mut State, call: CallId) {
 
 fn give_back(core: &Core, held: Held) {
     if let Some(row) = held.row() {
-        waiting::abandon(core, row);
+        wait_futures::abandon(core, row);
     }
     match held {
         Held::Guard(effect) => effect.end(core),

@@ -8,7 +8,7 @@ use crate::{
     Stopped,
     base::channel::Receiver,
     report::inspect::WaitKind,
-    runtime::{Awaiting, waiting},
+    runtime::{Awaiting, wait_futures},
     tables::Retried,
 };
 
@@ -49,7 +49,11 @@ pub(super) fn poll_noting<T>(
         Poll::Ready(Err(_)) => {
             let (channel, number) = receiver.identity();
             let about = Retried::Source(channel, number);
-            ready!(waiting::limit_current_retries(about, awaiting.location(), context.waker()));
+            ready!(wait_futures::limit_current_retries(
+                about,
+                awaiting.location(),
+                context.waker()
+            ));
         }
         Poll::Ready(Ok(_)) => {}
     }

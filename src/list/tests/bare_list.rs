@@ -58,7 +58,7 @@ impl<F: Fn() + Sync> Timing for Frame<F> {
         deadline.saturating_sub(self.start)
     }
 
-    fn plain_start(&self, lane: Lane) -> Option<u64> {
+    fn real_time_start(&self, lane: Lane) -> Option<u64> {
         // Odd lanes take the general path.
         lane.0.is_multiple_of(2).then_some(self.start)
     }
@@ -105,9 +105,10 @@ impl BareList {
         let frame = Frame { start: self.now, on_due };
         self.now += step;
         self.due.clear();
-        let horizons = (Lane(0), [0, 1].map(|lane| (lane < lanes).then_some(self.now)));
+        let horizons = [0, 1].map(|lane| (lane < lanes).then_some(self.now));
         self.sweeper.sweep(
             [List::new(&mut self.columns, &self.rows)],
+            Lane(0),
             horizons,
             &frame,
             &mut self.due,

@@ -1,9 +1,9 @@
-//! Takes sequences and waits out of the tables as plain values, for a save, and puts them into the
+//! Takes sequences and waits out of the tables as values, for a save, and puts them into the
 //! empty tables of a load. The values must have been checked.
 
 use std::borrow::Cow;
 
-use hecs::{Entity, World};
+use hecs::Entity;
 
 use crate::{
     base::{
@@ -13,13 +13,13 @@ use crate::{
     raw::Pooled,
     runtime::{
         Runtime,
-        hook::{DespawnHooks, Hook},
         lifecycle::{self, Ownership},
-        owners,
         saving::LoadedTimer,
-        schedule, waits,
+        schedule, wait_rows,
     },
-    tables::{Key, Request, RowState, Stamp, Subject, Target, TieBreak, TimerId, WaitId},
+    tables::{
+        Key, Numbering, Request, RowState, Stamp, Subject, Target, TieBreak, TimerId, WaitId,
+    },
     time::{Base, COUNT, Clock, Counter, FactorId, Nanos},
 };
 
@@ -36,12 +36,12 @@ pub(crate) struct SequenceState {
 }
 
 pub(crate) fn sequence(rt: &Runtime, key: Key) -> SequenceState {
-    let sequence = &rt.sequences[key.index];
+    let sequence = &rt.sim.sequences[key.index];
     SequenceState {
-        number: rt.durable.number_of(key.serial),
+        number: rt.sim.numbering.number_of(key.serial),
         owner: sequence.owner(),
         is_attached: sequence.owner().is_some() && !sequence.is_unattached(),
-        slot: rt.metadata.slot(key.index).filter(|_| sequence.is_live()).cloned(),
+        slot: rt.sim.metadata.slot(key.index).filter(|_| sequence.is_live()).cloned(),
         has_run: sequence.has_run(),
         is_suspended: sequence.is_suspended(),
         has_missed_turn: sequence.has_missed_turn(),
@@ -50,30 +50,33 @@ pub(crate) fn sequence(rt: &Runtime, key: Key) -> SequenceState {
 
 /// The number of the latest sequence.
 pub(crate) fn last_number(rt: &Runtime) -> u64 {
-    rt.durable.number_of(rt.sequences.last_serial())
+    rt.sim.numbering.number_of(rt.sim.sequences.last_serial())
 }
 
 /// The live sequences that wait to run, in order, each with whether only `tick` will run it.
 pub(crate) fn queued(rt: &Runtime) -> impl Iterator<Item = (Key, bool)> {
-    rt.run.later().filter(|&(key, _)| rt.sequences.is_live(key))
+    rt.sim.run.later().filter(|&(key, _)| rt.sim.sequences.is_live(key))
 }
 
 /// The sequences that wait to be dropped, in order, each with whether it has lost its owner.
 pub(crate) fn cancelled(rt: &Runtime) -> impl Iterator<Item = (Key, bool)> {
-    rt.run.drops().filter_map(|key| Some((key, rt.sequences.find(key)?.is_orphaned())))
+    rt.sim.run.drops().filter_map(|key| Some((key, rt.sim.sequences.find(key)?.is_orphaned())))
 }
 
 /// By id, each with whether it has had a sequence.
 pub(crate) fn hooked_entities(rt: &Runtime) -> impl Iterator<Item = (Entity, bool)> {
-    rt.entities
+    rt.sim
+        .entities
         .all_hooked()
         .into_iter()
-        .map(|entity| (entity, rt.entities.has_had_sequence(id_of(entity))))
+        .map(|entity| (entity, rt.sim.entities.has_had_sequence(id_of(entity))))
 }
 
 /// The factor of a guard, unless that has ended with its entity.
 pub(crate) fn guard_factor(rt: &Runtime, entity: Option<Entity>, id: FactorId) -> Option<f32> {
-    entity.map_or(Some(&rt.timeline.settings.factors), |entity| rt.guards.on(entity))?.get(id)
+    entity
+        .map_or(Some(&rt.sim.timeline.settings.factors), |entity| rt.sim.guards.on(entity))?
+        .get(id)
 }
 
 /// What a wait waits for. `T` names a timer.
@@ -103,24 +106,24 @@ pub(crate) struct WaitInfo {
 }
 
 pub(crate) fn wait(rt: &Runtime, id: WaitId) -> WaitInfo {
-    let wait = rt.waits.view(id);
+    let wait = rt.sim.waits.view(id);
     let (follows_owner, is_last) = (wait.follows_owner, wait.stamp.is_last());
-    let state = match (wait.state, rt.waits.subject(id), Base::of(wait.lane)) {
+    let state = match (wait.state, rt.sim.waits.subject(id), Base::of(wait.lane)) {
         (RowState::Watching, Some(Subject::Timer(timer)), _) => {
-            WaitState::Expiry(rt.timers.stamp(timer))
+            WaitState::Expiry(rt.sim.timers.stamp(timer))
         }
         (RowState::Watching, Some(Subject::Entity(id)), _) => {
-            WaitState::Despawn(rt.entities.hooked(id).expect("a watched entity is hooked"))
+            WaitState::Despawn(rt.sim.entities.hooked(id).expect("a watched entity is hooked"))
         }
         (RowState::Pending, _, Some(base)) => WaitState::Time {
             clock: base.clock(follows_owner),
-            deadline: rt.waits.deadline(id, base, &rt.timeline),
+            deadline: rt.sim.waits.deadline(id, base, &rt.sim.timeline),
             tie: if is_last { TieBreak::Last } else { TieBreak::CreationOrder },
         },
         (RowState::Pending | RowState::Held, ..) => WaitState::Count {
             counter: Counter::of(wait.lane).expect("only a frame wait is held"),
             follows_owner,
-            left: (rt.waits.left(id, &rt.timeline).nanos() / COUNT) as u32,
+            left: (rt.sim.waits.left(id, &rt.sim.timeline).nanos() / COUNT) as u32,
         },
         (state, ..) => WaitState::Ended(state == RowState::Done),
     };
@@ -129,26 +132,26 @@ pub(crate) fn wait(rt: &Runtime, id: WaitId) -> WaitInfo {
 
 /// Begins to add a save's sequences. They keep their numbers, under serials that are new.
 pub(crate) fn begin_load(rt: &mut Runtime, ticks: u64, hooked: &[(Entity, bool)]) {
-    debug_assert_eq!(rt.sequences.live(), 0);
-    rt.durable.serial_offset = rt.sequences.last_serial();
-    rt.durable.tick_offset = ticks.wrapping_sub(rt.timeline.ticks());
-    rt.durable.has_loaded_entities = true;
+    debug_assert_eq!(rt.sim.sequences.live(), 0);
+    rt.sim.numbering =
+        Numbering::after_load(rt.sim.sequences.last_serial(), rt.sim.timeline.ticks(), ticks);
+    rt.has_loaded_entities = true;
     for &(entity, has_had_sequence) in hooked {
-        rt.entities.hook(entity);
+        rt.sim.entities.hook(entity);
         if has_had_sequence {
-            rt.entities.note_sequence(id_of(entity));
+            rt.sim.entities.note_sequence(id_of(entity));
         }
     }
 }
 
 /// Has the next sequence follow the one with this number.
 pub(crate) fn set_last_number(rt: &mut Runtime, number: u64) {
-    rt.sequences.skip_to_serial(rt.durable.serial_offset + number);
+    rt.sim.sequences.skip_to_serial(rt.sim.numbering.serial_of(number));
 }
 
 /// Whether a load can add sequences up to this number.
 pub(crate) fn has_serials_for(rt: &Runtime, last_number: u64) -> bool {
-    rt.sequences.last_serial().saturating_add(last_number) < u64::MAX / 2
+    rt.sim.sequences.last_serial().saturating_add(last_number) < u64::MAX / 2
 }
 
 /// Call in the order of the numbers.
@@ -169,12 +172,12 @@ pub(crate) fn add_sequence(
         lifecycle::claim_slot(rt, key, slot, true);
     }
     if state.has_run {
-        rt.sequences.mark_has_run(key.index);
+        rt.sim.sequences.mark_has_run(key.index);
     }
     if state.is_suspended {
-        rt.sequences.suspend(key.index);
+        rt.sim.sequences.suspend(key.index);
         if state.has_missed_turn {
-            rt.sequences.mark_missed(key.index);
+            rt.sim.sequences.mark_missed(key.index);
         }
     }
     key
@@ -182,32 +185,34 @@ pub(crate) fn add_sequence(
 
 /// Makes a sequence's wait anew. Call this and [`renew_stamp`] in the order of creation.
 ///
-/// A wait for a timer that the load has not started ends as stopped. Returns whether that is so.
+/// A wait for a timer that the load has not started ends at once, as stopped. The flag that is
+/// returned says so.
 pub(crate) fn add_wait(
     rt: &mut Runtime,
-    (sequence, at): (Key, Caller),
+    sequence: Key,
+    at: Caller,
     state: WaitState<Option<TimerId>>,
     is_awaited: bool,
 ) -> (WaitId, bool) {
-    let site = waits::site(rt, at);
+    let site = wait_rows::site(rt, at);
     let target = if is_awaited { Target::of(sequence.index) } else { Target::NONE };
     let start = |rt: &mut Runtime, request, tie| {
-        rt.run.set_running(sequence.index);
-        let id = waits::idle_row(rt);
-        rt.run.set_running(Default::default());
-        waits::start(rt, id, (request, site), tie, target);
+        rt.sim.run.set_running(sequence.index);
+        let id = wait_rows::idle_row(rt);
+        rt.sim.run.set_running(Default::default());
+        wait_rows::start(rt, id, request, site, tie, target);
         id
     };
     let watch = |rt: &mut Runtime, state| {
-        let stamp = rt.stamps.next(TieBreak::CreationOrder);
-        let id = rt.waits.add_watch(state, stamp, site, rt.timeline.real_now());
-        *rt.waits.target_mut(id) = if state.is_waiting() { target } else { Target::NONE };
+        let stamp = rt.sim.stamps.next(TieBreak::CreationOrder);
+        let id = rt.sim.waits.add_watch(state, stamp, site, rt.sim.timeline.real_now());
+        *rt.sim.waits.target_mut(id) = if state.is_waiting() { target } else { Target::NONE };
         id
     };
     let id = match state {
         WaitState::Time { clock, deadline, tie } => {
             let id = start(rt, Request::timed(clock, 0), tie);
-            let _swept = rt.waits.set_deadline(id, deadline, &rt.timeline);
+            let _swept = rt.sim.waits.set_deadline(id, deadline, &rt.sim.timeline);
             id
         }
         WaitState::Count { counter, follows_owner, left } => {
@@ -215,14 +220,18 @@ pub(crate) fn add_wait(
         }
         WaitState::Despawn(entity) => {
             let id = watch(rt, RowState::Watching);
-            rt.waits.link_to_entity(id, id_of(entity), rt.entities.waits_mut(id_of(entity)));
-            rt.entities.mark_watched(id_of(entity));
+            rt.sim.waits.link_to_entity(
+                id,
+                id_of(entity),
+                rt.sim.entities.waits_mut(id_of(entity)),
+            );
+            rt.sim.entities.mark_watched(id_of(entity));
             id
         }
-        WaitState::Expiry(Some(timer)) if rt.timers.state(timer).is_waiting() => {
+        WaitState::Expiry(Some(timer)) if rt.sim.timers.state(timer).is_waiting() => {
             let id = watch(rt, RowState::Watching);
-            rt.waits.link_to_timer(id, timer);
-            rt.timers.mark_watched(timer);
+            rt.sim.waits.link_to_timer(id, timer);
+            rt.sim.timers.mark_watched(timer);
             id
         }
         WaitState::Expiry(_) => return (watch(rt, RowState::Stopped), true),
@@ -233,48 +242,24 @@ pub(crate) fn add_wait(
 
 /// Those of a load's timers that the game has kept, by their `order`.
 pub(crate) fn started_timers(rt: &Runtime, loaded: &[LoadedTimer]) -> Vec<(u32, TimerId)> {
-    let mut timers = Vec::from_iter(rt.timers.iter().map(|id| (loaded[id.index()].order, id)));
+    let mut timers = Vec::from_iter(rt.sim.timers.iter().map(|id| (loaded[id.index()].order, id)));
     timers.sort_by_key(|&(order, _)| order);
     timers
 }
 
 /// Makes a loaded timer the newest in ties.
 pub(crate) fn renew_stamp(rt: &mut Runtime, timer: TimerId) {
-    rt.timers.set_stamp(timer, rt.stamps.next(TieBreak::CreationOrder));
+    rt.sim.timers.set_stamp(timer, rt.sim.stamps.next(TieBreak::CreationOrder));
 }
 
 pub(crate) fn queue(rt: &mut Runtime, key: Key, needs_tick: bool) {
     if !needs_tick {
         schedule::wake(rt, key.index);
-    } else if let Some(key) = rt.sequences.mark_queued(key.index) {
-        rt.run.put_off(key);
+    } else if let Some(key) = rt.sim.sequences.mark_queued(key.index) {
+        rt.sim.run.put_off(key);
     }
 }
 
 pub(crate) fn cancel(rt: &mut Runtime, key: Key, is_orphaned: bool) {
     if is_orphaned { lifecycle::orphan(rt, key.index) } else { lifecycle::cancel(rt, key) }
-}
-
-/// A load never sees the loaded world, so our first sight of it puts the hooks on its entities.
-#[inline]
-pub(crate) fn hook_loaded_entities(rt: &mut Runtime, world: &mut World) {
-    if rt.durable.has_loaded_entities {
-        put_hooks(rt, world);
-    }
-}
-
-#[cold]
-fn put_hooks(rt: &mut Runtime, world: &mut World) {
-    rt.durable.has_loaded_entities = false;
-    for entity in rt.entities.all_hooked() {
-        if !world.contains(entity) {
-            owners::on_missing(rt, entity);
-            continue;
-        }
-        let hook = Hook::new(&rt.inbox, id_of(entity), rt.entities.renew_hook(id_of(entity)));
-        match world.query_one_mut::<&mut DespawnHooks>(entity) {
-            Ok(hooks) => hooks.set(hook),
-            Err(_) => world.insert_one(entity, DespawnHooks::new(hook)).expect("it exists"),
-        }
-    }
 }

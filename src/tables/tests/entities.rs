@@ -21,17 +21,18 @@ fn an_old_hook_says_nothing_about_a_handle_that_is_valid_again() {
 }
 
 #[test]
-fn the_short_ways_to_hook_and_unhook_refuse_what_needs_the_long_ones() {
+fn the_short_way_to_hook_refuses_an_id_that_has_a_hook_or_a_clock() {
     let (mut entities, entity) = (Entities::default(), World::new().spawn(()));
     let id = id_of(entity);
     let (old, _) = entities.hook_for_first_sequence(entity).unwrap();
     assert!(!entities.note_sequence(id) && entities.hook_for_first_sequence(entity).is_none());
-    assert!(entities.unhook_if_plain(id, old).is_some_and(|(unhooked, _)| unhooked == entity));
+    assert_eq!(entities.hooked_by(id, old), Some(entity));
+    entities.unhook(id);
 
     let new = entities.hook(entity);
-    assert!(entities.unhook_if_plain(id, old).is_none());
+    assert!(entities.hooked_by(id, old).is_none());
     entities.set_clock(id, Some(ClockId::new(0)));
-    assert!(entities.unhook_if_plain(id, new).is_none() && entities.is_hooked(entity));
+    assert_eq!(entities.hooked_by(id, new), Some(entity));
     entities.unhook(id);
     assert!(entities.hook_for_first_sequence(entity).is_none());
 }

@@ -32,9 +32,9 @@ impl Time {
     /// Begins a frame, and returns the rows that are due in it, in game time.
     fn advance(&mut self, dt: Nanos, list: List<'_>) -> Vec<Due> {
         self.timeline.advance(dt);
-        let lanes = (Base::Game.lane(), [Some(self.timeline.horizon(Base::Game))]);
+        let horizons = [Some(self.timeline.horizon(Base::Game))];
         let mut due = Vec::new();
-        self.sweeper.sweep([list], lanes, self.timeline.frames(), &mut due);
+        self.sweeper.sweep([list], Base::Game.lane(), horizons, self.timeline.frames(), &mut due);
         due
     }
 }

@@ -54,9 +54,9 @@ fn an_added_row_closes_the_short_way_to_the_next_entry() {
     queue.swept_mut().extend([due(1, 10), due(2, 20)]);
     queue.begin_window();
     queue.pop();
-    assert_eq!(queue.peek_plain().map(|due| due.row), Some(2));
+    assert_eq!(queue.peek_swept().map(|due| due.row), Some(2));
     queue.add(due(3, 15), 1);
-    assert!(queue.peek_plain().is_none());
+    assert!(queue.peek_swept().is_none());
 }
 
 #[test]

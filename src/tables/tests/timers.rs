@@ -5,7 +5,7 @@ use hecs::{Entity, World};
 use super::{MS, Time};
 use crate::{
     base::{entity::id_of, site::SiteId},
-    tables::{Left, Placement, Repeats, RowState, TimerId, TimerState, Timers},
+    tables::{Left, Repeats, Route, RowState, TimerId, TimerState, Timers},
     time::Nanos,
 };
 
@@ -13,8 +13,8 @@ fn add(timers: &mut Timers, time: &mut Time, entity: Entity, span: Nanos) -> Tim
     let id = timers.allocate();
     timers.link(id, entity);
     let stamp = time.stamp();
-    let placement = timers.start(id, (span, false), (stamp, SiteId::default()), &time.timeline);
-    assert_eq!(placement, Placement::Sweep);
+    let route = timers.start(id, span, false, stamp, SiteId::default(), &time.timeline);
+    assert_eq!(route, Route::Sweep);
     id
 }
 
@@ -29,7 +29,7 @@ fn expires(timers: &mut Timers, time: &mut Time, id: TimerId, dt: Nanos) -> bool
     let due = time.advance(dt, timers.list());
     for due in &due {
         assert!(timers.take_turn(id, due.order(), &mut time.timeline).is_some());
-        assert_eq!(timers.expire(id, &time.timeline).0, Placement::Sweep);
+        assert_eq!(timers.expire(id, &time.timeline).0, Route::Sweep);
     }
     time.timeline.rest();
     timers.check(&time.timeline);

@@ -3,19 +3,19 @@ use hecs::Entity;
 use super::{MS, Time};
 use crate::{
     base::{id::Id, ring::Ring, site::SiteId},
-    tables::{Left, Placement, Request, RowKey, RowState, Subject, Target, WaitId, Waits},
+    tables::{Left, Request, Route, RowKey, RowState, Subject, Target, WaitId, Waits},
     time::{Clock, Counter, EntityClock, Nanos, Rate},
 };
 
 const TARGET: Target = Target::of(Id::new(7));
 
-fn start(waits: &mut Waits, time: &mut Time, id: WaitId, request: Request) -> Placement {
-    waits.start(id, (request, SiteId::default()), (time.stamp(), TARGET), &time.timeline)
+fn start(waits: &mut Waits, time: &mut Time, id: WaitId, request: Request) -> Route {
+    waits.start(id, request, SiteId::default(), time.stamp(), TARGET, &time.timeline)
 }
 
 fn add(waits: &mut Waits, time: &mut Time, span: Nanos) -> WaitId {
     let id = waits.allocate();
-    assert_eq!(start(waits, time, id, Request::timed(Clock::Owner, span)), Placement::Sweep);
+    assert_eq!(start(waits, time, id, Request::timed(Clock::Owner, span)), Route::Sweep);
     id
 }
 
@@ -51,15 +51,15 @@ fn a_reused_row_does_not_get_the_turn_of_its_last_wait() {
 fn rows_that_no_sweep_will_find_say_so() {
     let (mut waits, mut time) = (Waits::default(), Time::default());
     time.advance(10 * MS, waits.list());
-    for (request, placement) in [
-        (Request::timed(Clock::Owner, 5 * MS), Placement::ThisTick),
-        (Request::timed(Clock::Owner, 0), Placement::Sweep),
-        (Request::counted(Counter::Ticks, false, 1), Placement::NextTick),
-        (Request::counted(Counter::Ticks, false, 2), Placement::Sweep),
-        (Request::counted(Counter::LateTicks, false, 1), Placement::Sweep),
+    for (request, route) in [
+        (Request::timed(Clock::Owner, 5 * MS), Route::ThisTick),
+        (Request::timed(Clock::Owner, 0), Route::Sweep),
+        (Request::counted(Counter::Ticks, false, 1), Route::NextTick),
+        (Request::counted(Counter::Ticks, false, 2), Route::Sweep),
+        (Request::counted(Counter::LateTicks, false, 1), Route::Sweep),
     ] {
         let id = waits.allocate();
-        assert_eq!(start(&mut waits, &mut time, id, request), placement);
+        assert_eq!(start(&mut waits, &mut time, id, request), route);
     }
 }
 

@@ -103,7 +103,7 @@ impl Account {
     /// What this frame has used so far.
     fn spent<S: GameState>(&self, cx: Ctx<S>) -> Spent {
         let (tick, spent) =
-            (cx.scope(|scope| scope.core().runtime().timeline.ticks()), self.spent.get());
+            (cx.scope(|scope| scope.core().runtime().sim.timeline.ticks()), self.spent.get());
         if spent.tick == tick { spent } else { Spent { tick, ..Spent::default() } }
     }
 

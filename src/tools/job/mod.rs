@@ -22,7 +22,7 @@ use threads::{Venue, launch};
 use crate::{
     Stopped,
     report::inspect::WaitKind,
-    runtime::{Awaiting, waiting},
+    runtime::{Awaiting, wait_futures},
     tables::Retried,
 };
 
@@ -148,7 +148,7 @@ impl<T: 'static> Future for Job<T> {
             Status::Ended(Err(Stopped::Closed)) => {
                 let about = Retried::Source(self.control.address(), 0);
                 let at = self.awaiting_result.location();
-                return waiting::limit_current_retries(about, at, context.waker())
+                return wait_futures::limit_current_retries(about, at, context.waker())
                     .map(|()| Err(Stopped::Closed));
             }
             Status::Ended(result) => return Poll::Ready(result.map(unbox)),

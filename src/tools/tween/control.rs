@@ -49,7 +49,7 @@ enum Status {
 #[derive(Default)]
 struct Table {
     records: Slab<Record>,
-    statuses: ById<Status, runtime::Sequence>,
+    statuses: ById<Status, runtime::InSequences>,
 }
 
 impl Table {

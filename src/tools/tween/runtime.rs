@@ -18,7 +18,7 @@ use crate::{
 };
 pub(super) use crate::{
     runtime::{Core, Extension},
-    tables::{Key, Sequence, SequenceIndex},
+    tables::{InSequences, Key, SequenceIndex},
 };
 
 // Sequences
@@ -203,7 +203,7 @@ impl GameTime {
     /// `clocks_seen` is the caller's count of entity clocks. A new one may have taken any wait off
     /// the game clock, so then no remembered deadline is good.
     pub fn read(core: &Core, clocks_seen: &Cell<u64>) -> Self {
-        let timeline = &core.runtime().timeline;
+        let timeline = &core.runtime().sim.timeline;
         let (now, clocks) = (timeline.game_now(), timeline.clocks_added());
         let horizon = if clocks_seen.replace(clocks) == clocks {
             now.max(timeline.horizon(Base::Game))

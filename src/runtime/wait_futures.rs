@@ -5,7 +5,7 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use super::{Core, Scope, waits};
+use super::{Core, Scope, wait_rows};
 use crate::{
     base::site::Caller,
     report::{
@@ -45,14 +45,14 @@ pub(crate) fn counted(core: &Core, counter: Counter, follows: bool, n: u32, at: 
 #[inline(never)]
 fn timed_unstaged(core: &Core, clock: Clock, span: Length, tie: TieBreak, at: Caller) -> WaitId {
     let rt = &mut *core.runtime();
-    let span = waits::checked_span(rt, span, at);
+    let span = wait_rows::checked_span(rt, span, at);
     make(core, rt, Request::timed(clock, span), tie, at)
 }
 
 #[inline(never)]
 fn counted_unstaged(core: &Core, counter: Counter, follows: bool, n: u32, at: Caller) -> WaitId {
     let rt = &mut *core.runtime();
-    rt.watchdog.expect(counter, at, &rt.timeline);
+    rt.watchdog.expect(counter, at, &rt.sim.timeline);
     make(core, rt, Request::counted(counter, follows, n), TieBreak::CreationOrder, at)
 }
 
@@ -65,8 +65,8 @@ fn make(
 ) -> WaitId {
     core.staged.write(rt);
     let site = core.staged.site(rt, at);
-    let id = waits::idle_row(rt);
-    waits::start(rt, id, (request, site), tie, Target::NONE);
+    let id = wait_rows::idle_row(rt);
+    wait_rows::start(rt, id, request, site, tie, Target::NONE);
     id
 }
 
@@ -86,7 +86,7 @@ fn poll_unstaged(core: &Core, id: WaitId, waker: &Waker) -> Poll<bool> {
     }
     let mut rt = core.runtime();
     core.staged.write(&mut rt);
-    let (polled, _replaced_waker) = waits::poll(&mut rt, id, foreign(core, waker));
+    let (polled, _replaced_waker) = wait_rows::poll(&mut rt, id, foreign(core, waker));
     drop(rt);
     polled
 }
@@ -95,12 +95,11 @@ fn poll_unstaged(core: &Core, id: WaitId, waker: &Waker) -> Poll<bool> {
 pub(crate) fn abandon(core: &Core, id: WaitId) {
     let mut rt = core.runtime();
     core.staged.write(&mut rt);
-    let _waker = waits::release(&mut rt, id);
+    let _waker = wait_rows::release(&mut rt, id);
     drop(rt);
 }
 
 /// The waker, unless it is the running sequence's own.
-#[inline]
 pub(crate) fn foreign<'a>(core: &Core, waker: &'a Waker) -> Option<&'a Waker> {
     (!core.staged.is_running_waker(waker)).then_some(waker)
 }
@@ -109,17 +108,22 @@ pub(crate) fn foreign<'a>(core: &Core, waker: &'a Waker) -> Option<&'a Waker> {
 /// such answers, this is pending until the next tick, so that the loop cannot hang this one (T4).
 pub(crate) fn limit_retries(core: &Core, about: Retried, at: Caller, waker: &Waker) -> Poll<()> {
     let rt = &mut *core.runtime();
-    let (running, sequences) = (rt.run.running(), &mut rt.sequences);
+    let (running, sequences) = (rt.sim.run.running(), &mut rt.sim.sequences);
     if running.some().is_none()
-        || !rt.retries.count(sequences.polls(), about, sequences.last_serial(), rt.run.max_depth())
+        || !rt.retries.count(
+            sequences.polls(),
+            about,
+            sequences.last_serial(),
+            rt.sim.run.max_depth(),
+        )
     {
         return Poll::Ready(());
     }
     rt.problems.report(Problem::at(ProblemKind::TooDeep, at));
     if let Some(waker) = foreign(core, waker) {
-        rt.run.put_off_waker(waker.clone());
+        rt.sim.run.put_off_waker(waker.clone());
     } else if let Some(key) = sequences.mark_queued(running) {
-        rt.run.put_off(key);
+        rt.sim.run.put_off(key);
     }
     Poll::Pending
 }
@@ -137,7 +141,6 @@ pub(crate) struct Awaiting(Reason);
 
 impl Awaiting {
     #[track_caller]
-    #[inline]
     pub fn here(kind: WaitKind) -> Self {
         Self(Reason { kind, location: Location::caller(), since: None })
     }
@@ -146,14 +149,14 @@ impl Awaiting {
         self.0.location
     }
 
-    /// Call after each poll in vain. Records that the running sequence, if any, waits for this.
+    /// Call after each poll that returns `Pending`. Notes that the running sequence, if any, waits for this.
     pub fn note(&mut self) {
         Scope::with_current(|scope| {
             let Some(scope) = scope else { return };
             let rt = &mut *scope.core().runtime();
-            if let Some(running) = rt.run.running().some() {
-                self.0.since.get_or_insert(rt.timeline.real_now());
-                rt.sequences.add_reason(running, self.0);
+            if let Some(running) = rt.sim.run.running().some() {
+                self.0.since.get_or_insert(rt.sim.timeline.real_now());
+                rt.sim.sequences.add_reason(running, self.0);
             }
         });
     }

@@ -10,8 +10,7 @@ use crate::{
     },
     report::problem::{Problem, ProblemKind},
     tables::{
-        Placement, Request, RowKey, RowState, SequenceIndex, Subject, Target, TieBreak, WaitId,
-        Waits,
+        Request, Route, RowKey, RowState, SequenceIndex, Subject, Target, TieBreak, WaitId, Waits,
     },
     time::{Length, Nanos},
 };
@@ -38,32 +37,33 @@ pub(super) fn site(rt: &mut Runtime, location: Caller) -> SiteId {
 pub(super) fn start(
     rt: &mut Runtime,
     id: WaitId,
-    request: (Request, SiteId),
+    request: Request,
+    site: SiteId,
     tie: TieBreak,
     target: Target,
 ) {
-    let stamp = rt.stamps.next(tie);
-    match rt.waits.start(id, request, (stamp, target), &rt.timeline) {
-        Placement::NextTick => rt.due.add_to_next_tick(Waits::due_next_tick(id, stamp, target)),
-        placement => schedule::place(rt, RowKey::Wait(id), placement),
+    let stamp = rt.sim.stamps.next(tie);
+    match rt.sim.waits.start(id, request, site, stamp, target, &rt.sim.timeline) {
+        Route::NextTick => rt.sim.due.add_to_next_tick(Waits::due_next_tick(id, stamp, target)),
+        route => schedule::route(rt, RowKey::Wait(id), route),
     }
 }
 
 /// The running sequence's cached row if that is idle, or else a new one.
 pub(super) fn idle_row(rt: &mut Runtime) -> WaitId {
-    let running = rt.run.running();
-    let Some(cached) = rt.sequences.get(running).map(|it| it.cached_row()) else {
-        return rt.waits.allocate();
+    let running = rt.sim.run.running();
+    let Some(cached) = rt.sim.sequences.get(running).map(|it| it.cached_row()) else {
+        return rt.sim.waits.allocate();
     };
-    if rt.waits.is_idle(cached) {
+    if rt.sim.waits.is_idle(cached) {
         return cached;
     }
     let id = if cached == WaitId::NONE {
-        let id = rt.waits.allocate_cached();
-        rt.sequences.set_cached_row(running, id);
+        let id = rt.sim.waits.allocate_cached();
+        rt.sim.sequences.set_cached_row(running, id);
         id
     } else {
-        let id = rt.waits.allocate();
+        let id = rt.sim.waits.allocate();
         link_to_owner(rt, id, running);
         id
     };
@@ -72,16 +72,18 @@ pub(super) fn idle_row(rt: &mut Runtime) -> WaitId {
 }
 
 fn link_to_owner(rt: &mut Runtime, id: WaitId, sequence: SequenceIndex) {
-    if let Some(owner) = rt.sequences[sequence].owner().filter(|&it| rt.entities.is_hooked(it)) {
-        rt.waits.link_to_entity(id, id_of(owner), rt.entities.waits_mut(id_of(owner)));
+    if let Some(owner) =
+        rt.sim.sequences[sequence].owner().filter(|&it| rt.sim.entities.is_hooked(it))
+    {
+        rt.sim.waits.link_to_entity(id, id_of(owner), rt.sim.entities.waits_mut(id_of(owner)));
     }
 }
 
 /// Takes a sequence's cached row from it. A wait that outlives the sequence keeps the row.
 pub(super) fn uncache(rt: &mut Runtime, sequence: SequenceIndex) {
-    if let Some(id) = rt.sequences[sequence].cached_row().some() {
-        rt.sequences.set_cached_row(sequence, WaitId::NONE);
-        if !rt.waits.uncache(id) {
+    if let Some(id) = rt.sim.sequences[sequence].cached_row().some() {
+        rt.sim.sequences.set_cached_row(sequence, WaitId::NONE);
+        if !rt.sim.waits.uncache(id) {
             link_to_owner(rt, id, sequence);
         }
     }
@@ -94,9 +96,12 @@ pub(super) fn poll(
     id: WaitId,
     waker: Option<&Waker>,
 ) -> (Poll<bool>, Option<Waker>) {
-    let state = rt.waits.state(id);
+    let state = rt.sim.waits.state(id);
     if state.is_waiting() {
-        (Poll::Pending, rt.wakers.retarget(rt.waits.target_mut(id), waker, rt.run.running()))
+        (
+            Poll::Pending,
+            rt.sim.wakers.retarget(rt.sim.waits.target_mut(id), waker, rt.sim.run.running()),
+        )
     } else {
         (Poll::Ready(state == RowState::Done), release(rt, id))
     }
@@ -105,21 +110,21 @@ pub(super) fn poll(
 /// Returns a waker that is no longer needed.
 pub(super) fn release(rt: &mut Runtime, id: WaitId) -> Option<Waker> {
     unlink(rt, id);
-    rt.wakers.take(rt.waits.release(id))
+    rt.sim.wakers.take(rt.sim.waits.release(id))
 }
 
 pub(super) fn unlink(rt: &mut Runtime, id: WaitId) {
-    match rt.waits.subject(id) {
+    match rt.sim.waits.subject(id) {
         Some(Subject::Entity(entity)) => {
-            rt.waits.unlink_from_entity(id, rt.entities.waits_mut(entity))
+            rt.sim.waits.unlink_from_entity(id, rt.sim.entities.waits_mut(entity))
         }
-        Some(Subject::Timer(timer)) => rt.waits.unlink_from_timer(id, timer),
+        Some(Subject::Timer(timer)) => rt.sim.waits.unlink_from_timer(id, timer),
         None => {}
     }
 }
 
 /// Ends a wait out of turn, and wakes whoever awaits it.
 pub(super) fn end(rt: &mut Runtime, id: WaitId, outcome: RowState) {
-    let target = rt.waits.end(id, outcome);
+    let target = rt.sim.waits.end(id, outcome);
     schedule::wake_target(rt, target);
 }

@@ -1,4 +1,4 @@
-//! One sequence's slot. Anyone may read it, and only `Sequences` changes it.
+//! One sequence's entry. Anyone may read it, and only `Sequences` changes it.
 
 use bitflags::bitflags;
 use hecs::Entity;
@@ -25,7 +25,7 @@ bitflags! {
         const SUSPENDED = 1 << 2;
         /// It would have run, had it not been suspended. Never without `SUSPENDED`.
         const MISSED = 1 << 3;
-        /// A `Handle` holds the slot.
+        /// A `Handle` holds the entry.
         const HELD = 1 << 4;
         const HAS_METADATA = 1 << 5;
         /// It has given reasons for waiting since it last resumed.
@@ -48,7 +48,7 @@ bitflags! {
 pub(crate) struct Reason {
     pub kind: WaitKind,
     pub location: Caller,
-    /// When it was first polled in vain.
+    /// When it first returned `Pending`.
     pub since: Option<Nanos>,
 }
 
@@ -57,13 +57,13 @@ pub(crate) struct Reason {
 pub(crate) struct Sequence {
     /// Absent while it is being polled or dropped.
     pub(super) task: Option<Pooled>,
-    /// Zero in a free slot.
+    /// Zero in a free entry.
     pub(super) serial: u64,
     pub(super) owner: Option<Entity>,
-    /// Its place among its owner's sequences, or among the free slots.
+    /// Its neighbours among its owner's sequences, or the next free entry.
     pub(super) neighbours: Neighbours,
     pub(super) polled_at: Nanos,
-    /// The row that it keeps for its waits, and hands on to the slot's next sequence.
+    /// The row that it keeps for its waits, and hands on to the entry's next sequence.
     pub(super) cached_row: WaitId,
     /// Whom its handle wakes.
     pub(super) joiner: Target,
@@ -73,7 +73,6 @@ pub(crate) struct Sequence {
 }
 
 impl Sequence {
-    #[inline]
     pub fn is_live(&self) -> bool {
         !self.state.contains(State::ENDED)
     }
@@ -106,13 +105,11 @@ impl Sequence {
         self.state.intersects(State::QUEUED | State::MISSED)
     }
 
-    #[cfg(feature = "durable")]
     pub fn has_missed_turn(&self) -> bool {
         self.state.contains(State::MISSED)
     }
 
-    /// Whether it has finished, and only its handle keeps the slot.
-    #[cfg(feature = "durable")]
+    /// Whether it has finished, and only its handle keeps the entry.
     pub fn holds_result(&self) -> bool {
         self.state.contains(State::DROPPED | State::HELD)
     }

@@ -1,0 +1,34 @@
+//! The closures of the `Defer`s that were dropped while the game state could not be had.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+};
+
+use crate::raw::Pooled;
+
+#[derive(Default)]
+pub(super) struct DeferQueue {
+    waiting: RefCell<VecDeque<Pooled>>,
+    /// Set while the closures run. Each runs inside `with`, whose end would otherwise run the rest.
+    pub is_flushing: Cell<bool>,
+}
+
+impl DeferQueue {
+    pub fn push(&self, task: Pooled) {
+        self.waiting.borrow_mut().push_back(task);
+    }
+
+    pub fn next(&self) -> Option<Pooled> {
+        self.waiting.borrow_mut().pop_front()
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.waiting.borrow().is_empty()
+    }
+
+    pub fn shrink_to_fit(&self) {
+        self.waiting.borrow_mut().shrink_to_fit();
+    }
+}

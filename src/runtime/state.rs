@@ -1,0 +1,68 @@
+//! All the data of one scheduler. It has no methods: the other modules here are sets of functions
+//! that keep the tables in step.
+
+use std::sync::Arc;
+
+use super::inbox::{Inbox, Mail};
+use crate::{
+    base::{hash::Hasher, site::Sites},
+    list::Sweeper,
+    tables::{
+        DueQueue, Entities, Guards, LoadingTimers, Metadata, Numbering, Problems, Retries,
+        RunQueue, ScaleScan, Sequences, Stamps, TimerKinds, Timers, Waits, Wakers, Watchdog,
+    },
+    time::Timeline,
+};
+
+/// A field that decides what happens in the game belongs in `sim`. The other fields are settings,
+/// reports and scratch space, and are never rolled back or saved.
+#[derive(Default)]
+pub(crate) struct Runtime {
+    pub sim: Simulation,
+    pub sweeper: Sweeper,
+    pub problems: Problems,
+    pub watchdog: Watchdog,
+    /// The scheduler has been dropped.
+    pub is_closed: bool,
+    /// How many plain `TimeGuard`s there are.
+    pub plain_guards: usize,
+    /// A load has hooked entities in their table, and has yet to see their world.
+    pub(super) has_loaded_entities: bool,
+    pub(super) loading: LoadingTimers,
+    pub(super) retries: Retries,
+    pub(super) sites: Sites,
+    pub(super) inbox: Arc<Inbox>,
+    pub(super) mail: Mail,
+    pub(super) usage: Usage,
+}
+
+/// The scheduler's part of the game's state. A checkpoint, a restore, a load and the checksum each
+/// destructure all of it, so a new field does not compile until they deal with it.
+#[derive(Default)]
+pub(crate) struct Simulation {
+    pub timeline: Timeline,
+    /// A running hash of what has happened, if the game keeps one.
+    pub checksum: Option<Hasher>,
+    pub numbering: Numbering,
+    pub(super) waits: Waits,
+    pub(super) wakers: Wakers,
+    pub(super) timers: Timers,
+    pub(super) timer_kinds: TimerKinds,
+    pub(super) stamps: Stamps,
+    pub(super) due: DueQueue,
+    pub(super) sequences: Sequences,
+    pub(super) metadata: Metadata,
+    pub(super) run: RunQueue,
+    pub(super) entities: Entities,
+    pub(super) guards: Guards,
+    pub(super) scale_scan: ScaleScan,
+}
+
+/// The counts that are taken as a tick begins and ends.
+#[derive(Default)]
+pub(super) struct Usage {
+    pub polls_before_tick: u64,
+    pub resumed: usize,
+    pub peak_resumed: usize,
+    pub peak_waits: usize,
+}
