@@ -12,33 +12,19 @@ use std::{
 use hecs::Entity;
 
 use super::{
-    Tween, TweenFuture, TweenHandle, TweenTarget,
+    TweenFuture, TweenHandle, TweenTarget,
+    builder::{Maker, Tween},
     control::{Control, Controls, Request},
     playhead::Playhead,
     runtime,
 };
 use crate::{
-    Clock, Commands, Ctx, GameState, Stopped,
+    Ctx, GameState, Stopped,
     base::site::{Label, Site},
     time::Nanos,
 };
 
 const LABEL: &Label = &Label { id: TypeId::of::<TweenHandle>(), name: || "tween" };
-
-/// What made a tween, and so how it is started.
-pub(super) enum Maker<S> {
-    Sequence(Ctx<S>),
-    Commands(Commands<S>),
-}
-
-impl<S: GameState> Maker<S> {
-    pub fn clock(&self) -> Clock {
-        match self {
-            Self::Sequence(cx) => cx.clock(),
-            Self::Commands(_) => Clock::Owner,
-        }
-    }
-}
 
 /// # Starting a tween
 ///
@@ -108,7 +94,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
             Maker::Sequence(cx) => cx.core(),
             Maker::Commands(commands) => Rc::clone(&commands.core),
         };
-        let (clock, location, delay) = (self.clock, self.location, self.timing.delay.as_wait());
+        let (clock, location, delay) = (self.clock, self.location, self.timing.delay);
         let (maker, motion) = self.into_motion(&core);
         let controls = Controls::of(&core);
         let control = controls.add(clock, Playhead::new(motion.plays, delay));

@@ -15,25 +15,27 @@ pub(crate) enum Repeat {
 /// What the game asked for.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
-    pub span: Length,
-    pub delay: Length,
+    span: Nanos,
+    pub delay: Nanos,
     /// The rest between two plays.
-    pub gap: Length,
+    pub gap: Nanos,
     pub repeat: Repeat,
     pub is_yoyo: bool,
+    /// A span was NaN, which counts as zero and is to be reported.
+    pub has_nan: bool,
 }
 
 impl Timing {
     #[inline]
     pub fn new(span: Length) -> Self {
-        let zero = Length::Finite(0);
-        Self { span, delay: zero, gap: zero, repeat: Repeat::Times(1), is_yoyo: false }
+        let (span, has_nan) = (span.as_wait(), span == Length::NotANumber);
+        Self { span, delay: 0, gap: 0, repeat: Repeat::Times(1), is_yoyo: false, has_nan }
     }
 
-    /// Whether a span is NaN, which counts as zero and is to be reported.
-    #[inline]
-    pub fn has_nan(&self) -> bool {
-        [self.span, self.delay, self.gap].iter().any(|it| matches!(it, Length::NotANumber))
+    /// Gives a further span in nanoseconds, and notes if it is NaN.
+    pub fn checked(&mut self, span: Length) -> Nanos {
+        self.has_nan |= span == Length::NotANumber;
+        span.as_wait()
     }
 }
 
@@ -66,9 +68,9 @@ impl Plays {
     #[inline]
     pub fn new(&Timing { span, gap, repeat, is_yoyo, .. }: &Timing) -> Self {
         let is_empty = matches!(repeat, Repeat::Times(0));
-        let leg = if is_empty { 0 } else { span.as_wait().min(END_OF_TIME) };
+        let leg = if is_empty { 0 } else { span.min(END_OF_TIME) };
         let play = if is_yoyo { leg.saturating_mul(2) } else { leg };
-        let period = play.saturating_add(gap.as_wait());
+        let period = play.saturating_add(gap);
         let length = match repeat {
             Repeat::Times(times) => {
                 period.saturating_mul(times.saturating_sub(1).into()).saturating_add(play)
