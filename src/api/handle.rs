@@ -127,6 +127,13 @@ impl<T> Handle<T> {
         self
     }
 
+    /// Lets a save leave the sequence out, as [`Ctx::mark_cosmetic`](crate::Ctx::mark_cosmetic) does.
+    /// It needs the `durable` feature.
+    #[cfg(feature = "durable")]
+    pub fn mark_cosmetic(&self) {
+        crate::runtime::cosmetics::mark(&mut self.core.runtime(), self.key);
+    }
+
     /// Whether the sequence has returned, panicked, been cancelled or lost its owner.
     ///
     /// A [queued](crate::Commands::queue_on) sequence may not notice that its owner is gone until

@@ -5,7 +5,7 @@ use hecs::Entity;
 use crate::{
     Clock, Problem, ProblemKind, Span, Wait,
     futures::combine::map,
-    runtime::{Core, scales},
+    runtime::{Core, cosmetics, scales},
     tables::TieBreak,
     time::{FactorId, Rate},
 };
@@ -69,8 +69,12 @@ impl Effect {
 }
 
 impl TimeGuard {
+    #[track_caller]
     fn new(core: &Rc<Core>, effect: Effect) -> Self {
         core.runtime().plain_guards += 1;
+        if let Effect::Scale(Some(entity), Some(id)) = effect {
+            cosmetics::add_guard(&mut core.runtime(), id, entity, Location::caller());
+        }
         Self { core: Rc::clone(core), effect }
     }
 
@@ -111,6 +115,9 @@ impl TimeGuard {
 impl Drop for TimeGuard {
     fn drop(&mut self) {
         self.core.runtime().plain_guards -= 1;
+        if let Effect::Scale(Some(_), Some(id)) = self.effect {
+            cosmetics::remove_guard(&mut self.core.runtime(), id);
+        }
         self.effect.end(&self.core);
     }
 }

@@ -8,8 +8,14 @@ use std::{
 use super::channel::{Receiver, Sender};
 
 /// Each clone can raise the flag.
-#[derive(Clone)]
 pub(crate) struct CancelFlag(Arc<Sender<()>>);
+
+impl Clone for CancelFlag {
+    fn clone(&self) -> Self {
+        super::sharing::note_clone();
+        Self(Arc::clone(&self.0))
+    }
+}
 
 impl CancelFlag {
     pub fn new() -> Self {

@@ -5,6 +5,11 @@
 pub(crate) struct Hasher(u64);
 
 impl Hasher {
+    /// Goes on from what [`finish`](Self::finish) returned.
+    pub fn going_on_from(hash: u64) -> Self {
+        Self(hash)
+    }
+
     pub fn add(&mut self, word: u64) {
         let mixed = (self.0 ^ word).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         self.0 = mixed ^ mixed >> 32;

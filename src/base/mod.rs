@@ -7,6 +7,7 @@ pub(crate) mod entity;
 pub(crate) mod hash;
 pub(crate) mod id;
 pub(crate) mod ring;
+pub(crate) mod sharing;
 pub(crate) mod site;
 pub(crate) mod state;
 pub(crate) mod stopped;

@@ -3,14 +3,21 @@
 //! A restore has two steps. [`Snapshot::prepare`] replays the sequences whose futures differ, and
 //! may fail but changes nothing. [`Restore::commit`] cannot fail.
 
-use std::{rc::Rc, sync::Mutex};
+use std::{
+    fmt::Write,
+    rc::Rc,
+    sync::{Mutex, MutexGuard},
+};
 
 use super::{
+    dump,
+    error::{Error, ErrorKind},
     journal::{JournalId, Record},
     sequence::Mode,
     store::{
         Store,
-        copies::{RecordCopy, Records},
+        bodies::Names,
+        copies::Records,
         tweens::{self, TweenCopy},
     },
     task::{self, Rebuilt},
@@ -29,36 +36,66 @@ pub(crate) struct Snapshot {
     /// A checkpoint is `Sync`, and some tables cache values in `Cell`s, so this needs a lock.
     tables: Mutex<Tables>,
     records: Records,
+    bodies: Names,
     tweens: Vec<TweenCopy>,
 }
 
 impl Snapshot {
     /// # Errors
     /// If something plain is alive. The text names it, and says what to do.
-    pub fn take(core: &Core) -> Result<Self, String> {
+    pub fn take(core: &Core) -> Result<Self, Error> {
         let store = Store::of(core);
         let tweens = store.tweens().copy();
-        copy_changed_records(core, &store);
+        store.sequences().update_copies();
         refuse_plain(core, &store, &tweens)?;
         let records = store.sequences().copied.clone();
-        Ok(Self { tables: copy::copy(&core.runtime()).into(), records, tweens })
+        let bodies = store.bodies().names();
+        Ok(Self { tables: copy::copy(&core.runtime()).into(), records, bodies, tweens })
     }
 
-    pub fn checksum(&self) -> u64 {
-        let mut hasher = Hasher::default();
-        lock(&self.tables).hash(&mut hasher);
-        hasher.add(self.records.hash());
-        hasher.finish()
+    pub fn tables(&self) -> MutexGuard<'_, Tables> {
+        lock(&self.tables)
+    }
+
+    /// Adds all that is the same for every peer.
+    pub fn hash(&self, hasher: &mut Hasher) {
+        let tables = self.tables();
+        tables.hashes().into_iter().for_each(|(_, hash)| hasher.add(hash));
+        hasher.add_unordered(self.records.iter(), |hasher, record| {
+            self.hash_record(record, &tables, hasher);
+        });
+    }
+
+    fn hash_record(&self, record: &Record, tables: &Tables, hasher: &mut Hasher) {
+        let (name, version) = self.bodies[record.body.0 as usize];
+        hasher.add(tables.number_of(key_of(record)) << 32 ^ u64::from(version));
+        hasher.add_bytes(name.as_bytes());
+        record.hash(JournalId::BODY, hasher);
+    }
+
+    /// Appends a line for each sequence, oldest first, and then those of the tables. The hashes in
+    /// them show any difference that the text does not.
+    pub fn dump(&self, text: &mut String) {
+        let (tables, mut records) = (self.tables(), Vec::from_iter(self.records.iter()));
+        records.sort_unstable_by_key(|record| key_of(record).serial);
+        for record in records {
+            let (key, (name, version)) = (key_of(record), self.bodies[record.body.0 as usize]);
+            let (number, state) = (tables.number_of(key), tables.describe_sequence(key));
+            _ = write!(text, "sequence {number} {name:?} version {version}{state}: ");
+            dump::write_journal(text, record, JournalId::BODY, &tables);
+            let mut hasher = Hasher::default();
+            self.hash_record(record, &tables, &mut hasher);
+            _ = writeln!(text, ", hash {:016x}", hasher.finish());
+        }
+        tables.dump(text);
     }
 
     /// Call within a scope that lends no state.
-    pub fn prepare<'a>(&'a self, core: &'a Rc<Core>) -> Result<Restore<'a>, String> {
+    pub fn prepare<'a>(&'a self, core: &'a Rc<Core>) -> Result<Restore<'a>, Error> {
         if !lock(&self.tables).is_of(core) {
-            return Err(
-                "this checkpoint was taken by another scheduler: restore it with that one, \
-                        or move the game over with `save` and `load`"
-                    .into(),
-            );
+            let text = "this checkpoint was taken by another scheduler: restore it with that one, or \
+                        move the game over with `save_game` and `load_game`";
+            return Err(Error::new(ErrorKind::OtherScheduler, text));
         }
         let store = Store::of(core);
         refuse_plain(core, &store, &{ store.tweens().copy() })?;
@@ -71,44 +108,38 @@ impl Snapshot {
     }
 }
 
-fn copy_changed_records(core: &Core, store: &Store) {
-    let (rt, bodies) = (core.runtime(), store.bodies());
-    store.sequences().update_copies(|record| {
-        let mut hasher = Hasher::default();
-        hasher.add(record.key.map_or(0, |key| rt.sim.numbering.number_of(key.serial)));
-        hasher.add(bodies[record.body].hash);
-        record.hash(JournalId::BODY, &mut hasher);
-        RecordCopy::new(record, hasher.finish())
-    });
+fn key_of(record: &Record) -> Key {
+    record.key.expect("a copied sequence is in the runtime")
 }
 
 /// Fails if the tables hold a plain sequence, guard or wait, since a restore could not rebuild it.
-fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), String> {
+fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), Error> {
     let (rt, sequences) = (core.runtime(), store.sequences());
     let usage = copy::usage(&rt);
     if usage.sequences != sequences.count()
         && let Some((name, at)) = copy::find_sequence(&rt, |key| sequences.get(key).is_none())
     {
-        return Err(format!(
+        return refuse(format!(
             "the plain sequence {name:?}, started at {at}, is alive or has yet to clean up, and \
              cannot be rolled back: make it durable, or run it in a second scheduler and world"
         ));
     }
     if usage.guards > 0 {
-        return Err(
-            "a plain `TimeGuard` is alive, and cannot be rolled back: hold the guard in a \
-                    durable sequence, or use `set_paused` or `set_time_scale`"
-                .into(),
+        return refuse(
+            "a plain `TimeGuard` is alive, and cannot be rolled back: hold the guard in a durable \
+             sequence, or use `set_paused` or `set_time_scale`",
         );
     }
     if usage.waits != sequences.rows() + tweens::count_rows(tweens) {
-        return Err(
-            "a plain `Wait` or tween has outlived its sequence, and cannot be rolled back: \
-                    drop it"
-                .into(),
+        return refuse(
+            "a plain `Wait` or tween has outlived its sequence, and cannot be rolled back: drop it",
         );
     }
     Ok(())
+}
+
+fn refuse<T>(text: impl Into<String>) -> Result<T, Error> {
+    Err(Error::new(ErrorKind::NotDurable, text))
 }
 
 /// What a restore does at one index of the table of sequences.
@@ -139,7 +170,7 @@ impl<'a> Restore<'a> {
         indices
     }
 
-    fn change_at(&self, index: usize) -> Result<Change<'a>, String> {
+    fn change_at(&self, index: usize) -> Result<Change<'a>, Error> {
         let Some(record) = self.snapshot.records.get(index) else {
             return Ok(Change::Replace(None));
         };
@@ -152,7 +183,7 @@ impl<'a> Restore<'a> {
                 if let Some((name, at)) =
                     copy::result_in(&self.core.runtime(), runtime_index(index))
                 {
-                    return Err(format!(
+                    return refuse(format!(
                         "the `Handle` of the plain sequence {name:?}, started at {at}, holds a place \
                          that the checkpoint needs: drop the handle, or take its result"
                     ));
@@ -180,6 +211,7 @@ impl<'a> Restore<'a> {
             match change {
                 Change::Overwrite(record) => with_record(store, index, |present| {
                     present.clone_from(record);
+                    store.spares().make_room_for(record);
                     store.listeners().add_all(record);
                 }),
                 Change::Replace(rebuilt) => {
@@ -211,7 +243,7 @@ fn with_record(store: &Store, index: usize, use_record: impl FnOnce(&mut Record)
     use_record(&mut store.sequences().at(index).expect("the future stays").state().record);
 }
 
-fn rebuild(core: &Core, store: &Store, record: &Record) -> Result<Rebuilt, String> {
+fn rebuild(core: &Core, store: &Store, record: &Record) -> Result<Rebuilt, Error> {
     let sequence = store.new_sequence(record.body);
     sequence.state().record.clone_from(record);
     task::rebuild(core, store, sequence, Mode::Restoring)
@@ -228,6 +260,7 @@ fn discard(core: &Core, store: &Store, index: usize) {
 
 fn install(core: &Core, store: &Store, Rebuilt { sequence, task }: Rebuilt) {
     let key: Key = sequence.key();
+    store.spares().make_room_for(&sequence.state().record);
     store.listeners().add_all(&sequence.state().record);
     store.sequences().add(key, &sequence);
     let replaced = copy::swap_task(core, key.index, Some(task));
@@ -235,7 +268,7 @@ fn install(core: &Core, store: &Store, Rebuilt { sequence, task }: Rebuilt) {
 }
 
 /// Replaces every durable future with its replay, and leaves all else as it is.
-pub(super) fn rebuild_all<S: GameState>(core: &Rc<Core>) -> Result<(), String> {
+pub(super) fn rebuild_all<S: GameState>(core: &Rc<Core>) -> Result<(), Error> {
     Scope::enter::<S, _>(core, None, |_| {
         let store = Store::of(core);
         let records = Vec::from_iter(store.sequences().iter().map(|it| it.state().record.clone()));

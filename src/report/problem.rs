@@ -47,9 +47,17 @@ pub enum ProblemKind {
     /// The journal of a durable sequence keeps growing, usually because it uses `loop` in place of
     /// `forever`. It is reported once for each body, when one journal has had 1,024 resumes.
     LongJournal,
-    /// A checkpoint found an empty archetype with a component that `rollback::Components` does not
-    /// list. A restore may change that archetype's place in query order.
+    /// A checkpoint or `save_game` found an empty archetype with a component that it cannot copy or
+    /// name. A restore or load may change that archetype's place in query order.
     UnlistedComponent,
+    /// The data given to `save` left out a running `Timer<Lifetime>`. If it holds that entity, the
+    /// entity will never despawn after a load.
+    UnsavedLifetime,
+    /// The first tick or start after a `load` got a world without an entity that has loaded
+    /// sequences or timers. Those sequences have ended, and those timers stop when they fall due.
+    LoadedEntityMissing,
+    /// A control was used on a `Timer` that a load or restore has stopped for good.
+    StaleTimer,
 }
 
 impl fmt::Display for ProblemKind {
@@ -65,8 +73,20 @@ impl fmt::Display for ProblemKind {
             Self::LateTickNeverRuns => "end_of_frame cannot end until late_tick is called",
             Self::LongJournal => "a journal keeps growing: use `forever` or `repeat_until` to loop",
             Self::UnlistedComponent => {
-                "the world has had a component that `Components` does not list: add it, or a \
-                 restore may change query order"
+                "the world has had a component that `Components` does not list by name: add it, or a \
+                 restore or load may change query order"
+            }
+            Self::UnsavedLifetime => {
+                "a save left out a Timer<Lifetime>, so its entity would live for ever: serialize it \
+                 with the entity, or use save_game"
+            }
+            Self::LoadedEntityMissing => {
+                "the world lacks an entity that has loaded sequences or timers, which are lost: put \
+                 the loaded world in place before the next tick, or use load_game"
+            }
+            Self::StaleTimer => {
+                "a Timer from before a load or restore has stopped for good: make a new one, and \
+                 keep it in the world"
             }
             Self::TimedOut => "a timeout ran out",
             Self::Stuck => "a wait is older than the watchdog's limit",

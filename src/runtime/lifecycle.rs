@@ -4,7 +4,7 @@ use std::task::Waker;
 
 use hecs::Entity;
 
-use super::{Runtime, endings, scales, schedule, wait_rows};
+use super::{Runtime, cosmetics, endings, scales, schedule, wait_rows};
 use crate::{
     base::{
         cancel::CancelGroup,
@@ -38,6 +38,7 @@ pub(crate) fn admit(rt: &mut Runtime, site: Site) -> Option<SiteId> {
 #[inline]
 pub(crate) fn insert(rt: &mut Runtime, task: Pooled, site: SiteId, ownership: Ownership) -> Key {
     let key = rt.sim.sequences.insert(task, site, rt.sim.timeline.real_now());
+    cosmetics::note_start(rt, key);
     if ownership != Ownership::Detached {
         adopt(rt, key, ownership);
     }

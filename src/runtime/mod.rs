@@ -9,6 +9,7 @@ pub(crate) mod acting;
 mod check;
 
 mod core;
+pub(crate) mod cosmetics;
 mod defer_queue;
 pub(crate) mod defers;
 pub(crate) mod diagnostics;

@@ -200,15 +200,25 @@ pub(crate) fn hook_loaded_entities(rt: &mut Runtime, world: &mut World) {
 #[cold]
 fn put_hooks(rt: &mut Runtime, world: &mut World) {
     rt.has_loaded_entities = false;
-    for entity in rt.sim.entities.all_hooked() {
-        if !world.contains(entity) {
-            on_missing(rt, entity);
-            continue;
-        }
-        let hook = Hook::new(&rt.inbox, id_of(entity), rt.sim.entities.renew_hook(id_of(entity)));
-        match world.query_one_mut::<&mut DespawnHooks>(entity) {
-            Ok(hooks) => hooks.set(hook),
-            Err(_) => world.insert_one(entity, DespawnHooks::new(hook)).expect("it exists"),
-        }
+    let (timers, hooked) = (&rt.sim.timers, rt.sim.entities.all_hooked());
+    let owners =
+        hooked.iter().filter(|&&it| rt.sim.entities.sequences(id_of(it)).first().is_some());
+    let timed =
+        timers.iter().filter(|&id| timers.state(id).is_waiting()).map(|id| timers.entity(id));
+    if let Some(entity) = owners.copied().chain(timed).find(|&entity| !world.contains(entity)) {
+        let problem = Problem::new(ProblemKind::LoadedEntityMissing);
+        rt.problems.report(Problem { entity: Some(entity), ..problem });
+    }
+    for entity in hooked {
+        if world.contains(entity) { hook_again(rt, world, entity) } else { on_missing(rt, entity) }
+    }
+}
+
+/// Gives an entity that a load has hooked in the table its component. It must be in the world.
+pub(super) fn hook_again(rt: &mut Runtime, world: &mut World, entity: Entity) {
+    let hook = Hook::new(&rt.inbox, id_of(entity), rt.sim.entities.renew_hook(id_of(entity)));
+    match world.query_one_mut::<&mut DespawnHooks>(entity) {
+        Ok(hooks) => hooks.set(hook),
+        Err(_) => world.insert_one(entity, DespawnHooks::new(hook)).expect("it exists"),
     }
 }

@@ -41,6 +41,26 @@ pub(crate) fn timer_stamps(rt: &Runtime) -> Vec<Stamp> {
     stamps
 }
 
+/// The timers whose places in `stamps`, which [`timer_stamps`] returned, are not `is_written`.
+pub(crate) fn timers_left_out(rt: &Runtime, stamps: &[Stamp], is_written: &[bool]) -> Vec<TimerId> {
+    if !is_written.contains(&false) {
+        return Vec::new();
+    }
+    let place_of = |id| stamps.binary_search(&rt.sim.timers.stamp(id));
+    rt.sim.timers.iter().filter(|&id| place_of(id).is_ok_and(|place| !is_written[place])).collect()
+}
+
+/// Reports those of `left_out` that would have despawned their entities.
+pub(crate) fn report_unsaved_lifetimes(rt: &mut Runtime, left_out: &[TimerId]) {
+    let Simulation { timers, timer_kinds, .. } = &rt.sim;
+    for &id in left_out.iter().filter(|&&id| timers.state(id).is_waiting()) {
+        if timer_kinds.get(timer_kinds.of_site(timers.site(id))).despawns {
+            let location = rt.sites[timers.site(id)].location;
+            rt.problems.report(Problem::at(ProblemKind::UnsavedLifetime, location));
+        }
+    }
+}
+
 /// A pending timer's deadline on its own clock, and that clock's reading.
 pub(crate) fn deadline_and_now(rt: &Runtime, key: &TimerKey) -> Option<(Nanos, Nanos)> {
     let id = key
@@ -114,6 +134,7 @@ pub(crate) fn commit_load(
     forget_entities(&mut rt);
     set_clocks(&mut rt, clocks);
     start_timers(&mut rt, timers);
+    rt.has_loaded_entities = true;
     core.timer_keys.replace(keys.0);
 }
 

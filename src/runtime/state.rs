@@ -8,8 +8,9 @@ use crate::{
     base::{hash::Hasher, site::Sites},
     list::Sweeper,
     tables::{
-        DueQueue, Entities, Guards, LoadingTimers, Metadata, Numbering, Problems, Retries,
-        RunQueue, ScaleScan, Sequences, Stamps, TimerKinds, Timers, Waits, Wakers, Watchdog,
+        Cosmetics, DueQueue, Entities, Guards, LoadingTimers, Metadata, Numbering, Problems,
+        Retries, RunQueue, ScaleScan, Sequences, Stamps, TimerKinds, Timers, Waits, Wakers,
+        Watchdog,
     },
     time::Timeline,
 };
@@ -26,7 +27,8 @@ pub(crate) struct Runtime {
     pub is_closed: bool,
     /// How many plain `TimeGuard`s there are.
     pub plain_guards: usize,
-    /// A load has hooked entities in their table, and has yet to see their world.
+    pub(super) cosmetics: Cosmetics,
+    /// A load has yet to see the world that its entities are in.
     pub(super) has_loaded_entities: bool,
     pub(super) loading: LoadingTimers,
     pub(super) retries: Retries,

@@ -53,6 +53,7 @@ pub(crate) fn shrink_to_fit(core: &Core) {
     rt.sim.guards.shrink_to_fit();
     rt.sim.scale_scan.shrink_to_fit();
     rt.sim.timeline.shrink_to_fit();
+    rt.cosmetics.shrink_to_fit(rt.sim.sequences.size(), rt.sim.timers.size());
     rt.sweeper.shrink_to_fit();
     rt.mail = Default::default();
     core.wakers.shrink_to(rt.sim.sequences.size());

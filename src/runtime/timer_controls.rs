@@ -1,20 +1,26 @@
-//! Changes to a timer while it runs. Each acts at the current moment, and does nothing to a timer
-//! that a load has stopped for good.
+//! Changes to a timer while it runs. Each acts at the current moment, and only reports a timer
+//! that a load or restore has stopped for good.
+
+use std::panic::Location;
 
 use super::{Runtime, TimerKey, schedule, wait_rows, watches};
 use crate::{
     base::site::Caller,
+    report::problem::{Problem, ProblemKind},
     tables::{Left, Repeats, RowKey, RowState, TieBreak, TimerId, TimerState},
     time::{Clock, Length},
 };
 
 /// Writes back what `edit` makes of the timer, unless that is what it was.
+#[track_caller]
 fn change(
     rt: &mut Runtime,
     key: &TimerKey,
     edit: impl FnOnce(&mut Runtime, TimerId, &mut TimerState),
 ) {
-    let Some(id) = key.id_in(rt.sim.timers.generation()) else { return };
+    let Some(id) = key.id_in(rt.sim.timers.generation()) else {
+        return rt.problems.report(Problem::at(ProblemKind::StaleTimer, Location::caller()));
+    };
     let before = rt.sim.timers.read(id, &rt.sim.timeline);
     let mut timer = before;
     edit(rt, id, &mut timer);
@@ -38,6 +44,7 @@ fn run_for(timer: &mut TimerState, left: u64) {
     }
 }
 
+#[track_caller]
 pub(crate) fn restart(rt: &mut Runtime, key: &TimerKey, span: Option<Length>, at: Caller) {
     change(rt, key, |rt, _, timer| {
         timer.span = span.map_or(timer.span, |span| wait_rows::checked_span(rt, span, at));
@@ -54,6 +61,7 @@ fn finish(timer: &mut TimerState) {
     (timer.state, timer.left, timer.is_extended) = (RowState::Done, Left::Span(0), false);
 }
 
+#[track_caller]
 pub(crate) fn set_remaining(rt: &mut Runtime, key: &TimerKey, left: Length, at: Caller) {
     change(rt, key, |rt, _, timer| {
         timer.stamp = rt.sim.stamps.next(TieBreak::CreationOrder);
@@ -64,6 +72,7 @@ pub(crate) fn set_remaining(rt: &mut Runtime, key: &TimerKey, left: Length, at: 
     });
 }
 
+#[track_caller]
 pub(crate) fn set_paused(rt: &mut Runtime, key: &TimerKey, is_paused: bool) {
     change(rt, key, |_, _, timer| {
         if timer.state.is_waiting() {
@@ -72,10 +81,12 @@ pub(crate) fn set_paused(rt: &mut Runtime, key: &TimerKey, is_paused: bool) {
     });
 }
 
+#[track_caller]
 pub(crate) fn set_clock(rt: &mut Runtime, key: &TimerKey, clock: Clock) {
     change(rt, key, |_, _, timer| timer.clock = clock);
 }
 
+#[track_caller]
 pub(crate) fn set_repeats(rt: &mut Runtime, key: &TimerKey, count: u32) {
     let repeats = Some(Repeats { set: count, left: count });
     change(rt, key, |rt, id, timer| {

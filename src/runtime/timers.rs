@@ -5,7 +5,7 @@ use std::any::Any;
 use foldhash::HashSet;
 use hecs::{Entity, World};
 
-use super::{Core, Runtime, TimerKey, scales, schedule, wait_rows, watches};
+use super::{Core, Runtime, TimerKey, cosmetics, scales, schedule, wait_rows, watches};
 use crate::{
     base::site::{Site, SiteId},
     report::problem::{Problem, ProblemKind},
@@ -27,6 +27,7 @@ pub(crate) fn create(core: &Core, entity: Entity, timer: &NewTimer) -> TimerKey 
     let site = register_site(rt, timer.site, timer.kind);
     let span = wait_rows::checked_span(rt, timer.span, timer.site.location);
     let (id, key) = allocate(core, rt);
+    cosmetics::note_timer(rt, id);
     start(rt, id, entity, span, timer.is_endless, site);
     key
 }

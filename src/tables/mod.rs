@@ -3,6 +3,7 @@
 //!
 //! `Waits` and `Timers` are both built on `Rows`. Tables may name each other's ids.
 
+mod cosmetics;
 mod due_queue;
 mod entities;
 mod guards;
@@ -26,6 +27,7 @@ mod waits;
 mod wakers;
 mod watchdog;
 
+pub(crate) use cosmetics::{Cosmetics, PlainGuard};
 pub(crate) use due_queue::{DueQueue, WINDOW};
 pub(crate) use entities::{Entities, EntitiesCopy, HookNumber};
 pub(crate) use guards::Guards;

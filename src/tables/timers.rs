@@ -310,6 +310,11 @@ impl Timers {
         !self.retired.is_empty() && self.rows[id].head.is(RowState::Idle)
     }
 
+    /// A list of expired timers names this one, so `remove` must not free its row at once.
+    pub fn mark_expired(&mut self, id: TimerId) {
+        self.rows[id].head.flags.insert(Flags::EXPIRED);
+    }
+
     pub fn mark_watched(&mut self, id: TimerId) {
         self.rows[id].head.flags.insert(Flags::WATCHED);
     }

@@ -200,7 +200,7 @@ fn d3_the_checksum_tells_games_apart() {
 fn d4_another_schedulers_checkpoint_is_refused() {
     let mut game = Game::running(chime, 1.0);
     let foreign = Game::running(chime, 1.0).checkpoint();
-    assert_mentions(game.try_restore(&foreign).unwrap_err(), &["another scheduler", "`load`"]);
+    assert_mentions(game.try_restore(&foreign).unwrap_err(), &["another scheduler", "`load_game`"]);
     game.tick(1.0);
     assert_eq!(game.log(), ["1"]);
 }

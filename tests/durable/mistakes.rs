@@ -165,7 +165,10 @@ fn d6_an_entity_that_is_tied_to_a_second_scheduler_is_refused() {
 fn d6_a_component_that_is_not_listed_is_refused_or_reported() {
     let mut game = Game::default();
     let [_, entity] = [game.spawn(), game.state.world.spawn((1_u32, "unlisted"))];
-    assert_mentions(game.try_checkpoint().unwrap_err(), &["entity 1v1", "does not list", "`with`"]);
+    assert_mentions(
+        game.try_checkpoint().unwrap_err(),
+        &["entity 1v1", "does not list", "`with_saved`"],
+    );
     assert_eq!(game.problems(), []);
 
     game.state.world.despawn(entity).unwrap();

@@ -146,6 +146,31 @@ impl<S: GameState> Ctx<S> {
         }
     }
 
+    /// Says that this sequence is only for show, so that [`save_game`](crate::Scheduler::save_game)
+    /// leaves it out and does not refuse it. A checkpoint still does. It needs the `durable` feature.
+    ///
+    /// That covers the plain sequences and tweens that it starts, and the timers and guards that any
+    /// of them make and hold. Call it before you start any. The entities that it spawns are saved.
+    ///
+    /// ```
+    /// # use hecs_wait::rollback::Components;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, |cx| async move {
+    ///     cx.mark_cosmetic();
+    ///     cx.seconds(2.0).await; // a popup
+    /// });
+    /// assert!(scheduler.save_game(&mut world, &Components::new()).is_ok());
+    /// ```
+    #[cfg(feature = "durable")]
+    #[track_caller]
+    pub fn mark_cosmetic(self) {
+        let core = self.core();
+        let rt = &mut *core.runtime();
+        if let Some(running) = lifecycle::running(rt) {
+            crate::runtime::cosmetics::mark(rt, running);
+        }
+    }
+
     /// Names this sequence for the [inspector](Commands::inspect) and for
     /// [problems](crate::Problem). Without a name it goes by the name of its slot, or else of the
     /// function that its body is written in.

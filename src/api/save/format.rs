@@ -1,6 +1,6 @@
 //! The clocks that a save holds, and which values are possible.
 //!
-//! The names, types and order of these fields and variants are the format, as `docs/saving.md`
+//! The names, types and order of these fields and variants are the format, as `docs/format.md`
 //! gives it. Changing any of them takes a new version. No number is wider than 64 bits.
 
 use hecs::Entity;
@@ -8,22 +8,25 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Clock,
-    runtime::saving::Clocks,
+    runtime::{
+        Runtime,
+        saving::{self, Clocks},
+    },
     time::{END_OF_TIME, EntityClock, NEVER, Nanos, Position, Rate, SLACK},
 };
 
-pub(super) const VERSION: u32 = 3;
+pub(crate) const VERSION: u32 = 3;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Time", deny_unknown_fields)]
-pub(super) struct SavedTime {
+pub(crate) struct SavedTime {
     pub real: Nanos,
     pub unscaled: Nanos,
-    pub game: Reading,
+    game: Reading,
     pub scale: f32,
     pub paused: bool,
     pub max_delta: Option<Nanos>,
-    pub entities: Vec<SavedClock>,
+    entities: Vec<SavedClock>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -58,6 +61,10 @@ fn longest_game_allowance() -> Nanos {
 }
 
 impl SavedTime {
+    pub fn of(rt: &Runtime) -> Self {
+        saving::clocks(rt).into()
+    }
+
     pub(super) fn check(&self) -> Result<(), String> {
         require(self.real <= END_OF_TIME, "the real clock is past the end of time")?;
         require(self.unscaled <= self.real, "the unscaled clock is ahead of the real one")?;
@@ -84,7 +91,8 @@ impl SavedTime {
         let own = found.ok().map(|index| self.entities[index]).filter(|it| it.entity == entity);
         let (now, own_allowance) = own.map_or((self.game.nanos, 0), |clock| {
             let now = EntityClock::from(clock).position(self.game.nanos).reading();
-            // The clock may have been faster before, but not for less than the allowance itself.
+            // The clock may have run faster when the timer was started. Its lead then was at most
+            // what it has run in all, which is `now`.
             (now, Rate(clock.rate).scale(allowance).max(now))
         });
         let now = match clock {

@@ -3,6 +3,7 @@
 mod envelope;
 mod error;
 mod format;
+mod load;
 pub(crate) mod part;
 mod timer;
 mod timer_format;
@@ -11,12 +12,15 @@ use std::{fmt, marker::PhantomData, panic::Location, rc::Rc};
 
 use envelope::{Envelope, EnvelopeSeed};
 pub use error::LoadError;
+pub(crate) use format::{SavedTime, VERSION};
+pub(crate) use load::CheckedLoad;
 use part::DurableSequences;
 use serde::{
     Deserialize, Deserializer, Serialize, Serializer,
     de::{DeserializeSeed, Error},
 };
 use timer::Loading;
+pub(crate) use timer::{while_loading, while_saving};
 
 use crate::{
     GameState, Scheduler,
@@ -36,10 +40,10 @@ impl<T: Serialize + ?Sized> Serialize for Save<'_, T> {
     fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
         let sequences = self.core.write_part().map_err(serde::ser::Error::custom)?;
         saving::report_unsaved_wakes(&mut self.core.runtime(), |key| self.core.is_saved(key));
-        let time = saving::clocks(&self.core.runtime()).into();
-        let envelope =
-            Envelope { format_version: format::VERSION, time, game: self.game, sequences };
-        timer::while_saving(self.core, || envelope.serialize(serializer))
+        let time = SavedTime::of(&self.core.runtime());
+        let envelope = Envelope { format_version: VERSION, time, game: self.game, sequences };
+        let (written, left_out) = while_saving(self.core, || envelope.serialize(serializer));
+        written.inspect(|_| saving::report_unsaved_lifetimes(&mut self.core.runtime(), &left_out))
     }
 }
 
@@ -80,8 +84,11 @@ impl<S: GameState> Scheduler<S> {
     /// in a world that hecs serializes. Timers cannot be serialized in any other way.
     ///
     /// [Durable sequences](crate::manual::durable) are saved too. Plain sequences, their time
-    /// guards and the [`expired`](crate::Commands::expired) lists are not. [The
-    /// manual](crate::manual::saving) has the details.
+    /// guards and the [`expired`](crate::Commands::expired) lists are not. A running
+    /// `Timer<Lifetime>` that the data leaves out is reported.
+    ///
+    /// This is for a game with a format of its own. With the `durable` feature, `save_game` saves the
+    /// world too, and refuses what would be lost. [The manual](crate::manual::saving) has both.
     ///
     /// ```
     /// # use std::time::Duration;
@@ -214,29 +221,17 @@ impl<S: GameState> Scheduler<S> {
         outgoing: &mut S,
         read: impl FnOnce(&Loading) -> Result<Envelope<T>, E>,
     ) -> Result<T, LoadError<E>> {
-        let (read, loading) = timer::while_loading(&self.core, Location::caller(), read);
-        let (keys, timers) = loading.finish();
+        let (read, loading) = while_loading(&self.core, Location::caller(), read);
         let Envelope { time, game, sequences, .. } =
             read.map_err(|error| match loading.version.get() {
-                1..=format::VERSION => LoadError::Unreadable(error),
+                1..=VERSION => LoadError::Unreadable(error),
                 0 => LoadError::Invalid("there is no format version 0".into()),
                 newer => LoadError::NewerVersion(newer),
             })?;
-        time.check().map_err(LoadError::Invalid)?;
-        timers
-            .iter()
-            .try_for_each(|timer| timer.saved.check(&time, loading.version.get()))
-            .map_err(LoadError::Invalid)?;
-
-        let sequences = sequences
-            .map(|part| part.read::<S, E>(&self.core, loading.version.get()))
-            .transpose()?;
-
-        let timers: Vec<_> = timers.into_iter().map(Into::into).collect();
-        poll::lend(&self.core, outgoing, |scope| {
-            saving::commit_load(scope, time.into(), keys, &timers);
-            sequences.into_iter().for_each(|it| self.core.start_loaded(it, &timers));
-        });
+        let load = CheckedLoad::new(&loading, time).map_err(LoadError::Invalid)?;
+        let version = loading.version.get();
+        let sequences = sequences.map(|part| part.read::<S, E>(&self.core, version)).transpose()?;
+        poll::lend(&self.core, outgoing, |scope| load.commit(scope, sequences));
         Ok(game)
     }
 }

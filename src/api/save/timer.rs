@@ -23,7 +23,7 @@ use crate::{
         saving::{self, LoadedTimer, NextGeneration},
         timers,
     },
-    tables::{Stamp, TimerKind},
+    tables::{Stamp, TimerId, TimerKind},
 };
 
 /// A timer that has been read. It names nothing until the whole save has been.
@@ -44,10 +44,12 @@ struct Saving {
     core: Rc<Core>,
     /// Of all timers, ascending. A timer's place here is its saved order.
     stamps: Vec<Stamp>,
+    /// By that place.
+    is_written: RefCell<Vec<bool>>,
 }
 
 /// A load that is reading, and what it has found that serde cannot return.
-pub(super) struct Loading {
+pub(crate) struct Loading {
     location: Caller,
     pub version: Cell<u32>,
     /// Absent once the reading is over.
@@ -55,11 +57,11 @@ pub(super) struct Loading {
 }
 
 impl Loading {
-    pub fn current() -> Option<Rc<Self>> {
+    pub(super) fn current() -> Option<Rc<Self>> {
         LOADING.with(|current| current.borrow().clone())
     }
 
-    pub fn finish(&self) -> (NextGeneration, Vec<ReadTimer>) {
+    pub(super) fn finish(&self) -> (NextGeneration, Vec<ReadTimer>) {
         self.timers.take().expect("a load is finished once")
     }
 }
@@ -87,12 +89,17 @@ fn within<T, R>(key: &'static LocalKey<Current<T>>, value: Rc<T>, run: impl FnOn
     run()
 }
 
-pub(super) fn while_saving<R>(core: &Rc<Core>, write: impl FnOnce() -> R) -> R {
+/// Lets `write` serialize this scheduler's timers. Also returns those that it left out.
+pub(crate) fn while_saving<R>(core: &Rc<Core>, write: impl FnOnce() -> R) -> (R, Vec<TimerId>) {
     let stamps = saving::timer_stamps(&core.runtime());
-    within(&SAVING, Rc::new(Saving { core: Rc::clone(core), stamps }), write)
+    let is_written = vec![false; stamps.len()].into();
+    let saving = Rc::new(Saving { core: Rc::clone(core), stamps, is_written });
+    let written = within(&SAVING, Rc::clone(&saving), write);
+    (written, saving::timers_left_out(&core.runtime(), &saving.stamps, &saving.is_written.borrow()))
 }
 
-pub(super) fn while_loading<R>(
+/// Lets `read` deserialize timers, which name nothing until the load is committed.
+pub(crate) fn while_loading<R>(
     core: &Rc<Core>,
     location: Caller,
     read: impl FnOnce(&Loading) -> R,
@@ -110,8 +117,9 @@ impl<K> Timer<K> {
         let rt = saving.core.runtime();
         let timer =
             timers::read(&rt, key).ok_or("was stopped for good by a load: drop or replace it")?;
-        let order = saving.stamps.partition_point(|&stamp| stamp < timer.stamp) as u32;
-        Ok(SavedTimer::new(&timer, saving::deadline_and_now(&rt, key), order))
+        let order = saving.stamps.partition_point(|&stamp| stamp < timer.stamp);
+        saving.is_written.borrow_mut().get_mut(order).into_iter().for_each(|it| *it = true);
+        Ok(SavedTimer::new(&timer, saving::deadline_and_now(&rt, key), order as u32))
     }
 }
 

@@ -1,4 +1,10 @@
-use std::{borrow::Cow, fmt, panic::Location, rc::Rc};
+use std::{
+    any::{Any, type_name},
+    borrow::Cow,
+    fmt,
+    panic::Location,
+    rc::Rc,
+};
 
 use hecs::{Entity, World};
 
@@ -10,9 +16,10 @@ use crate::{
     GameState, IfRunning, SequenceId,
     durable::{
         Data,
+        data::{self, Bytes},
         journal::JournalId,
         sequence::{Sequence, decode_or_diverge},
-        store::Store,
+        store::{Store, bodies::Upgrade},
         task,
     },
     runtime::{Core, lifecycle::Ownership},
@@ -42,7 +49,7 @@ impl<S: GameState> crate::Commands<S> {
 
 impl<S: GameState> Commands<S> {
     /// Gives a body the name and version by which a save knows it. Register every body before you
-    /// start it, and before a [`load`](crate::Scheduler::load). Registering it again does nothing.
+    /// start it, and before you load a save. Registering it again does nothing.
     ///
     /// Raise the version when the body's waits or reads change; [the
     /// manual](crate::manual::durable#versions) lists the cases. The old body can stay registered
@@ -77,6 +84,60 @@ impl<S: GameState> Commands<S> {
         };
         let (location, make_task) = (Location::caller(), Rc::new(make_task));
         self.store.bodies_mut().register::<B>(name, version, location, make_task);
+    }
+
+    /// Lets a game delete the code of an old version. A load does not replay a saved sequence with
+    /// this `name` and `old_version`. It starts `new_body` from its top instead, with the argument
+    /// that `convert` makes of the old one.
+    ///
+    /// The new sequence first runs in the next tick. It has the old one's owner and slot, and whoever
+    /// awaited the old one awaits it. The old one's waits, guards and listeners end, and its children
+    /// run on. Its loop state is lost, and its defers cannot run.
+    ///
+    /// ```
+    /// # use hecs_wait::{Scheduler, durable::Ctx, rollback::Components};
+    /// # let (mut world, mut old_release) = (hecs::World::new(), Scheduler::new());
+    /// # let old = async |cx: Ctx, millis: u32| cx.seconds(millis as f32 / 1000.0).await;
+    /// # old_release.durable().register("fuse", 1, old);
+    /// # old_release.durable().queue(old, 3000);
+    /// # let old_save = old_release.save_game(&mut world, &Components::new())?;
+    /// # let mut scheduler = Scheduler::new();
+    /// async fn fuse(cx: Ctx, seconds: f32) {
+    ///     cx.seconds(seconds).await;
+    /// }
+    ///
+    /// scheduler.durable().register("fuse", 2, fuse);
+    /// scheduler.durable().register_upgrade("fuse", 1, fuse, |millis: u32| millis as f32 / 1000.0);
+    /// scheduler.load_game(&mut world, &Components::new(), &old_save)?;
+    /// assert_eq!(scheduler.stats().sequences, 1);
+    /// # Ok::<(), hecs_wait::rollback::Error>(())
+    /// ```
+    ///
+    /// # Panics
+    /// If `new_body` has not been registered, or if a body has that name and version.
+    #[doc(alias = "migrate")]
+    #[track_caller]
+    pub fn register_upgrade<Old, B, A, F>(
+        &self,
+        name: &'static str,
+        old_version: u32,
+        new_body: B,
+        convert: impl Fn(Old) -> A + 'static,
+    ) where
+        Old: Data,
+        B: Fn(Ctx<S>, A) -> F + Copy + 'static,
+        A: Data,
+        F: Future<Output: Data> + 'static,
+    {
+        let _registered = self.store.bodies().id_of::<B>();
+        let convert = Rc::new(move |old: &[u8], new: &mut Bytes| {
+            let old = data::decode(old).map_err(|cause| {
+                format!("its argument is not a `{}`: {cause}", type_name::<Old>())
+            })?;
+            data::try_encode(&convert(old), new).map_err(|cause| cause.to_string())
+        });
+        let upgrade = Upgrade { new_body: new_body.type_id(), convert };
+        self.store.bodies_mut().register_upgrade(name, old_version, upgrade);
     }
 
     /// Queues `body` with the argument `args` and no owner, as the plain

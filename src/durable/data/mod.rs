@@ -22,7 +22,7 @@ pub(crate) use postcard_values::{Conversions, mark_as_postcard};
 use read::Reader;
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use sized::{Bytes, all_sized, push_number, push_sized, take_number, take_sized};
-pub(crate) use text::hash;
+pub(crate) use text::{hash, text};
 use write::Writer;
 
 /// A value that a durable sequence can keep: an argument, a result, a loop's state, an event's

@@ -5,7 +5,7 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use super::{text::text, *};
+use super::*;
 use crate::base::hash::Hasher;
 
 fn bytes_of<T: Data>(value: &T) -> Bytes {

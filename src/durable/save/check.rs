@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Our table of entities is as long as the highest id, like hecs's.
-const MAX_ENTITY_ID: u32 = 1 << 24;
+pub(crate) const MAX_ENTITY_ID: u32 = 1 << 24;
 
 type Verdict = Result<(), &'static str>;
 
@@ -34,14 +34,14 @@ pub(super) fn limits(payload: &Payload) -> Result<(), String> {
     }
 }
 
-pub(super) fn payload(payload: &Payload, count: u32, rt: &Runtime) -> Result<(), String> {
+pub(super) fn payload(payload: &Payload, rt: &Runtime) -> Result<(), String> {
     limits(payload)?;
     let mut checker = Checker {
         payload,
         is_wait_held: vec![false; payload.waits.len()],
         has_starter: vec![false; payload.sequences.len()],
     };
-    checker.top_level(count, rt)?;
+    checker.top_level(rt)?;
     for sequence in &payload.sequences {
         checker
             .sequence(sequence)
@@ -57,11 +57,10 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn top_level(&self, count: u32, rt: &Runtime) -> Verdict {
+    fn top_level(&self, rt: &Runtime) -> Verdict {
         let Payload { last_number, entities, sequences, waits, queued, cancelled, .. } =
             self.payload;
         let numbers = [0].into_iter().chain(sequences.iter().map(|it| it.number));
-        require(sequences.len() == count as usize, "the count of sequences is wrong")?;
         require(
             transfer::has_serials_for(rt, *last_number),
             "too many sequences have been started",

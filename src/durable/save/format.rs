@@ -1,6 +1,6 @@
 //! The payload of a save's durable part, which is written by `postcard`.
 //!
-//! The types and order of these fields and variants are the format, as `docs/saving.md` gives it.
+//! The types and order of these fields and variants are the format, as `docs/format.md` gives it.
 //! Changing any of them takes a new version. Equal games give equal bytes.
 
 use hecs::Entity;
@@ -81,7 +81,7 @@ pub(super) struct Sequence {
     pub journals: Vec<Journal>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Journal {
     pub state: Vec<u8>,
     pub entries: Vec<u8>,

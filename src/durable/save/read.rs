@@ -5,13 +5,17 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::format::{self, Payload, TweenPhase, Until, WaitPlace};
+use super::{
+    format::{self, Payload, TweenPhase, Until, WaitPlace},
+    upgrade,
+};
 use crate::{
     Stopped,
     api::time_guard::Effect,
     base::site::Caller,
     durable::{
         data::{self, Bytes, Conversions},
+        error::{Error, ErrorKind},
         journal::{BodyId, CallId, ChildState, Held, Journal, JournalId, Mailbox, Path},
         sequence::{Mode, Sequence},
         store::{Store, tweens::TweenCopy},
@@ -34,21 +38,23 @@ pub(crate) struct Loaded {
 }
 
 /// Call within a scope that lends no state.
-pub(super) fn replay(core: &Core, payload: Payload, version: u32) -> Result<Loaded, String> {
+pub(super) fn replay(core: &Core, mut payload: Payload, version: u32) -> Result<Loaded, Error> {
     let store = Store::of(core);
+    let is_upgraded = upgrade::apply(&store, &mut payload, version)?;
     let find = |(name, version): &(String, u32)| {
         store.bodies().find(name, *version).ok_or_else(|| {
-            format!(
+            let text = format!(
                 "the save holds the durable sequence {name:?}, version {version}, which is not \
-                 registered: register that body before loading"
-            )
+                 registered: register that body, or an upgrade for it, before loading"
+            );
+            Error::new(ErrorKind::UnknownBody, text)
         })
     };
     let bodies = payload.bodies.iter().map(find).collect::<Result<Vec<_>, _>>()?;
     let mut rebuilt = Vec::new();
     for saved in &payload.sequences {
         let sequence = sequence_of(&store, bodies[saved.body as usize], saved);
-        if version == 2 {
+        if version == 2 && !is_upgraded[saved.body as usize] {
             sequence.state().record.rewrite_values(data::mark_as_postcard);
         }
         match Conversions::of(|| task::rebuild(core, &store, sequence, Mode::Loading)) {
@@ -209,6 +215,7 @@ fn add_sequences(
             is_suspended: saved.is_suspended,
             has_missed_turn: saved.has_missed_turn,
         };
+        store.spares().make_room_for(&sequence.state().record);
         let site = store.bodies()[sequence.state().record.body].site;
         store.sequences().add(transfer::add_sequence(rt, state, task, site), &sequence);
         sequence
@@ -251,7 +258,10 @@ fn add_waits(
     let (mut rows, mut stopped, mut later_timers) =
         (Vec::new(), Vec::new(), timers.iter().peekable());
     let tweens = store.tweens().directory();
-    for (wait, uses) in payload.waits.iter().zip(uses.chunk_by(|a, b| a.0 == b.0)) {
+    for uses in uses.chunk_by(|a, b| a.0 == b.0) {
+        let wait = &payload.waits[uses[0].0 as usize];
+        // The waits of an upgraded sequence have no use, and get no row.
+        rows.resize(uses[0].0 as usize, WaitId::NONE);
         while let Some(&(_, timer)) = later_timers.next_if(|it| it.0 < wait.timers_before) {
             transfer::renew_stamp(&mut core.runtime(), timer);
         }

@@ -23,7 +23,7 @@ pub(super) fn payload(rt: &Runtime, store: &Store) -> Payload {
     sequences.sort_by_cached_key(|sequence| sequence.key().serial);
     let tweens = store.tweens().copy();
     let mut found = Found::default();
-    sequences.iter().for_each(|it| found.add_record(&it.state().record));
+    sequences.iter().for_each(|it| found.add_record(rt, &it.state().record));
     tweens.iter().for_each(|tween| found.add_tween(tween));
     let (waits, wait_places) = found.sorted_waits(rt);
     found.sort();
@@ -64,11 +64,13 @@ struct Found {
 }
 
 impl Found {
-    fn add_record(&mut self, record: &Record) {
+    fn add_record(&mut self, rt: &Runtime, record: &Record) {
         record.for_each_held(|_, held| {
             self.waits.extend(held.row().map(|row| (row, false)));
             match held {
-                Held::Guard(Effect::Scale(_, Some(id))) => self.guards.push(id.0),
+                &Held::Guard(Effect::Scale(entity, Some(id))) => {
+                    self.guards.extend(transfer::guard_factor(rt, entity, id).map(|_| id.0));
+                }
                 Held::Listener(mailbox) => self.listeners.push(mailbox.number),
                 _ => {}
             }

@@ -4,16 +4,14 @@ use std::{
     any::{TypeId, type_name},
     cell::Cell,
     rc::Rc,
+    sync::Arc,
 };
 
 use foldhash::HashMap;
 
 use crate::{
-    base::{
-        hash::Hasher,
-        site::{Caller, Label, Site},
-    },
-    durable::{journal::BodyId, sequence::Sequence},
+    base::site::{Caller, Label, Site},
+    durable::{data::Bytes, journal::BodyId, sequence::Sequence},
     raw::Pooled,
     runtime::Core,
 };
@@ -24,13 +22,25 @@ pub(in crate::durable) type MakeTask = dyn Fn(&Core, &Rc<Sequence>) -> Pooled;
 pub(in crate::durable) struct Body {
     pub name: &'static str,
     pub version: u32,
-    /// A hash of the name and version.
-    pub hash: u64,
     /// Where it was registered. A loaded sequence counts as started there.
     pub site: Site,
     pub make_task: Rc<MakeTask>,
     pub has_reported_long_journal: Cell<bool>,
 }
+
+/// What takes the place of a saved sequence whose code is gone.
+#[derive(Clone)]
+pub(in crate::durable) struct Upgrade {
+    /// The type of a registered body.
+    pub new_body: TypeId,
+    /// Appends the new argument, given the old one, or says why that is not what it expects.
+    pub convert: Rc<Convert>,
+}
+
+type Convert = dyn Fn(&[u8], &mut Bytes) -> Result<(), String>;
+
+/// Each body's name and version, by its id.
+pub(in crate::durable) type Names = Arc<Vec<(&'static str, u32)>>;
 
 #[derive(Default)]
 pub(in crate::durable) struct Bodies {
@@ -38,6 +48,9 @@ pub(in crate::durable) struct Bodies {
     /// The highest version of each function.
     by_type: HashMap<TypeId, BodyId>,
     by_name: HashMap<&'static str, Vec<BodyId>>,
+    /// By name, and then by version.
+    upgrades: HashMap<&'static str, HashMap<u32, Upgrade>>,
+    names: Names,
 }
 
 impl Bodies {
@@ -60,9 +73,12 @@ impl Bodies {
             );
             return;
         }
-        let (id, mut hasher) = (BodyId(self.bodies.len() as u32), Hasher::default());
-        hasher.add_bytes(name.as_bytes());
-        hasher.add(version.into());
+        assert!(
+            self.upgrade(name, version).is_none(),
+            "{name:?} version {version} has an upgrade, so it cannot have a body too"
+        );
+        let id = BodyId(self.bodies.len() as u32);
+        Arc::make_mut(&mut self.names).push((name, version));
         if self.by_type.get(&label.id).is_none_or(|&known| self[known].version <= version) {
             self.by_type.insert(label.id, id);
         }
@@ -70,11 +86,32 @@ impl Bodies {
         self.bodies.push(Body {
             name,
             version,
-            hash: hasher.finish(),
             site: Site { location, label },
             make_task,
             has_reported_long_journal: Cell::new(false),
         });
+    }
+
+    #[track_caller]
+    pub fn register_upgrade(&mut self, name: &'static str, version: u32, upgrade: Upgrade) {
+        assert!(
+            self.find(name, version).is_none(),
+            "{name:?} version {version} has a body, so it cannot have an upgrade too"
+        );
+        self.upgrades.entry(name).or_default().insert(version, upgrade);
+    }
+
+    pub fn upgrade(&self, name: &str, version: u32) -> Option<Upgrade> {
+        self.upgrades.get(name)?.get(&version).cloned()
+    }
+
+    /// The highest version of a registered body.
+    pub fn newest(&self, body: TypeId) -> BodyId {
+        self.by_type[&body]
+    }
+
+    pub fn names(&self) -> Names {
+        Arc::clone(&self.names)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -92,7 +129,7 @@ impl Bodies {
             Some(&id) => id,
             None => panic!(
                 "`{}` is not registered, so it could not be loaded: call \
-                 `scheduler.durable().register(name, version, body)` before starting it",
+                 `scheduler.durable().register(name, version, body)` first",
                 type_name::<B>()
             ),
         }

@@ -7,19 +7,11 @@ use crate::durable::journal::Record;
 
 const CHUNK: usize = 16;
 
-/// `hash` and `rows` come first, next to the `Arc`'s counts, so that replacing a copy reads one
-/// cache line.
+/// `rows` comes first, next to the `Arc`'s counts, so that replacing a copy reads one cache line.
 #[repr(C)]
-pub(in crate::durable) struct RecordCopy {
-    hash: u64,
+struct RecordCopy {
     rows: usize,
     record: Record,
-}
-
-impl RecordCopy {
-    pub fn new(record: &Record, hash: u64) -> Arc<Self> {
-        Arc::new(Self { hash, rows: record.rows(), record: record.clone() })
-    }
 }
 
 type Chunk = [Option<Arc<RecordCopy>>; CHUNK];
@@ -27,8 +19,7 @@ type Chunk = [Option<Arc<RecordCopy>>; CHUNK];
 #[derive(Clone, Default)]
 pub(in crate::durable) struct Records {
     chunks: Vec<Arc<Chunk>>,
-    /// Sums over the records.
-    hash: u64,
+    /// The sum over the records.
     rows: usize,
 }
 
@@ -38,24 +29,23 @@ impl Records {
         Some(&self.chunks.get(index / CHUNK)?[index % CHUNK].as_ref()?.record)
     }
 
-    pub fn set(&mut self, index: usize, copy: Option<Arc<RecordCopy>>) {
+    pub fn set(&mut self, index: usize, record: Option<&Record>) {
+        let copy = record.map(|it| Arc::new(RecordCopy { rows: it.rows(), record: it.clone() }));
         if index / CHUNK >= self.chunks.len() {
             self.chunks.resize(index / CHUNK + 1, Arc::default());
         }
         let entry = &mut Arc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK];
         if let Some(old) = entry {
-            self.hash = self.hash.wrapping_sub(old.hash);
             self.rows -= old.rows;
         }
         if let Some(new) = &copy {
-            self.hash = self.hash.wrapping_add(new.hash);
             self.rows += new.rows;
         }
         *entry = copy;
     }
 
-    pub fn hash(&self) -> u64 {
-        self.hash
+    pub fn iter(&self) -> impl Iterator<Item = &Record> {
+        self.chunks.iter().flat_map(|chunk| chunk.iter().flatten()).map(|it| &it.record)
     }
 
     /// How many rows of waits the records hold.

@@ -1,6 +1,6 @@
 //! What the durable layer keeps for one scheduler.
 
-mod bodies;
+pub(super) mod bodies;
 pub(super) mod copies;
 mod listeners;
 mod probe;
@@ -17,7 +17,7 @@ use self::{
 };
 use super::{
     data::Bytes,
-    journal::{BodyId, ChildState, Mailbox},
+    journal::{BodyId, ChildState, Held, Mailbox, Record},
     sequence::{Mode, Sequence},
 };
 use crate::{
@@ -33,6 +33,18 @@ pub(super) struct Spares {
     pub children: Vec<Box<ChildState>>,
     pub mailboxes: Vec<Box<Mailbox>>,
     pub bytes: Bytes,
+}
+
+impl Spares {
+    /// A restore or load has allocated the boxes in `record`, which will be given back here. Drops a
+    /// spare for each, or the spares would grow with every restore.
+    pub fn make_room_for(&mut self, record: &Record) {
+        record.for_each_held(|_, held| match held {
+            Held::Child(_) => drop(self.children.pop()),
+            Held::Listener(_) => drop(self.mailboxes.pop()),
+            _ => {}
+        });
+    }
 }
 
 /// Do not hold a borrow of any part while a body or a closure runs, since that may make a call.

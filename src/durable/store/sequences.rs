@@ -1,9 +1,9 @@
 //! The durable sequences that the runtime has, and which of them have changed since their records
 //! were last copied.
 
-use std::{rc::Rc, sync::Arc};
+use std::rc::Rc;
 
-use super::copies::{RecordCopy, Records};
+use super::copies::Records;
 use crate::{
     durable::{
         journal::Record,
@@ -88,10 +88,10 @@ impl Sequences {
     }
 
     /// Brings `copied` up to date.
-    pub fn update_copies(&mut self, copy: impl Fn(&Record) -> Arc<RecordCopy>) {
+    pub fn update_copies(&mut self) {
         for index in set_bits(&self.changed) {
             let sequence = self.by_index.get(index).and_then(Option::as_ref);
-            self.copied.set(index, sequence.map(|it| copy(&it.state().record)));
+            self.copied.set(index, sequence.map(|it| it.state()).as_ref().map(|it| &it.record));
         }
         self.changed.fill(0);
     }

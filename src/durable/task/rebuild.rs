@@ -8,6 +8,7 @@ use std::{
 
 use crate::{
     durable::{
+        error::{Error, ErrorKind},
         sequence::{Divergence, Mode, Sequence, diverge},
         store::Store,
     },
@@ -25,13 +26,13 @@ pub(in crate::durable) struct Rebuilt {
 /// a failure leaves nothing to undo. Call it within a scope that lends no state.
 ///
 /// # Errors
-/// A text that names the body.
+/// One that names the body.
 pub(in crate::durable) fn rebuild(
     core: &Core,
     store: &Store,
     sequence: Rc<Sequence>,
     mode: Mode,
-) -> Result<Rebuilt, String> {
+) -> Result<Rebuilt, Error> {
     let (body, has_run, mut held) = {
         let record = &sequence.state().record;
         (record.body, record.has_run, 0)
@@ -59,13 +60,14 @@ pub(in crate::durable) fn rebuild(
     };
     let how = payload.as_ref().and_then(|it| it.downcast_ref::<Divergence>());
     let body = &store.bodies()[body];
-    Err(format!(
+    let text = format!(
         "the durable sequence {:?}, version {}, does not replay: {}. A body must read the game only \
          through its `Ctx`, and needs a new version when its waits or reads change",
         body.name,
         body.version,
         how.map_or("it panics", |it| &it.0),
-    ))
+    );
+    Err(Error::new(ErrorKind::ReplayFailed, text))
 }
 
 /// Drops the task of a sequence in [`Mode::Discarded`]. A panic in its destructors is ignored.

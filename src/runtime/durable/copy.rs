@@ -4,6 +4,8 @@
 //! only if nothing outside a durable sequence's record holds a row, which [`Usage`] lets the caller
 //! check. Futures stay in their entries: the caller replaces those that differ.
 
+mod describe;
+
 use std::{borrow::Cow, sync::Arc};
 
 use hecs::Entity;
@@ -90,6 +92,7 @@ pub(crate) fn restore(core: &Core, tables: &Tables) -> TimerKeys {
     let rt = &mut *core.runtime();
     let keys = NextGeneration::new(rt).into_keys();
     rt.has_loaded_entities = false;
+    rt.cosmetics.forget_sequences();
     let Simulation {
         timeline,
         checksum,
@@ -129,9 +132,9 @@ impl Tables {
         Arc::ptr_eq(&self.inbox, &core.inbox)
     }
 
-    /// Adds all that is the same for every peer, whatever rows, entries and stamps it was given, and
-    /// whether or not it joined from a save.
-    pub fn hash(&self, hasher: &mut Hasher) {
+    /// Named hashes of all that is the same for every peer, whatever rows, entries and stamps it was
+    /// given, and whether or not it joined from a save.
+    pub fn hashes(&self) -> [(&'static str, u64); 7] {
         let Self {
             timeline,
             numbering,
@@ -154,19 +157,35 @@ impl Tables {
         } = self;
         let number_of = |serial| numbering.number_of(serial);
         let sequence_at = |index| number_of(sequences.serial(index));
-        timeline.hash(hasher);
-        guards.hash(hasher);
-        timers.hash(hasher, &timeline);
-        waits.hash(hasher, &timeline, sequence_at);
-        sequences.hash(hasher, number_of);
-        let occupants = metadata.occupants().filter(|&(_, key)| sequences.is_live(key));
-        hasher.add_unordered(occupants, |hasher, (slot, key)| {
-            hasher.add_bytes(slot.as_bytes());
-            hasher.add(number_of(key.serial));
-        });
-        for key in run.keys(|key| sequences.is_live(key)) {
-            hasher.add(number_of(key.serial));
-        }
+        let hash_of = |add: &dyn Fn(&mut Hasher)| {
+            let mut hasher = Hasher::default();
+            add(&mut hasher);
+            hasher.finish()
+        };
+        let add_slots = |hasher: &mut Hasher| {
+            let occupants = metadata.occupants().filter(|&(_, key)| sequences.is_live(key));
+            hasher.add_unordered(occupants, |hasher, (slot, key)| {
+                hasher.add_bytes(slot.as_bytes());
+                hasher.add(number_of(key.serial));
+            });
+        };
+        let add_queue = |hasher: &mut Hasher| {
+            run.keys(|key| sequences.is_live(key))
+                .for_each(|key| hasher.add(number_of(key.serial)));
+        };
+        [
+            ("clocks", hash_of(&|hasher| timeline.hash(hasher))),
+            ("guards on entities", hash_of(&|hasher| guards.hash(hasher))),
+            ("timers", hash_of(&|hasher| timers.hash(hasher, timeline))),
+            ("waits", hash_of(&|hasher| waits.hash(hasher, timeline, sequence_at))),
+            ("sequences", hash_of(&|hasher| sequences.hash(hasher, number_of))),
+            ("slots", hash_of(&add_slots)),
+            ("the sequences that are to run", hash_of(&add_queue)),
+        ]
+    }
+
+    pub fn number_of(&self, key: Key) -> u64 {
+        self.numbering.number_of(key.serial)
     }
 }
 

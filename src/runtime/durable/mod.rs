@@ -3,9 +3,11 @@
 //! - This file: waits that are known by their rows, since a journal holds no futures.
 //! - `copy`: the tables of a checkpoint.
 //! - `transfer`: sequences and waits as values, for a save and a load.
+//! - `whole_game`: what `save_game` refuses, and what `load_game` adds to a load.
 
 pub(crate) mod copy;
 pub(crate) mod transfer;
+pub(crate) mod whole_game;
 
 use std::{
     rc::Rc,

@@ -135,7 +135,6 @@ pub(crate) fn begin_load(rt: &mut Runtime, ticks: u64, hooked: &[(Entity, bool)]
     debug_assert_eq!(rt.sim.sequences.live(), 0);
     rt.sim.numbering =
         Numbering::after_load(rt.sim.sequences.last_serial(), rt.sim.timeline.ticks(), ticks);
-    rt.has_loaded_entities = true;
     for &(entity, has_had_sequence) in hooked {
         rt.sim.entities.hook(entity);
         if has_had_sequence {

@@ -40,6 +40,14 @@ impl SequencesCopy {
         self.entries[index.index()].serial
     }
 
+    pub fn owner(&self, index: SequenceIndex) -> Option<Entity> {
+        self.entries[index.index()].owner
+    }
+
+    pub fn is_suspended(&self, index: SequenceIndex) -> bool {
+        self.entries[index.index()].state.contains(State::SUSPENDED)
+    }
+
     pub fn is_live(&self, key: Key) -> bool {
         let entry = self.entries.get(key.index.index());
         entry.is_some_and(|it| it.serial == key.serial && !it.state.contains(State::ENDED))

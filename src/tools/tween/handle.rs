@@ -153,6 +153,13 @@ impl TweenHandle {
         self.handle.is_finished()
     }
 
+    /// Lets a save leave the tween out, as [`Ctx::mark_cosmetic`](crate::Ctx::mark_cosmetic) does.
+    /// It needs the `durable` feature.
+    #[cfg(feature = "durable")]
+    pub fn mark_cosmetic(&self) {
+        self.handle.mark_cosmetic();
+    }
+
     /// Returns the id of the tween's sequence, which can be kept in a component.
     pub fn id(&self) -> SequenceId {
         self.handle.id()

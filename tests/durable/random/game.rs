@@ -23,7 +23,7 @@ pub fn components() -> Components {
 }
 
 /// All that is outside the world, and has to be rolled back and saved with it.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Rest {
     pub dice: u64,
     pub darkness: f32,
@@ -35,6 +35,8 @@ pub struct Game {
     pub world: World,
     pub rest: Rest,
     pub trace: Vec<String>,
+    /// Off for the games that `load` rebuilds, since it does not keep that order.
+    pub picks_in_query_order: bool,
     pub commands: Commands<Game>,
     /// What the plain twin has in place of an event.
     pub signals: HashMap<Entity, Signal<u32>>,
@@ -61,6 +63,9 @@ impl Game {
     /// One of the latest actors, who may be dead.
     pub fn pick(&mut self) -> Entity {
         let (back, nobody) = ((self.roll() % 6) as usize, Entity::from_bits(99 << 32).unwrap());
+        if self.picks_in_query_order && self.roll().is_multiple_of(2) {
+            return self.world.iter().nth(back).map_or(nobody, |it| it.entity());
+        }
         self.rest.actors.iter().rev().nth(back).copied().unwrap_or(nobody)
     }
 }

@@ -4,6 +4,7 @@
 
 mod durable;
 mod game;
+mod joining;
 mod plain;
 mod player;
 mod storage;

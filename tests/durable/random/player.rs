@@ -63,7 +63,7 @@ impl Player {
         });
         let (world, commands) = (World::new(), scheduler.commands());
         let (rest, trace, signals) = Default::default();
-        let game = Game { world, rest, trace, commands, signals };
+        let game = Game { world, rest, trace, picks_in_query_order: false, commands, signals };
         Self { game, scheduler, calls }
     }
 
