@@ -10,7 +10,7 @@ use std::{
 use crate::{
     SequenceId, Stopped, Token,
     report::inspect::WaitKind,
-    runtime::{Awaiting, Core, lifecycle, wait_futures},
+    runtime::{Awaiting, Core, durable::body::refuse_durable, lifecycle, wait_futures},
     tables::{Key, Retried},
 };
 
@@ -194,6 +194,7 @@ impl<T: 'static> Future for Handle<T> {
     type Output = Result<T, Stopped>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        refuse_durable(context.waker());
         if let Some(about) = self.answer_without_waiting() {
             ready!(wait_futures::limit_retries(
                 &self.core,

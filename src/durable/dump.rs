@@ -5,6 +5,7 @@ use std::fmt::Write;
 use super::{
     data,
     journal::{Held, JournalId, Record},
+    store::early_events::{EarlyEvent, EarlyEventsCopy},
 };
 use crate::runtime::durable::copy::Tables;
 
@@ -27,5 +28,15 @@ pub(super) fn write_journal(text: &mut String, record: &Record, id: JournalId, t
             Held::Wait(Some(row)) => text.push_str(&tables.describe_wait(*row)),
             _ => _ = write!(text, "holds [{values}]"),
         }
+    }
+}
+
+pub(super) fn write_early_events(text: &mut String, early: &EarlyEventsCopy) {
+    for EarlyEvent { last_number, address: (entity, event), value } in &early.events {
+        let value = data::text(value);
+        _ = writeln!(
+            text,
+            "event {event:016x} for {entity:?}, up to sequence {last_number}: {value}"
+        );
     }
 }

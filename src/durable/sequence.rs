@@ -15,15 +15,35 @@ use prefetch_index::prefetch_index;
 
 use super::{
     Data, data,
-    journal::{BodyId, CallId, Cursor, Journal, JournalId, Record},
+    journal::{Arm, BodyId, CallId, Cursor, Held, Journal, JournalId, Mailbox, Record},
 };
-use crate::{base::site::Caller, tables::Key};
+use crate::{base::site::Caller, runtime::Awaiting, tables::Key};
 
 thread_local! {
     /// The sequence that is being polled or dropped. This is `None` when a thread ends, so it needs
     /// no destructor. Without one, the destructors of other thread-locals can still use it.
     static CURRENT: ManuallyDrop<RefCell<Option<Rc<Sequence>>>> =
         const { ManuallyDrop::new(RefCell::new(None)) };
+
+    /// The body that is being replayed, or was last.
+    pub(super) static REPLAYED: Cell<BodyName> = const { Cell::new(BodyName { name: "", version: 0 }) };
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct BodyName {
+    pub name: &'static str,
+    pub version: u32,
+}
+
+impl BodyName {
+    pub fn describe_divergence(self, how: &str) -> String {
+        let Self { name, version } = self;
+        format!(
+            "the durable sequence {name:?}, version {version}, does not replay: {how}. A body must \
+             read the game only through its `Ctx`, and needs a new version when its waits or reads \
+             change"
+        )
+    }
 }
 
 /// What the calls of a sequence do.
@@ -45,6 +65,10 @@ pub(super) struct Divergence(pub String);
 
 #[cold]
 pub(super) fn diverge(how: impl Into<String>) -> ! {
+    if cfg!(panic = "abort") {
+        // Nothing can catch the unwinding and return an error, and it would print nothing.
+        panic!("{}", REPLAYED.get().describe_divergence(&how.into()));
+    }
     resume_unwind(Box::new(Divergence(how.into())))
 }
 
@@ -62,18 +86,29 @@ pub(super) struct State {
     pub cursor: Cursor,
     /// The record has changed since the store was last told so.
     pub has_changed: bool,
-    /// A journal has grown long in this poll.
-    pub is_long: bool,
+    /// A journal that is long or large has been written to in this poll.
+    pub has_grown: bool,
+    /// The body is being polled live for the first time.
+    pub is_first_run: bool,
+    /// The arm of a list that is being polled.
+    pub arm: Option<Arm>,
+    /// How many events it has read, less those that it has been sent. A loop that raises this without
+    /// suspending is working through a finite queue.
+    pub events_read: i64,
     /// In a replay, how many calls have been made and not dropped for which the record holds something.
     pub holders: usize,
     /// In a load, the call site of each call for which the record holds something.
     pub sites: Vec<(CallId, Caller)>,
+    /// In a load, what the inspector is to show for the calls that wait without a row.
+    pub awaited: Vec<(CallId, Awaiting)>,
 }
 
 impl State {
     pub fn reset(&mut self, body: BodyId) {
         self.record.reset(body);
-        (self.has_changed, self.is_long, self.holders) = (false, false, 0);
+        (self.has_changed, self.has_grown, self.holders) = (false, false, 0);
+        (self.is_first_run, self.arm) = (false, None);
+        self.awaited.clear();
         self.sites.clear();
     }
 
@@ -101,7 +136,7 @@ impl Sequence {
     #[track_caller]
     pub fn current() -> Rc<Self> {
         Self::try_current().expect(
-            "a durable Ctx or Listener was used outside its sequence: from ordinary code, use \
+            "a durable Ctx, Child or Listener was used outside its sequence: from ordinary code, use \
              `Commands::durable`",
         )
     }
@@ -137,6 +172,32 @@ impl Sequence {
             && let Some(held) = self.state().record.held(call)
         {
             held.values().for_each(|value| _ = decode_or_diverge::<T>(value));
+        }
+    }
+
+    /// `None` if the call holds no mailbox.
+    pub fn with_mailbox<R>(
+        &self,
+        listener: CallId,
+        use_mailbox: impl FnOnce(&mut Mailbox) -> R,
+    ) -> Option<R> {
+        match self.state().record.held(listener)? {
+            Held::Listener(mailbox) => Some(use_mailbox(mailbox)),
+            _ => None,
+        }
+    }
+
+    /// Tells the inspector that the sequence waits for `call`, whose poll was pending. A list stands
+    /// for its arms, since a resume polls only some of them.
+    pub fn note_awaited(&self, call: CallId, awaiting: &mut Awaiting) {
+        let state = &mut *self.state();
+        match self.mode.get() {
+            _ if state.arm.is_some() => {}
+            Mode::Live => awaiting.note(),
+            Mode::Loading if state.record.held(call).is_some() => {
+                state.awaited.push((call, *awaiting))
+            }
+            _ => {}
         }
     }
 
@@ -198,6 +259,7 @@ impl Sequence {
             if last_position.replace(position) == Some(position) {
                 diverge("it does not await what ended next");
             }
+            state.awaited.retain(|(call, _)| call.journal != journal);
             state.cursor = Cursor { position, pending: 0, is_resume: true };
         };
         if (path.calls, path.kinds) != (recorded.calls, recorded.kinds) {

@@ -18,9 +18,13 @@ use super::{
         Store,
         bodies::Names,
         copies::Records,
+        early_events::EarlyEventsCopy,
         tweens::{self, TweenCopy},
     },
-    task::{self, Rebuilt},
+    task::{
+        self, Rebuilt,
+        arms::{self, QueuedWake},
+    },
 };
 use crate::{
     GameState,
@@ -38,6 +42,8 @@ pub(crate) struct Snapshot {
     records: Records,
     bodies: Names,
     tweens: Vec<TweenCopy>,
+    early_events: EarlyEventsCopy,
+    wakes: Vec<QueuedWake>,
 }
 
 impl Snapshot {
@@ -50,7 +56,10 @@ impl Snapshot {
         refuse_plain(core, &store, &tweens)?;
         let records = store.sequences().copied.clone();
         let bodies = store.bodies().names();
-        Ok(Self { tables: copy::copy(&core.runtime()).into(), records, bodies, tweens })
+        let early_events = store.early_events().copy(|key| store.is_new(key));
+        let wakes = arms::queued_wakes(core);
+        let tables = copy::copy(&core.runtime()).into();
+        Ok(Self { tables, records, bodies, tweens, early_events, wakes })
     }
 
     pub fn tables(&self) -> MutexGuard<'_, Tables> {
@@ -64,6 +73,7 @@ impl Snapshot {
         hasher.add_unordered(self.records.iter(), |hasher, record| {
             self.hash_record(record, &tables, hasher);
         });
+        self.early_events.hash(hasher);
     }
 
     fn hash_record(&self, record: &Record, tables: &Tables, hasher: &mut Hasher) {
@@ -87,6 +97,7 @@ impl Snapshot {
             self.hash_record(record, &tables, &mut hasher);
             _ = writeln!(text, ", hash {:016x}", hasher.finish());
         }
+        dump::write_early_events(text, &self.early_events);
         tables.dump(text);
     }
 
@@ -220,6 +231,8 @@ impl<'a> Restore<'a> {
             }
         }
         store.sequences().set_copies(&snapshot.records);
+        store.early_events().restore(&snapshot.early_events);
+        arms::set_queued_wakes(core, &snapshot.wakes);
         store.tweens().resume_all(core, &snapshot.tweens);
         timer_keys
     }

@@ -45,7 +45,8 @@ pub enum ProblemKind {
     /// not see that event.
     UnsavedWake,
     /// The journal of a durable sequence keeps growing, usually because it uses `loop` in place of
-    /// `forever`. It is reported once for each body, when one journal has had 1,024 resumes.
+    /// `forever`. It is reported once for each body, when one journal has had 1,024 resumes
+    /// (or that many for each arm of its longest `all_list`).
     LongJournal,
     /// A checkpoint or `save_game` found an empty archetype with a component that it cannot copy or
     /// name. A restore or load may change that archetype's place in query order.
@@ -58,6 +59,11 @@ pub enum ProblemKind {
     LoadedEntityMissing,
     /// A control was used on a `Timer` that a load or restore has stopped for good.
     StaleTimer,
+    /// A journal of a durable sequence holds over 512 KiB, which every save has to carry. It is
+    /// reported once for each body.
+    LargeJournal,
+    /// A durable sequence has left over 512 KiB of events unread. It is reported once for each body.
+    UnreadEvents,
 }
 
 impl fmt::Display for ProblemKind {
@@ -72,6 +78,10 @@ impl fmt::Display for ProblemKind {
             Self::PhysicsTickNeverRuns => "physics_frames cannot end until physics_tick is called",
             Self::LateTickNeverRuns => "end_of_frame cannot end until late_tick is called",
             Self::LongJournal => "a journal keeps growing: use `forever` or `repeat_until` to loop",
+            Self::LargeJournal => "a journal holds over 512 KiB: read less, or loop with `forever`",
+            Self::UnreadEvents => {
+                "over 512 KiB of events are unread: read them, or drop the listener"
+            }
             Self::UnlistedComponent => {
                 "the world has had a component that `Components` does not list by name: add it, or a \
                  restore or load may change query order"

@@ -70,7 +70,11 @@ pub(crate) fn deadline_and_now(rt: &Runtime, key: &TimerKey) -> Option<(Nanos, N
 }
 
 /// Reports the sequences that have been woken and have yet to run, unless the save holds them.
-pub(crate) fn report_unsaved_wakes(rt: &mut Runtime, is_saved: impl Fn(Key) -> bool) {
+pub(crate) fn report_unsaved_wakes(
+    rt: &mut Runtime,
+    is_saved: impl Fn(Key) -> bool,
+    saved_wakers: usize,
+) {
     let is_woken =
         |&key: &_| rt.sim.sequences.find(key).is_some_and(|it| it.is_live() && it.has_run());
     for key in
@@ -78,7 +82,7 @@ pub(crate) fn report_unsaved_wakes(rt: &mut Runtime, is_saved: impl Fn(Key) -> b
     {
         diagnostics::report_sequence(rt, ProblemKind::UnsavedWake, key.index);
     }
-    if rt.sim.run.has_wakers() {
+    if rt.sim.run.wakers().count() > saved_wakers {
         rt.problems.report(Problem::new(ProblemKind::UnsavedWake));
     }
 }

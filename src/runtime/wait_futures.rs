@@ -5,14 +5,14 @@ use std::{
     task::{Context, Poll, Waker},
 };
 
-use super::{Core, Scope, wait_rows};
+use super::{Core, Scope, durable::body::refuse_durable, wait_rows};
 use crate::{
     base::site::Caller,
     report::{
         inspect::WaitKind,
         problem::{Problem, ProblemKind},
     },
-    tables::{Reason, Request, Retried, Target, TieBreak, WaitId},
+    tables::{Key, Reason, Request, Retried, Retries, Target, TieBreak, WaitId},
     time::{Clock, Counter, Length},
 };
 
@@ -81,6 +81,7 @@ pub(crate) fn poll(core: &Core, id: WaitId, context: &Context<'_>) -> Poll<bool>
 
 #[inline(never)]
 fn poll_unstaged(core: &Core, id: WaitId, waker: &Waker) -> Poll<bool> {
+    refuse_durable(waker);
     if id == WaitId::NONE {
         return Poll::Ready(true);
     }
@@ -119,13 +120,23 @@ pub(crate) fn limit_retries(core: &Core, about: Retried, at: Caller, waker: &Wak
     {
         return Poll::Ready(());
     }
+    put_off(core, rt, at, waker);
+    Poll::Pending
+}
+
+/// Has the next `tick` wake the running sequence through `waker`, and reports that (T4).
+pub(crate) fn put_off(core: &Core, rt: &mut super::Runtime, at: Caller, waker: &Waker) {
     rt.problems.report(Problem::at(ProblemKind::TooDeep, at));
     if let Some(waker) = foreign(core, waker) {
         rt.sim.run.put_off_waker(waker.clone());
-    } else if let Some(key) = sequences.mark_queued(running) {
+    } else if let Some(key) = rt.sim.sequences.mark_queued(rt.sim.run.running()) {
         rt.sim.run.put_off(key);
     }
-    Poll::Pending
+}
+
+/// How often one poll may get the same answer before it counts as a loop that never waits.
+pub(crate) fn retry_limit(rt: &super::Runtime) -> u32 {
+    Retries::limit(rt.sim.run.max_depth())
 }
 
 /// [`limit_retries`], for a future that has no scheduler and works under any executor.
@@ -147,6 +158,12 @@ impl Awaiting {
 
     pub fn location(&self) -> Caller {
         self.0.location
+    }
+
+    /// Like [`note`](Self::note), for a sequence that has just been loaded.
+    pub fn note_for(mut self, rt: &mut super::Runtime, sequence: Key) {
+        self.0.since = Some(rt.sim.timeline.real_now());
+        rt.sim.sequences.add_reason(sequence.index, self.0);
     }
 
     /// Call after each poll that returns `Pending`. Notes that the running sequence, if any, waits for this.

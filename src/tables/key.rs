@@ -8,7 +8,7 @@ pub(crate) enum InSequences {}
 pub(crate) type SequenceIndex = Id<InSequences>;
 
 /// Names one sequence for ever: serials count up from 1 and are never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Key {
     pub serial: u64,
     pub index: SequenceIndex,

@@ -33,6 +33,10 @@ pub(crate) struct Retries {
 }
 
 impl Retries {
+    pub fn limit(max_depth: u32) -> u32 {
+        max_depth.max(LEAST_LIMIT)
+    }
+
     /// Counts an answer in the `poll`th poll. Returns whether it has repeated too often.
     pub fn count(
         &mut self,
@@ -57,6 +61,6 @@ impl Retries {
         } else if self.answers.is_power_of_two() {
             (self.suspect, self.repeats) = (Some(about), 1);
         }
-        self.suspect == Some(about) && self.repeats > max_depth.max(LEAST_LIMIT).into()
+        self.suspect == Some(about) && self.repeats > Self::limit(max_depth).into()
     }
 }

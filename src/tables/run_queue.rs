@@ -153,8 +153,15 @@ impl RunQueue {
         self.later.iter().map(|&(key, _)| key)
     }
 
-    pub fn has_wakers(&self) -> bool {
-        !self.to_wake.is_empty() || !self.wakers_for_next_tick.is_empty()
+    /// The wakers that are waiting to be woken, each with whether only `tick` will do that.
+    pub fn wakers(&self) -> impl Iterator<Item = (&Waker, bool)> {
+        let put_off = self.wakers_for_next_tick.iter().map(|waker| (waker, true));
+        self.to_wake.iter().map(|waker| (waker, false)).chain(put_off)
+    }
+
+    pub fn retain_wakers(&mut self, keep: impl Fn(&Waker) -> bool) {
+        self.to_wake.retain(&keep);
+        self.wakers_for_next_tick.retain(&keep);
     }
 
     /// The wakers that a closing scheduler will never wake.
@@ -221,7 +228,7 @@ impl RunQueue {
             running: _,
             is_passing_turn: _,
             has_actions: _,
-            // Durable sequences leave no wakers here.
+            // The durable layer copies those that are its own.
             to_wake: _,
             wakers_for_next_tick: _,
         } = self;

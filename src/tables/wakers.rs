@@ -52,6 +52,10 @@ impl Wakers {
         Target(self.0.insert((waker, sequence)) as u32 | KEY_BIT)
     }
 
+    pub fn get(&self, target: Target) -> Option<&Waker> {
+        target.key().map(|key| &self.0[key].0)
+    }
+
     pub fn take(&mut self, target: Target) -> Option<Waker> {
         target.key().map(|key| self.0.remove(key).0)
     }

@@ -16,6 +16,10 @@ async fn child(cx: Ctx, large: [u64; 8]) -> [u64; 8] {
     large
 }
 
+async fn hear(cx: Ctx, (): ()) {
+    cx.listen_global(Event::<u32>::new("early")).next().await.unwrap();
+}
+
 async fn pass(cx: Ctx, kind: u8, me: Entity) {
     let large = cx.with(|_| [u64::MAX; 8]);
     match kind {
@@ -48,6 +52,12 @@ async fn pass(cx: Ctx, kind: u8, me: Entity) {
             let _defer = cx.defer(|_| {});
             cx.scale_time_on(me, 0.5).lasting(0.03).await;
         }
+        7 => {
+            let child = cx.start(hear, ());
+            cx.emit_global(Event::new("early"), 1_u32);
+            cx.next_frame().await;
+            child.await.unwrap();
+        }
         _ => cx.despawned(cx.spawn_for((), 0.03)).await,
     }
     cx.with(|_| PASSES.set(PASSES.get() + 1));
@@ -65,10 +75,11 @@ async fn body(cx: Ctx, (kind, me): (u8, Entity)) {
 
 #[test]
 fn warm_durable_loops_allocate_nothing_even_after_a_checkpoint() {
-    for kind in 0..8 {
+    for kind in 0..9 {
         let mut game = Game::with(body);
         game.scheduler.set_sweep(Sweep::Serial);
         game.durable().register("child", 1, child);
+        game.durable().register("hear", 1, hear);
         for _ in 0..20 {
             let me = game.state.world.spawn((0_u32, 0.0_f32));
             game.durable().queue_on(me, body, (kind, me));

@@ -1,9 +1,11 @@
 //! D6, a row at a time. The first row is in `src/doctests/durable.rs`, since it must not compile.
 
-use std::{cell::Cell, collections::HashSet, future::poll_fn, sync::Mutex, task::Poll};
+use std::{cell::Cell, collections::HashSet, future::poll_fn, pin::Pin, sync::Mutex, task::Poll};
 
 use hecs::{ChangeTracker, Entity};
-use hecs_wait::{Job, ProblemKind, Scheduler, Signal, Timer, all_list, durable, race, race_list};
+use hecs_wait::{
+    Job, ProblemKind, Promise, Scheduler, Signal, Timer, Token, all_list, durable, race, race_list,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::support::{Ctx, Game, State, assert_mentions, panic_of, say};
@@ -19,13 +21,13 @@ fn d6_awaiting_another_future_panics_there_and_says_what_to_use() {
         let _defer = cx.defer(|state| state.log.push("cleaned up".into()));
         cx.next_frame().await;
         let signal = Signal::<()>::new();
-        let (_sender, never) = futures::channel::oneshot::channel::<()>();
+        let (_sender, mut never) = futures::channel::oneshot::channel::<()>();
         let (_release, held) = std::sync::mpsc::channel::<()>();
         match kind {
             0 => _ = signal.wait().await,
             1 => _ = race(cx.seconds(1.0), signal.wait()).await,
-            2 => _ = race_list([cx.seconds(1.0)]).await,
-            3 => _ = all_list([cx.seconds(1.0)]).await,
+            2 => _ = race_list([signal.wait()]).await,
+            3 => _ = all_list([&mut never]).await,
             4 => _ = never.await,
             5 => _ = Job::spawn(move |_| held.recv().ok()).await,
             6 => cx.forever((), async |_, ()| _ = signal.wait().await).await,
@@ -48,6 +50,48 @@ fn d6_awaiting_another_future_panics_there_and_says_what_to_use() {
         assert_mentions(message, &["\"body\"", "cannot be saved", "`Event`", "`until_some`"]);
         game.tick(1.0);
         assert_eq!(game.log(), ["cleaned up", "woke"], "kind {kind}");
+    }
+}
+
+#[test]
+fn d6_this_crates_other_futures_are_refused_even_when_they_are_ready() {
+    thread_local!(static READY: Cell<Option<Pin<Box<dyn Future<Output = ()>>>>> = Cell::default());
+
+    async fn body(cx: Ctx, (): ()) {
+        READY.take().unwrap().await;
+        say(cx, "went on");
+    }
+
+    fn boxed(future: impl Future + 'static) -> Pin<Box<dyn Future<Output = ()>>> {
+        Box::pin(async { _ = future.await })
+    }
+
+    let mut game = Game::with(body);
+    let (promise, signal, token) = (Promise::new(), Signal::new(), Token::new());
+    let (received, mut listener, job) = (signal.wait(), signal.listen(), Job::spawn(|_| ()));
+    promise.set(()).unwrap();
+    signal.emit(());
+    token.cancel();
+    let mut maker = game.scheduler.start(&mut game.state, async |cx| (cx.frames(0),));
+    let tween = game.scheduler.tween(0.0, |_, _| {}).start();
+    game.tick(0.1);
+    job.control().cancel();
+    let futures = [
+        boxed(promise.wait()),
+        boxed(received),
+        boxed(async move { listener.next().await }),
+        boxed(token.guard(async {})),
+        boxed(job),
+        boxed(maker.try_take().unwrap().unwrap().0),
+        boxed(game.scheduler.start(&mut game.state, async |_| {})),
+        boxed(game.scheduler.action_queue().idle()),
+        boxed(tween),
+    ];
+    for (kind, future) in futures.into_iter().enumerate() {
+        READY.set(Some(future));
+        game.durable().queue(body, ());
+        assert_mentions(panic_of(|| game.tick(0.1)), &["\"body\"", "cannot be saved"]);
+        assert!(game.log().is_empty(), "kind {kind}");
     }
 }
 

@@ -100,6 +100,17 @@ impl Game {
         serde_json::to_string(&self.scheduler.save(&())).unwrap()
     }
 
+    /// Goes to an empty game and back by checkpoints, and then through a save. Both replay everything.
+    #[track_caller]
+    pub fn rebuild(&mut self) {
+        let (checkpoint, lines) = (self.checkpoint(), self.state.log.len());
+        self.scheduler.cancel_all();
+        self.tick(0.0);
+        self.restore(&checkpoint);
+        self.load(&self.save()).unwrap();
+        self.state.log.truncate(lines);
+    }
+
     /// It keeps its world.
     pub fn load(&mut self, json: &str) -> Result<(), LoadError<serde_json::Error>> {
         self.scheduler.load(&mut self.state, &mut serde_json::Deserializer::from_str(json))

@@ -39,7 +39,8 @@ pub struct Save<'a, T: ?Sized> {
 impl<T: Serialize + ?Sized> Serialize for Save<'_, T> {
     fn serialize<W: Serializer>(&self, serializer: W) -> Result<W::Ok, W::Error> {
         let sequences = self.core.write_part().map_err(serde::ser::Error::custom)?;
-        saving::report_unsaved_wakes(&mut self.core.runtime(), |key| self.core.is_saved(key));
+        let (core, saved_wakers) = (&self.core, self.core.saved_wakers());
+        saving::report_unsaved_wakes(&mut core.runtime(), |key| core.is_saved(key), saved_wakers);
         let time = SavedTime::of(&self.core.runtime());
         let envelope = Envelope { format_version: VERSION, time, game: self.game, sequences };
         let (written, left_out) = while_saving(self.core, || envelope.serialize(serializer));

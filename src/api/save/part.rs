@@ -40,6 +40,11 @@ pub(crate) trait DurableSequences {
     /// Whether a save holds this sequence.
     fn is_saved(&self, sequence: Key) -> bool;
 
+    /// How many of the wakers that wait to be woken a save holds.
+    fn saved_wakers(&self) -> usize {
+        0
+    }
+
     /// `None` if no body is registered.
     fn write_part(&self) -> Result<Option<Part>, String>;
 

@@ -5,7 +5,7 @@ use std::{
     mem,
     panic::Location,
     rc::Rc,
-    task::{Poll, ready},
+    task::{Context, Poll, ready},
 };
 
 use crate::{
@@ -15,10 +15,10 @@ use crate::{
         Data,
         data::{self, Bytes},
         journal::{CallId, CallKind, Held},
-        sequence::{Mode, Sequence, State, decode_or_diverge, diverge},
-        task::release,
+        sequence::{Mode, Sequence, State, decode_or_diverge},
+        task::{arms, begin, release},
     },
-    runtime::durable as hooks,
+    runtime::Core,
     tables::Key,
 };
 
@@ -62,19 +62,15 @@ impl Call {
         }
     }
 
-    /// Live, records what `poll` yields. In a replay, yields that at the same point.
-    pub fn poll<T: Data>(&self, poll: impl FnOnce() -> Poll<T>) -> Poll<T> {
-        let polled = match self.is_live() {
-            true => poll().map(|value| {
-                self.write(|bytes| data::encode(&value, bytes));
-                value
-            }),
-            false => self.read(decode_or_diverge).map_or(Poll::Pending, Poll::Ready),
-        };
-        if polled.is_pending() {
-            self.count_pending();
-        }
-        polled
+    /// Calls `poll` with the waker that leads back to this call: its arm's, or its sequence's.
+    pub fn with_context<R>(&self, poll: impl FnOnce(&Rc<Core>, &mut Context<'_>) -> R) -> R {
+        let arm = self.sequence.state().arm;
+        arms::with_context(self.sequence.key(), arm, poll)
+    }
+
+    /// Live, records what `poll_live` yields. In a replay, yields that at the same point.
+    pub fn poll<T: Data>(&self, poll_live: impl FnOnce() -> Poll<T>) -> Poll<T> {
+        poll(&self.sequence, self.id, poll_live)
     }
 
     #[inline]
@@ -83,20 +79,12 @@ impl Call {
     }
 
     pub fn write(&self, value: impl FnOnce(&mut Bytes)) {
-        let state = &mut *self.sequence.state();
-        debug_assert_eq!(self.id.journal, state.journal, "a call is polled where it was made");
-        let journal = &mut state.record[self.id.journal];
-        journal.write(&mut state.cursor, self.id.number, value);
-        (state.has_changed, state.is_long) = (true, state.is_long | journal.is_long());
+        write(&self.sequence, self.id, value);
     }
 
     /// In a replay, the entry that this call wrote at this point, if it wrote one.
     pub fn read<T>(&self, decode: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        if self.sequence.mode.get() == Mode::Discarded {
-            return None;
-        }
-        let State { record, cursor, .. } = &mut *self.sequence.state();
-        record[self.id.journal].read(cursor, self.id.number).map(decode)
+        read(&self.sequence, self.id, decode)
     }
 
     /// Polls the wait that this call holds. It yields `false` if the wait was cancelled, as when its
@@ -109,7 +97,7 @@ impl Call {
         let Some(&mut Held::Wait(Some(row))) = journal.held(self.id.number) else {
             return Poll::Ready(true);
         };
-        let polled = hooks::poll_row(key, row);
+        let polled = arms::poll_row(key, state.arm, row);
         if polled.is_ready() {
             // A `Held::Wait` owns nothing, so this only saves a call of the drop glue.
             mem::forget(journal.take_held(self.id.number));
@@ -125,18 +113,18 @@ impl Call {
         if !self.is_live() {
             return self.poll(|| Poll::Pending);
         }
-        let State { record, cursor, has_changed, is_long, .. } = &mut *self.sequence.state();
+        let State { record, cursor, has_changed, has_grown, arm, .. } = &mut *self.sequence.state();
         let key = record.key.unwrap_or(Key::INVALID);
         let journal = &mut record[self.id.journal];
         if let Some(&mut Held::Wait(Some(row))) = journal.held(self.id.number) {
-            if hooks::poll_row(key, row).is_pending() {
+            if arms::poll_row(key, *arm, row).is_pending() {
                 cursor.pending += 1;
                 return Poll::Pending;
             }
             mem::forget(journal.take_held(self.id.number));
         }
         journal.write(cursor, self.id.number, |_| ());
-        (*has_changed, *is_long) = (true, *is_long | journal.is_long());
+        (*has_changed, *has_grown) = (true, *has_grown | journal.has_grown());
         Poll::Ready(())
     }
 
@@ -153,8 +141,8 @@ impl Call {
             Ok(value) => return Poll::Ready(value),
             Err(wait) => wait.into_row().expect("a retry waits"),
         };
-        let _pending = hooks::poll_row(key, row);
         let state = &mut *self.sequence.state();
+        let _pending = arms::poll_row(key, state.arm, row);
         state.record[self.id.journal].hold(self.id.number, Held::Wait(Some(row)));
         state.has_changed = had_changed || last_row != Some(row);
         Poll::Pending
@@ -168,32 +156,37 @@ impl Drop for Call {
     }
 }
 
-/// Numbers a call that lasts. It ends with [`release`].
-#[inline]
-pub(super) fn begin(sequence: &Sequence, kind: CallKind, at: Caller) -> CallId {
-    let mut state = sequence.state();
-    let call = CallId { journal: state.journal, number: state.current().add_call(kind, at) };
-    state.has_changed = true;
-    drop(state);
-    if !sequence.is_live() {
-        claim(sequence, call, kind, at);
+/// [`Call::poll`], for a call that is known by its id.
+pub(super) fn poll<T: Data>(
+    sequence: &Sequence,
+    call: CallId,
+    poll_live: impl FnOnce() -> Poll<T>,
+) -> Poll<T> {
+    let polled = match sequence.is_live() {
+        true => poll_live().map(|value| {
+            write(sequence, call, |bytes| data::encode(&value, bytes));
+            value
+        }),
+        false => read(sequence, call, decode_or_diverge).map_or(Poll::Pending, Poll::Ready),
+    };
+    if polled.is_pending() {
+        sequence.state().cursor.pending += 1;
     }
-    call
+    polled
 }
 
-/// Notes that a replay has made a call again.
-fn claim(sequence: &Sequence, call: CallId, kind: CallKind, at: Caller) {
+fn write(sequence: &Sequence, call: CallId, value: impl FnOnce(&mut Bytes)) {
     let state = &mut *sequence.state();
-    let is_held = state.record.held(call).map(|held| held.suits(kind));
-    match (sequence.mode.get(), is_held) {
-        (Mode::Discarded, _) | (_, None) => {}
-        (_, Some(false)) if std::thread::panicking() => {}
-        (_, Some(false)) => diverge(format!("the call at {at} was of another kind")),
-        (mode, Some(true)) => {
-            state.holders = state.holders.wrapping_add(1);
-            if mode == Mode::Loading {
-                state.sites.push((call, at));
-            }
-        }
+    debug_assert_eq!(call.journal, state.journal, "a call is polled where it was made");
+    let journal = &mut state.record[call.journal];
+    journal.write(&mut state.cursor, call.number, value);
+    (state.has_changed, state.has_grown) = (true, state.has_grown | journal.has_grown());
+}
+
+fn read<T>(sequence: &Sequence, call: CallId, decode: impl FnOnce(&[u8]) -> T) -> Option<T> {
+    if sequence.mode.get() == Mode::Discarded {
+        return None;
     }
+    let State { record, cursor, .. } = &mut *sequence.state();
+    record[call.journal].read(cursor, call.number).map(decode)
 }

@@ -53,7 +53,8 @@ impl<S: GameState> Commands<S> {
     ///
     /// Raise the version when the body's waits or reads change; [the
     /// manual](crate::manual::durable#versions) lists the cases. The old body can stay registered
-    /// for old saves. If one body has several versions, new sequences get the highest.
+    /// for old saves. A start names a function, so it never picks among the bodies of one name. If one
+    /// function is registered under several versions, new sequences get the highest.
     ///
     /// ```
     /// # use hecs_wait::durable::Ctx;
@@ -230,7 +231,12 @@ impl<S: GameState> Commands<S> {
 
     /// Like [`Ctx::emit`], for code outside a sequence. [`Event`] has an example.
     pub fn emit<T: Data>(&self, entity: Entity, event: Event<T>, value: T) {
-        event::emit(&self.plain.core, &self.store, entity, event, value);
+        event::emit(&self.plain.core, &self.store, Some(entity), event, value);
+    }
+
+    /// Like [`Ctx::emit_global`], for code outside a sequence.
+    pub fn emit_global<T: Data>(&self, event: Event<T>, value: T) {
+        event::emit(&self.plain.core, &self.store, None, event, value);
     }
 }
 

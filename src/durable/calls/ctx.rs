@@ -16,7 +16,7 @@ use crate::{
 /// about the game through them and in no other way.
 ///
 /// # Panics
-/// Every method except [`on`](Self::on) panics outside a durable sequence.
+/// Every method except [`on`](Self::on) and [`clock`](Self::clock) panics outside a durable sequence.
 ///
 /// # Compiler errors
 /// A replay skips the closures that are given the game state, and a loop's earlier passes. So these
@@ -54,6 +54,11 @@ impl<S: GameState> Ctx<S> {
     #[must_use = "this returns a new Ctx and leaves the old one on its clock"]
     pub fn on(self, clock: Clock) -> Self {
         Self { plain: self.plain.on(clock) }
+    }
+
+    /// Returns the clock that this `Ctx`'s waits use.
+    pub fn clock(self) -> Clock {
+        self.plain.clock()
     }
 
     /// Returns how far this `Ctx`'s clock moved in the last tick, in seconds.

@@ -7,7 +7,7 @@ use hecs::Entity;
 
 use super::{Ctx, Wait, call::Call, read::Read};
 use crate::{
-    Clock, GameState, Span,
+    Clock, Commands, GameState, Span,
     api::time_guard::Effect,
     durable::{
         journal::{CallKind, Held},
@@ -109,6 +109,26 @@ impl<S: GameState> Ctx<S> {
         Read::new(CallKind::With).record(());
         let plain = Some(self.plain.defer(undo));
         Defer { sequence: Sequence::current(), plain }
+    }
+
+    /// Like [`defer`](Self::defer), but also gives the closure the scheduler's [`Commands`]. With
+    /// those it can emit an event, or queue a sequence, however this one ends.
+    ///
+    /// ```
+    /// # use hecs_wait::durable::{Ctx, Event};
+    /// const DIED: Event<()> = Event::new("died");
+    ///
+    /// async fn minion(cx: Ctx, spawner: hecs::Entity) {
+    ///     let _tell = cx.defer_with_commands(move |_, it| it.durable().emit(spawner, DIED, ()));
+    ///     cx.seconds(30.0).await;
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn defer_with_commands(
+        self,
+        undo: impl Fn(&mut S, &Commands<S>) + Sync + 'static,
+    ) -> Defer {
+        self.defer(move |state| undo(state, &crate::Ctx::new().commands()))
     }
 
     /// Multiplies the speed of game time by `factor` while the guard lives. A NaN, negative or

@@ -21,6 +21,7 @@ use crate::{
         sequence::{Mode, Sequence, decode_or_diverge},
         task::release_all,
     },
+    runtime::wait_futures,
 };
 
 /// # Loops
@@ -29,7 +30,11 @@ use crate::{
 /// restore. These two methods forget each pass when it ends, and keep only `state` for the next.
 ///
 /// A pass may read the locals around it, but not change them. It gets a `Ctx` of its own, and can
-/// use a [`Listener`](super::Listener) that was made outside the loop.
+/// use a [`Listener`](super::Listener) or cancel a [`Child`](super::Child) from outside the loop.
+///
+/// A loop that forgets to wait cannot hang the tick. After 256 passes in a row that neither suspend
+/// nor read a queued event, `forever` is put off to the next tick, and that is reported. A
+/// `repeat_until` may be a long calculation, so it gets 100,000 passes.
 impl<S: GameState> Ctx<S> {
     /// Runs `pass` again and again, with a `state` that it may change. The loop ends only when it
     /// is dropped, as when it loses a race or its sequence ends.
@@ -60,7 +65,7 @@ impl<S: GameState> Ctx<S> {
         state: T,
         pass: impl AsyncFn(Self, &mut T) + Sync,
     ) -> impl Future<Output = ()> {
-        self.run_loop(Location::caller(), state, pass, |()| None)
+        self.run_loop(Location::caller(), state, pass, |()| None, 0)
     }
 
     /// Like [`forever`](Self::forever), but ends when `pass` returns `Break`, and yields the value
@@ -92,7 +97,7 @@ impl<S: GameState> Ctx<S> {
         state: T,
         pass: impl AsyncFn(Self, &mut T) -> ControlFlow<R> + Sync,
     ) -> impl Future<Output = R> {
-        self.run_loop(Location::caller(), state, pass, ControlFlow::break_value)
+        self.run_loop(Location::caller(), state, pass, ControlFlow::break_value, 100_000)
     }
 
     async fn run_loop<T: Data, P, R: Data>(
@@ -101,22 +106,86 @@ impl<S: GameState> Ctx<S> {
         mut state: T,
         pass: impl AsyncFn(Self, &mut T) -> P,
         result_of: impl Fn(P) -> Option<R>,
+        least_limit: u32,
     ) -> R {
         let call = Call::at(CallKind::Loop, at);
         let Some(journal) = journal_of(&call, &mut state) else {
             // A replay has met a loop that has since ended. Only its result matters, if it had one.
             return poll_fn(|_| call.poll(|| Poll::Pending)).await;
         };
+        let (mut streak, mut is_put_off) =
+            (Streak::default(), call.sequence.state().record[journal].is_only(CallKind::PutOff));
         loop {
+            if is_put_off {
+                next_live_poll(&call).await;
+                restart(&call.sequence, journal, &state);
+            }
             let future = Some(async { pass(self, &mut state).await });
-            let passed = Pass { call: &call, journal, future, has_run: false }.await;
+            let (passed, has_suspended) =
+                Pass { call: &call, journal, future, has_run: false }.await;
             if let Some(result) = result_of(passed) {
                 call.write(|bytes| data::encode(&result, bytes));
                 return result;
             }
             restart(&call.sequence, journal, &state);
+            is_put_off = !has_suspended && streak.put_off_if_long(&call, journal, least_limit, at);
+            if has_suspended || is_put_off {
+                streak = Streak::default();
+            }
         }
     }
+}
+
+/// The passes in a row that have neither suspended nor worked through a queue of events.
+#[derive(Default)]
+struct Streak {
+    passes: u32,
+    /// The sequence's `events_read` after the first of them.
+    events_read: i64,
+}
+
+impl Streak {
+    /// Counts a pass that did not suspend. Returns whether the loop has been put off for that.
+    #[cold]
+    fn put_off_if_long(
+        &mut self,
+        call: &Call,
+        journal: JournalId,
+        least_limit: u32,
+        at: Caller,
+    ) -> bool {
+        let events_read = call.sequence.state().events_read;
+        if self.passes == 0 || events_read > self.events_read {
+            *self = Self { passes: 0, events_read };
+        }
+        self.passes += 1;
+        let is_long = self.passes >= least_limit
+            && call.with_context(|core, context| {
+                let rt = &mut *core.runtime();
+                let is_long = self.passes >= wait_futures::retry_limit(rt);
+                if is_long {
+                    wait_futures::put_off(core, rt, at, context.waker());
+                }
+                is_long
+            });
+        if is_long {
+            // This tells a replay that the next pass has not begun.
+            call.sequence.state().record[journal].add_call(CallKind::PutOff, at);
+        }
+        is_long
+    }
+}
+
+/// Suspends once, and then for as long as the sequence is being replayed.
+fn next_live_poll(call: &Call) -> impl Future<Output = ()> {
+    let mut has_suspended = false;
+    poll_fn(move |_| {
+        if mem::replace(&mut has_suspended, true) && call.is_live() {
+            return Poll::Ready(());
+        }
+        call.count_pending();
+        Poll::Pending
+    })
 }
 
 /// Opens the loop's journal. In a replay, finds it and takes the state from it.
@@ -142,6 +211,7 @@ fn restart<T: Data>(sequence: &Sequence, journal: JournalId, state: &T) {
     release_all(sequence, journal);
     sequence.record[journal].restart(|bytes| data::encode(state, bytes));
     sequence.has_changed = true;
+    sequence.has_grown |= sequence.record[journal].is_large();
 }
 
 pin_project! {
@@ -166,10 +236,11 @@ pin_project! {
 }
 
 impl<F: Future> Future for Pass<'_, F> {
-    type Output = F::Output;
+    /// With whether the pass has suspended.
+    type Output = (F::Output, bool);
 
     #[inline]
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<F::Output> {
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
         let mut this = self.project();
         let (sequence, has_run) = (&this.call.sequence, mem::replace(this.has_run, true));
         let future = this.future.as_mut().as_pin_mut().expect("a pass is awaited once");
@@ -178,7 +249,7 @@ impl<F: Future> Future for Pass<'_, F> {
                 let _journal = sequence.use_journal(*this.journal, has_run);
                 if let Poll::Ready(passed) = future.poll(context) {
                     this.future.set(None);
-                    return Poll::Ready(passed);
+                    return Poll::Ready((passed, has_run));
                 }
             }
             // Code outside the loop cannot see how far a pass has come, so the first poll replays

@@ -4,6 +4,7 @@
 //! if it lasts.
 
 mod call;
+mod child;
 mod read;
 
 // rustdoc shows methods in the order of these modules.
@@ -15,13 +16,16 @@ mod loops;
 mod start;
 
 mod event;
+mod listener;
+
 mod guard;
 mod tween;
 
+pub use child::Child;
 pub use commands::Commands;
 pub use ctx::{Ctx, OwnerFn};
-pub use event::{Event, Listener};
+pub use event::Event;
 pub use guard::{Defer, TimeGuard};
-pub use start::Child;
+pub use listener::Listener;
 pub use tween::{Tween, TweenFuture};
 pub use wait::Wait;

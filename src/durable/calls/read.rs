@@ -39,7 +39,7 @@ impl Read {
             let journal = &mut state.record[state.journal];
             let number = journal.add_call(self.kind, self.at);
             journal.write(&mut state.cursor, number, |bytes| data::encode(&value, bytes));
-            state.has_changed = true;
+            (state.has_changed, state.has_grown) = (true, state.has_grown | journal.has_grown());
         }
         value
     }

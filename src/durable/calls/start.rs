@@ -1,33 +1,24 @@
-use std::{
-    borrow::Cow,
-    fmt,
-    marker::PhantomData,
-    panic::Location,
-    pin::Pin,
-    rc::Rc,
-    task::{Context, Poll, ready},
-};
+use std::{borrow::Cow, panic::Location, rc::Rc};
 
-use hecs::Entity;
+use hecs::{DynamicBundle, Entity};
 
-use super::{Ctx, call::Call};
+use super::{Child, Ctx, read::Read};
 use crate::{
-    GameState, IfRunning, Stopped,
+    GameState, IfRunning,
     api::launch,
     base::site::{Caller, Label, Site},
     durable::{
         Data, data,
-        journal::{CallId, CallKind, ChildState, Held, JournalId},
-        store::Store,
-        task::{self, release},
+        journal::{CallId, CallKind, Held, JournalId},
+        sequence::Sequence,
+        store::{Store, early_events::Started},
+        task,
     },
-    report::inspect::WaitKind,
     runtime::{
-        Awaiting, Core, durable as hooks,
+        Core,
         lifecycle::{self, Ownership},
-        wait_futures,
     },
-    tables::{Key, Retried, Slot},
+    tables::{Key, Slot},
 };
 
 /// How a sequence is started.
@@ -84,6 +75,8 @@ where
     let key = launch::insert_task(core, task, site, start.ownership);
     if key != Key::INVALID {
         store.sequences().add(key, &sequence);
+        let number = core.runtime().sim.numbering.number_of(key.serial);
+        store.early_events().note_start(Started { key, number }, |key| store.is_new(key));
     }
     if let Some((slot, if_running)) = start.slot {
         lifecycle::claim_slot(&mut core.runtime(), key, slot, if_running == IfRunning::Replace);
@@ -161,6 +154,49 @@ impl<S: GameState> Ctx<S> {
         self.start_child(Start { slot, ..Start::new(Ownership::On(owner)) }, body, args)
     }
 
+    /// Starts a sequence that has no owner, so that it outlives this one's.
+    #[track_caller]
+    pub fn start_detached<B, A, F>(self, body: B, args: A) -> Child<F::Output>
+    where
+        B: Fn(Self, A) -> F + Copy + 'static,
+        A: Data,
+        F: Future<Output: Data> + 'static,
+    {
+        self.start_child(Start::new(Ownership::Detached), body, args)
+    }
+
+    /// Spawns an entity, and starts a sequence that it owns.
+    ///
+    /// ```
+    /// # use hecs_wait::{all_list, durable::Ctx};
+    /// # struct Orc;
+    /// # async fn march(cx: Ctx, lane: u32) {}
+    /// async fn wave(cx: Ctx, size: u32) {
+    ///     let orcs = (0..size).map(|lane| cx.spawn((Orc,), march, lane));
+    ///     all_list(orcs.map(|orc| cx.despawned(orc))).await;
+    /// }
+    /// ```
+    #[track_caller]
+    pub fn spawn<B, A, F>(self, bundle: impl DynamicBundle, body: B, args: A) -> Entity
+    where
+        B: Fn(Self, A) -> F + Copy + 'static,
+        A: Data,
+        F: Future<Output: Data> + 'static,
+    {
+        let read = Read::new(CallKind::Spawn);
+        if !read.is_live() {
+            return read.replay();
+        }
+        let core = self.plain.core();
+        if core.runtime().is_closed {
+            return Entity::DANGLING;
+        }
+        let owner = self.plain.with(|state| state.world().spawn(bundle));
+        let key = insert(&core, &Store::of(&core), Start::new(Ownership::On(owner)), body, args);
+        drop(self.plain.enqueue::<()>(key));
+        read.record(owner)
+    }
+
     #[track_caller]
     fn start_child<B, A, F>(self, start: Start, body: B, args: A) -> Child<F::Output>
     where
@@ -168,125 +204,19 @@ impl<S: GameState> Ctx<S> {
         A: Data,
         F: Future<Output: Data> + 'static,
     {
-        let call = Call::new(CallKind::Start);
-        if call.is_live() {
+        let sequence = Sequence::current();
+        let call = task::begin(&sequence, CallKind::Start, Location::caller());
+        if sequence.is_live() {
             let core = self.plain.core();
-            let (store, starter) = (Store::of(&core), Some((call.sequence.key(), call.id)));
+            let (store, starter) = (Store::of(&core), Some((sequence.key(), call)));
             let key = insert(&core, &store, Start { starter, ..start }, body, args);
             drop(self.plain.enqueue::<()>(key));
             let mut child = store.spares().children.pop().unwrap_or_default();
             child.begin(key);
-            call.hold(Held::Child(child));
+            sequence.state().record[call.journal].hold(call.number, Held::Child(child));
         } else {
-            call.sequence.check_held::<F::Output>(call.id);
+            sequence.check_held::<F::Output>(call);
         }
-        let awaiting = Awaiting::here(WaitKind::Sequence);
-        Child { call, cancels_on_drop: false, awaiting, result: PhantomData }
-    }
-}
-
-/// A handle to a sequence that a durable sequence has started. Await it for the result. If you drop
-/// it, the sequence keeps running.
-///
-/// The result can be taken only once. Awaiting the handle again yields [`Stopped::Closed`].
-pub struct Child<R> {
-    call: Call,
-    cancels_on_drop: bool,
-    awaiting: Awaiting,
-    result: PhantomData<fn() -> R>,
-}
-
-impl<R> Child<R> {
-    /// Ends the sequence, if it has not ended. It never runs again, and its future is dropped
-    /// before any other sequence runs.
-    pub fn cancel(&self) {
-        if self.call.is_live()
-            && let Some(key) = self.with_state(|child| child.key).flatten()
-        {
-            hooks::with_core(|core| lifecycle::cancel(&mut core.runtime(), key));
-        }
-    }
-
-    /// Makes this handle cancel the sequence when it is dropped.
-    #[must_use = "dropping this cancels the sequence at once"]
-    pub fn cancel_on_drop(mut self) -> Self {
-        self.cancels_on_drop = true;
-        self
-    }
-
-    /// `None` once the result has been taken.
-    fn with_state<T>(&self, use_state: impl FnOnce(&mut ChildState) -> T) -> Option<T> {
-        match self.call.sequence.state().record.held(self.call.id)? {
-            Held::Child(child) => Some(use_state(child)),
-            _ => None,
-        }
-    }
-}
-
-impl<R: Data> Child<R> {
-    fn poll_end(&self, core: &Core, context: &Context<'_>) -> Poll<Result<R, Stopped>> {
-        let limit = |about| {
-            wait_futures::limit_retries(core, about, self.awaiting.location(), context.waker())
-        };
-        let Some((key, has_run)) = self.with_state(|child| (child.key, child.has_run)) else {
-            let CallId { journal, number } = self.call.id;
-            ready!(limit(Retried::Spent {
-                serial: u64::from(journal.0) << 32 | u64::from(number)
-            }));
-            return Poll::Ready(Err(Stopped::Closed));
-        };
-        if key.is_some_and(|key| lifecycle::is_live(&core.runtime(), key)) {
-            let was_awaited =
-                self.with_state(|child| std::mem::replace(&mut child.is_awaited, true));
-            self.call.sequence.state().has_changed |= was_awaited == Some(false);
-            { self.awaiting }.note();
-            return Poll::Pending;
-        }
-        if !key.map_or(has_run, |key| lifecycle::has_run(&core.runtime(), key)) {
-            // The limit asks whether the child was started in this poll. A child with no key ended
-            // before this poll, so the lowest serial gives the right answer.
-            ready!(limit(Retried::NeverRan { serial: key.map_or(1, |key| key.serial) }));
-        }
-        let outcome = self.with_state(|child| match child.stopped {
-            Some(stopped) => Err(stopped),
-            None => Ok(data::decode(&child.result).unwrap_or_else(|_| refuse_result::<R>())),
-        });
-        release(&self.call.sequence, self.call.id);
-        Poll::Ready(outcome.unwrap_or(Err(Stopped::Closed)))
-    }
-}
-
-#[cold]
-fn refuse_result<R>() -> ! {
-    panic!(
-        "the result of a loaded sequence cannot be read as a `{}`: when a body's result changes its \
-         type, the bodies that start it need new versions too",
-        std::any::type_name::<R>()
-    )
-}
-
-impl<R: Data> Future for Child<R> {
-    type Output = Result<R, Stopped>;
-
-    fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Self::Output> {
-        self.call.poll(|| {
-            hooks::with_context(self.call.sequence.key(), |core, context| {
-                self.poll_end(core, context)
-            })
-        })
-    }
-}
-
-impl<R> Drop for Child<R> {
-    fn drop(&mut self) {
-        if self.cancels_on_drop {
-            self.cancel();
-        }
-    }
-}
-
-impl<R> fmt::Debug for Child<R> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Child").finish_non_exhaustive()
+        Child::new(call)
     }
 }

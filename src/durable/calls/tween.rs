@@ -22,19 +22,65 @@ use crate::{
         sequence::{decode_or_diverge, diverge},
         store::{Store, tweens::AnyTween},
     },
-    runtime::{Core, Extension, durable as hooks},
+    runtime::{Core, Extension},
     tables::{Key, WaitId},
-    tools::tween::TweenState,
+    time::Nanos,
+    tools::tween::{
+        TweenState,
+        timing::{Repeat, Timing},
+    },
 };
 
 /// What a tween records. The names and the order of these variants are part of the save format.
 #[derive(Serialize, Deserialize)]
 enum Entry<V> {
-    /// It has read this from its field.
+    /// It starts from this value.
     Start(V),
     /// It is over, but has yet to yield.
     Over,
     Ended(Result<(), Stopped>),
+    /// It comes first, so that a running tween keeps its timing through a patch. Format 2 lacks it.
+    Timing(SavedTiming),
+}
+
+/// The span, the delay and the gap in nanoseconds, the number of plays unless it is endless, and
+/// whether it is a yoyo. It has no field names, since every tween would have to write them.
+#[derive(Serialize, Deserialize)]
+struct SavedTiming(Nanos, Nanos, Nanos, Option<u32>, bool);
+
+impl From<Timing> for SavedTiming {
+    fn from(Timing { span, delay, gap, repeat, is_yoyo, has_nan: _ }: Timing) -> Self {
+        let plays = if let Repeat::Times(times) = repeat { Some(times) } else { None };
+        Self(span, delay, gap, plays, is_yoyo)
+    }
+}
+
+impl From<SavedTiming> for Timing {
+    fn from(SavedTiming(span, delay, gap, plays, is_yoyo): SavedTiming) -> Self {
+        Self {
+            span,
+            delay,
+            gap,
+            repeat: plays.map_or(Repeat::Endless, Repeat::Times),
+            is_yoyo,
+            has_nan: false,
+        }
+    }
+}
+
+/// In a replay, takes the timing that the tween recorded, if it did.
+fn recorded_timing<V>(call: &Call, codec: &Codec<V>) -> Option<Timing> {
+    let (cursor, path) = {
+        let state = &mut *call.sequence.state();
+        (state.cursor, state.current().path)
+    };
+    if let Some(Entry::Timing(timing)) = call.read(codec.decode) {
+        return Some(timing.into());
+    }
+    // Any other entry is left for the first poll.
+    let state = &mut *call.sequence.state();
+    (state.cursor, state.current().path) = (cursor, path);
+    None
 }
 
 /// How a field's value is recorded. `Value: Data` cannot be a bound, since the tween of a closure
@@ -57,12 +103,16 @@ impl Codec<Infallible> {
         decode: |bytes| match decode_or_diverge(bytes) {
             Entry::Start(()) => diverge("a closure's tween was a field's"),
             Entry::Over => Entry::Over,
+            Entry::Timing(timing) => Entry::Timing(timing),
             Entry::Ended(outcome) => Entry::Ended(outcome),
         },
     };
 }
 
 /// A change over time, ready to be awaited. It plays as a plain [`Tween`](crate::Tween) does.
+///
+/// A running tween keeps its start value, span, delay and repeats through a load, whatever a patch has
+/// made of them. Its end value and its curve come from the code.
 ///
 /// It cannot be started, since that would make a plain sequence. To run one alongside,
 /// [start](Ctx::start) a body that awaits it.
@@ -225,7 +275,7 @@ pub struct TweenFuture<S, T: TweenTarget<S>, E> {
     /// Its key among the store's tweens.
     key: usize,
     codec: Codec<T::Value>,
-    /// The journal knows its start value, or the body gave one.
+    /// The journal holds its start value.
     has_start: bool,
     has_stopped_writing: bool,
     call: Call,
@@ -239,18 +289,21 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
         let call = Call::at(CallKind::Tween, self.plain.location());
         let plain = if call.is_live() {
             call.hold(Held::Tween);
+            call.write(|bytes| {
+                data::encode(&Entry::<()>::Timing(self.plain.timing().into()), bytes)
+            });
             self.plain.into_future()
         } else {
-            self.plain.into_parked()
+            let timing = recorded_timing(&call, &self.codec).unwrap_or(self.plain.timing());
+            self.plain.with_timing(timing).into_parked()
         };
         let core = crate::Ctx::<S>::new().core();
         let (store, spares) =
             (Store::of(&core), core.extensions.get(|| Spares(RefCell::default())));
-        let has_start = plain.with_start(|_| ()).is_some();
         let shared = spares.0.borrow_mut().pop().unwrap_or_else(|| Rc::new(Shared(None.into())));
         shared.0.replace(Some(plain));
         let key = store.tweens().add(&call.sequence, call.id, Rc::clone(&shared) as _);
-        let (codec, has_stopped_writing) = (self.codec, false);
+        let (codec, has_start, has_stopped_writing) = (self.codec, false, false);
         TweenFuture { shared, spares, store, key, codec, has_start, has_stopped_writing, call }
     }
 }
@@ -258,7 +311,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
     fn play(&mut self) -> Poll<Result<(), Stopped>> {
         let (call, encode) = (&self.call, self.codec.encode_start);
-        let polled = hooks::with_context(call.sequence.key(), |core, context| {
+        let polled = call.with_context(|core, context| {
             self.shared.with(|tween| tween.poll_outcome(core, context))
         });
         if let Poll::Ready(outcome) = polled {
@@ -291,6 +344,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             }
             Some(Entry::Over) => self.has_stopped_writing = true,
             Some(Entry::Ended(outcome)) => return Poll::Ready(outcome),
+            Some(Entry::Timing(_)) => diverge("a tween has two timings"),
             None => {}
         }
         Poll::Pending

@@ -178,13 +178,13 @@ impl<S: GameState> Ctx<S> {
 
 /// # Waiting for a condition
 ///
-/// Each tests when it is first polled, and again after every [`game_frames(1)`](Self::game_frames).
-/// A test that fails leaves nothing in the journal.
+/// Each tests when it is first polled, and by default again after every
+/// [`game_frames(1)`](Self::game_frames). A test that fails leaves nothing in the journal.
 impl<S: GameState> Ctx<S> {
     /// Waits until `test` holds.
     #[track_caller]
     pub fn until(self, test: impl Fn(&mut S) -> bool + Sync) -> impl Future<Output = ()> {
-        self.retry(move |state| test(state).then_some(()))
+        self.until_some(move |state| test(state).then_some(()))
     }
 
     /// Like [`until`](Self::until), but yields the value that `find` found.
@@ -193,7 +193,8 @@ impl<S: GameState> Ctx<S> {
         self,
         find: impl Fn(&mut S) -> Option<T> + Sync,
     ) -> impl Future<Output = T> {
-        self.retry(find)
+        let at = Location::caller();
+        self.retry(find, move || self.plain.game_frames_at(1, at))
     }
 
     /// Like [`until`](Self::until), for one of the owner's components. The test fails while there
@@ -203,17 +204,35 @@ impl<S: GameState> Ctx<S> {
         self,
         test: impl Fn(&C) -> bool + Sync,
     ) -> impl Future<Output = ()> {
-        self.retry(move |state| {
+        let at = Location::caller();
+        let find = move |state: &mut S| {
             let component = state.world().query_one_mut::<&C>(self.plain.owner()?).ok()?;
             test(component).then_some(())
-        })
+        };
+        self.retry(find, move || self.plain.game_frames_at(1, at))
+    }
+
+    /// Like [`until`](Self::until), but waits `interval` on this `Ctx`'s clock after each failure.
+    #[track_caller]
+    pub fn until_every(
+        self,
+        interval: impl Span,
+        test: impl Fn(&mut S) -> bool + Sync,
+    ) -> impl Future<Output = ()> {
+        let (interval, at) = (interval.length(), Location::caller());
+        let wait = move || self.plain.timed(interval, TieBreak::CreationOrder, at);
+        self.retry(move |state| test(state).then_some(()), wait)
     }
 
     #[track_caller]
-    fn retry<T: Data>(self, find: impl Fn(&mut S) -> Option<T>) -> impl Future<Output = T> {
-        let (call, at) = (Call::new(CallKind::Until), Location::caller());
+    fn retry<T: Data>(
+        self,
+        find: impl Fn(&mut S) -> Option<T>,
+        wait: impl Fn() -> crate::Wait,
+    ) -> impl Future<Output = T> {
+        let call = Call::new(CallKind::Until);
         poll_fn(move |_| {
-            let retry = || self.plain.with(&find).ok_or_else(|| self.plain.game_frames_at(1, at));
+            let retry = || self.plain.with(&find).ok_or_else(&wait);
             call.poll(|| call.poll_retrying(retry))
         })
     }
@@ -221,7 +240,7 @@ impl<S: GameState> Ctx<S> {
 
 fn hold_watch(call: &Call, watch: crate::Wait) {
     let Some(row) = watch.into_row() else { return };
-    hooks::with_context(call.sequence.key(), |core, context| {
+    call.with_context(|core, context| {
         if watches::is_watching(&core.runtime(), row) {
             return call.hold(Held::Wait(Some(row)));
         }
@@ -234,7 +253,7 @@ fn hold_watch(call: &Call, watch: crate::Wait) {
 fn poll_watch(call: &Call, entity: Entity, at: Caller) -> Poll<bool> {
     let held = call.sequence.state().record.held(call.id).cloned();
     let Some(Held::Settled(came)) = held else { return call.poll_wait() };
-    ready!(hooks::with_context(call.sequence.key(), |core, context| {
+    ready!(call.with_context(|core, context| {
         wait_futures::limit_retries(core, Retried::Entity(entity), at, context.waker())
     }));
     release(&call.sequence, call.id);

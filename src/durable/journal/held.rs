@@ -3,9 +3,11 @@
 //! The journal keeps this, and the future knows only the call's number. So what a call holds can be
 //! copied, saved and replaced while the future stays as it is.
 
+use std::collections::VecDeque;
+
 use hecs::Entity;
 
-use super::{CallKind, JournalId};
+use super::{Arm, CallId, CallKind, JournalId};
 use crate::{
     Stopped,
     api::time_guard::Effect,
@@ -26,8 +28,10 @@ pub(in crate::durable) enum Held {
     Loop(JournalId),
     Child(Box<ChildState>),
     Listener(Box<Mailbox>),
-    /// A `Listener::next` that counts among its mailbox's `readers`.
-    Reader,
+    /// A `Listener::next` that counts among its mailbox's `readers`. It has its arm while it is
+    /// among the mailbox's `arm_readers`.
+    Reader(Option<Arm>),
+    List(Box<ListState>),
     /// The tween itself is in the store.
     Tween,
 }
@@ -42,7 +46,7 @@ impl Held {
     pub fn suits(&self, kind: CallKind) -> bool {
         use CallKind::*;
         match kind {
-            With | Owner | Dt | Elapsed | SpawnFor => false,
+            With | Owner | Dt | Elapsed | SpawnFor | Spawn | PutOff => false,
             Seconds | Frames | GameFrames | PhysicsFrames | EndOfFrame | Timeout | Until => {
                 matches!(self, Self::Wait(_))
             }
@@ -51,7 +55,8 @@ impl Held {
             Loop => matches!(self, Self::Loop(_)),
             Start => matches!(self, Self::Child(_)),
             Listen => matches!(self, Self::Listener(_)),
-            Next => matches!(self, Self::Reader),
+            Next => matches!(self, Self::Reader(_)),
+            List => matches!(self, Self::List(_)),
             Tween => matches!(self, Self::Tween),
         }
     }
@@ -93,12 +98,25 @@ impl Held {
     }
 }
 
+/// What a `race_list` or `all_list` does at its next poll.
+#[derive(Clone, Default)]
+pub(in crate::durable) struct ListState {
+    /// The arms to poll, in any order.
+    pub woken: Vec<u32>,
+    /// No arm has been woken since the list was last polled.
+    pub is_awaited: bool,
+    /// The arm of another list in which it was polled.
+    pub parent: Option<Arm>,
+}
+
 /// What a starter knows of a sequence that it started.
 #[derive(Clone, Default)]
 pub(in crate::durable) struct ChildState {
     /// `None` once the child has ended.
     pub key: Option<Key>,
     pub is_awaited: bool,
+    /// The arm of a list in which it is awaited.
+    pub arm: Option<Arm>,
     /// Whether the child ran before it ended. It is set when `key` is cleared.
     pub has_run: bool,
     /// `None` if the child returned `result`, or else why it ended. `Cancelled` while it runs.
@@ -109,12 +127,13 @@ pub(in crate::durable) struct ChildState {
 impl ChildState {
     pub fn begin(&mut self, key: Key) {
         (self.key, self.is_awaited, self.has_run) = (Some(key), false, false);
-        self.stopped = Some(Stopped::Cancelled);
+        (self.arm, self.stopped) = (None, Some(Stopped::Cancelled));
         self.result.clear();
     }
 }
 
-/// An entity, and the hash of an event's name.
+/// An entity, and the hash of an event's name. A global event has `Entity::DANGLING`, and the
+/// complement of the hash.
 pub(in crate::durable) type Address = (Entity, u64);
 
 /// The values that a listener has yet to read.
@@ -123,10 +142,12 @@ pub(in crate::durable) struct Mailbox {
     pub address: Address,
     /// Later listeners have larger numbers.
     pub number: u64,
-    /// The wait for the entity's despawn. `None` once the listener has closed.
+    /// The wait for the entity's despawn. `None` once the listener has closed, or if it is global.
     pub despawn: Option<WaitId>,
     /// How many calls of `next` are waiting.
     pub readers: u32,
+    /// Those of the calls that are in arms of lists and have yet to be woken, oldest first.
+    pub arm_readers: VecDeque<CallId>,
     /// Each value with its length in front.
     values: Bytes,
     bytes_read: usize,
@@ -139,6 +160,7 @@ impl Default for Mailbox {
             number: 0,
             despawn: None,
             readers: 0,
+            arm_readers: VecDeque::new(),
             values: Bytes::new(),
             bytes_read: 0,
         }

@@ -20,6 +20,13 @@ pub(in crate::durable) struct CallId {
     pub number: CallNumber,
 }
 
+/// One future of a `race_list` or `all_list`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::durable) struct Arm {
+    pub list: CallId,
+    pub index: u32,
+}
+
 /// The calls of one journal are numbered from 1, in the order that they are made.
 pub(in crate::durable) type CallNumber = u32;
 
@@ -46,4 +53,7 @@ pub(in crate::durable) enum CallKind {
     Listen = 18,
     Next = 19,
     Tween = 20,
+    List = 21,
+    PutOff = 22,
+    Spawn = 23,
 }

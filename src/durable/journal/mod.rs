@@ -13,13 +13,16 @@ mod record;
 
 use std::cmp::Ordering;
 
-pub(super) use held::{Address, ChildState, Held, Mailbox};
-pub(super) use ids::{BodyId, CallId, CallKind, CallNumber, JournalId};
+pub(super) use held::{Address, ChildState, Held, ListState, Mailbox};
+pub(super) use ids::{Arm, BodyId, CallId, CallKind, CallNumber, JournalId};
 pub(super) use record::Record;
 use smallvec::SmallVec;
 
 use super::data::{self, Bytes};
 use crate::base::site::Caller;
+
+/// The size in bytes at which a journal, or a listener's unread events, are reported.
+pub(super) const LARGE: usize = 512 << 10;
 
 /// A summary of the calls so far. A replay must arrive at the same one.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -32,6 +35,8 @@ pub(super) struct Path {
     pub sites: u32,
     /// How many resumes have left an entry.
     pub resumes: u32,
+    /// The most arms that one of its lists has had. Each may well take a few resumes.
+    pub most_arms: u32,
 }
 
 #[inline]
@@ -170,10 +175,30 @@ impl Journal {
         (cursor.pending, cursor.is_resume) = (0, false);
     }
 
+    /// Takes back the entries since there were `length` bytes of them and `resumes` resumes.
+    pub fn truncate(&mut self, length: usize, resumes: u32) {
+        self.bytes.truncate(self.state_len + length);
+        self.path.resumes = resumes;
+    }
+
     /// Whether it has had so many resumes that its body is likely to loop in it for ever.
-    #[inline]
     pub fn is_long(&self) -> bool {
-        self.path.resumes >= 1024
+        self.path.resumes >> 10 >= self.path.most_arms.max(1)
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.bytes.len() > LARGE
+    }
+
+    /// Whether it is long or large.
+    #[inline]
+    pub fn has_grown(&self) -> bool {
+        self.bytes.spilled() && (self.is_long() || self.is_large())
+    }
+
+    /// Whether its only call is of this kind.
+    pub fn is_only(&self, kind: CallKind) -> bool {
+        (self.path.calls, self.path.kinds) == (1, mix(0, kind as u32))
     }
 
     /// Whether replays of the two journals would build the same future.

@@ -25,12 +25,17 @@ pub(in crate::durable) struct Record {
     pub starter: Option<(Key, CallId)>,
     pub has_run: bool,
     journals: SmallVec<[Reusable; 2]>,
+    /// Every journal below this is in use or in `closed`, so a list of loops is not quadratic.
+    searched: usize,
+    closed: Vec<JournalId>,
 }
 
 impl Record {
     /// Empties the record for another sequence. What its calls hold is forgotten, not released.
     pub fn reset(&mut self, body: BodyId) {
         (self.body, self.key, self.starter, self.has_run) = (body, None, None, false);
+        self.searched = 0;
+        self.closed.clear();
         for it in &mut self.journals {
             it.is_used = false;
             it.journal.clear();
@@ -38,12 +43,16 @@ impl Record {
     }
 
     pub fn open_journal(&mut self) -> JournalId {
-        let free = self.journals.iter().position(|it| !it.is_used).unwrap_or_else(|| {
-            self.journals.push(Reusable::default());
-            self.journals.len() - 1
+        let id = self.closed.pop().unwrap_or_else(|| {
+            self.searched +=
+                self.journals[self.searched..].iter().take_while(|it| it.is_used).count() + 1;
+            if self.searched > self.journals.len() {
+                self.journals.push(Reusable::default());
+            }
+            JournalId(self.searched as u32 - 1)
         });
-        self.journals[free].is_used = true;
-        JournalId(free as u32)
+        self.journals[id.0 as usize].is_used = true;
+        id
     }
 
     /// Fills the first journal that is not in use, which must be `id`.
@@ -56,6 +65,9 @@ impl Record {
     pub fn close_journal(&mut self, id: JournalId) {
         debug_assert!(self[id].last_held().is_none(), "what a journal holds is released first");
         self.journals[id.0 as usize].is_used = false;
+        if (id.0 as usize) < self.searched {
+            self.closed.push(id);
+        }
     }
 
     #[inline]
@@ -63,7 +75,7 @@ impl Record {
         self.journals.get_mut(call.journal.0 as usize)?.journal.held(call.number)
     }
 
-    fn journals(&self) -> impl Iterator<Item = (JournalId, &Journal)> {
+    pub fn journals(&self) -> impl Iterator<Item = (JournalId, &Journal)> {
         let all = (0..).zip(&self.journals);
         all.filter(|(_, it)| it.is_used).map(|(id, it)| (JournalId(id), &it.journal))
     }
@@ -80,6 +92,16 @@ impl Record {
     pub fn rewrite_values(&mut self, write: impl Fn(&[u8], &mut Bytes)) {
         let used = self.journals.iter_mut().filter(|it| it.is_used);
         used.for_each(|it| it.journal.rewrite_values(&write));
+    }
+
+    /// The body's journal, and then those of the loops that each holds. All peers have this order.
+    pub fn journals_in_order(&self) -> Vec<JournalId> {
+        let (mut ids, mut done) = (vec![JournalId::BODY], 0);
+        while let Some(&id) = ids.get(done) {
+            ids.extend(loops(&self[id]).map(|(_, inner)| inner));
+            done += 1;
+        }
+        ids
     }
 
     /// How many rows of waits it holds, not counting its tweens'.

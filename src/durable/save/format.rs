@@ -37,9 +37,75 @@ pub(super) struct Payload {
     pub queued: Vec<(Number, bool)>,
     /// In the order that they will be dropped, each with whether it has lost its owner.
     pub cancelled: Vec<(Number, bool)>,
+    /// Format 2 has none, so this is written and read by itself, after the rest.
+    #[serde(skip)]
+    pub deliveries: Deliveries,
+}
+
+/// What is on its way to a sequence, and the arms of lists that it will wake.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Deliveries {
+    /// Oldest first.
+    pub early_events: Vec<EarlyEvent>,
+    pub routes: Vec<Route>,
+}
+
+/// An event that a sequence may yet listen to in its first run.
+#[derive(Serialize, Deserialize)]
+pub(super) struct EarlyEvent {
+    /// The newest sequence when it was sent.
+    pub last_number: Number,
+    pub entity: Entity,
+    pub event: u64,
+    pub value: Vec<u8>,
+}
+
+/// A call of a sequence. `journal` is a place in [`Sequence::journals`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Call {
+    pub journal: u32,
+    pub number: u32,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Arm {
+    pub list: Call,
+    pub index: u32,
+}
+
+/// Says that `source` wakes `arm`, in place of the whole sequence.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Route {
+    pub sequence: Number,
+    pub source: Source,
+    pub arm: Arm,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) enum Source {
+    Wait(WaitPlace),
+    Child(Call),
+    /// Those of one listener are in the order that values will wake them.
+    Reader {
+        listener: Call,
+        reader: Call,
+    },
+    List(Call),
+    /// A wake that the runtime has yet to pass on. These are in order too.
+    Queued {
+        needs_tick: bool,
+    },
 }
 
 impl Payload {
+    pub fn from_bytes(bytes: &[u8], version: u32) -> Option<Self> {
+        let (mut payload, mut rest): (Self, _) = postcard::take_from_bytes(bytes).ok()?;
+        if version >= 3 {
+            (payload.deliveries, rest) = postcard::take_from_bytes(rest).ok()?;
+        }
+        rest.is_empty().then_some(payload)
+    }
+
     pub fn place_of(&self, sequence: Number) -> Option<usize> {
         self.sequences.binary_search_by_key(&sequence, |it| it.number).ok()
     }
@@ -124,6 +190,10 @@ pub(super) enum Held {
         has_been_polled: bool,
         phase: TweenPhase,
         waits: [Option<WaitPlace>; 3],
+    },
+    List {
+        woken: Vec<u32>,
+        is_awaited: bool,
     },
 }
 

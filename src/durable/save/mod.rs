@@ -1,6 +1,7 @@
 //! Writes the durable sequences into a save, and starts them again from one.
 
 mod check;
+mod deliveries;
 mod format;
 mod read;
 mod upgrade;
@@ -14,6 +15,7 @@ use format::Payload;
 use super::{
     error::{Error, ErrorKind},
     store::Store,
+    task::arms,
 };
 use crate::{
     GameState, LoadError,
@@ -61,9 +63,10 @@ pub(crate) fn refuse_timers(core: &Core, left_out: &[TimerId]) -> Result<(), Err
 
 /// The payload, in the newest format.
 pub(crate) fn write(core: &Core) -> Result<Vec<u8>, Error> {
-    let payload = write::payload(&core.runtime(), &Store::of(core));
+    let payload = write::payload(core, &Store::of(core));
     check::limits(&payload).map_err(|text| Error::new(ErrorKind::TooLarge, text))?;
-    Ok(postcard::to_allocvec(&payload).expect("it holds nothing that can fail"))
+    Ok(postcard::to_allocvec(&(&payload, &payload.deliveries))
+        .expect("it holds nothing that can fail"))
 }
 
 /// Checks a payload, and replays its sequences. It changes nothing.
@@ -72,7 +75,7 @@ pub(crate) fn read<S: GameState>(
     version: u32,
     bytes: &[u8],
 ) -> Result<read::Loaded, Error> {
-    let Ok((payload, [])) = postcard::take_from_bytes::<Payload>(bytes) else {
+    let Some(payload) = Payload::from_bytes(bytes, version) else {
         return Err(Error::damaged("the sequences are malformed"));
     };
     check::payload(&payload, &core.runtime()).map_err(Error::damaged)?;
@@ -84,6 +87,10 @@ impl DurableSequences for Core {
 
     fn is_saved(&self, sequence: Key) -> bool {
         Store::of(self).sequence(sequence).is_some()
+    }
+
+    fn saved_wakers(&self) -> usize {
+        arms::queued_wakes(self).len()
     }
 
     fn write_part(&self) -> Result<Option<Part>, String> {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::{
+    deliveries,
     format::{self, Payload, TweenPhase, Until, WaitPlace},
     upgrade,
 };
@@ -16,7 +17,7 @@ use crate::{
     durable::{
         data::{self, Bytes, Conversions},
         error::{Error, ErrorKind},
-        journal::{BodyId, CallId, ChildState, Held, Journal, JournalId, Mailbox, Path},
+        journal::{BodyId, CallId, ChildState, Held, Journal, JournalId, ListState, Mailbox, Path},
         sequence::{Mode, Sequence},
         store::{Store, tweens::TweenCopy},
         task::{self, Rebuilt},
@@ -118,7 +119,10 @@ fn held_of(saved: &format::Held, last_journal: &mut JournalId) -> Held {
             mailbox.set_unread(unread);
             Held::Listener(mailbox)
         }
-        format::Held::Reader => Held::Reader,
+        format::Held::Reader => Held::Reader(None),
+        format::Held::List { ref woken, is_awaited } => {
+            Held::List(Box::new(ListState { woken: woken.clone(), is_awaited, parent: None }))
+        }
         format::Held::Tween { .. } => Held::Tween,
     }
 }
@@ -185,8 +189,13 @@ pub(super) fn start(core: &Rc<Core>, Loaded { payload, rebuilt }: Loaded, timers
         add_listener(&store, holder, despawn.map(row));
     }
     store.tweens().resume_all(core, &tweens);
+    deliveries::load(core, &store, &payload, &sequences, &rows);
 
     let rt = &mut *core.runtime();
+    for sequence in &sequences {
+        let key = sequence.key();
+        sequence.state().awaited.drain(..).for_each(|(_, it)| it.note_for(rt, key));
+    }
     for &(number, is_orphaned) in &payload.cancelled {
         transfer::cancel(rt, sequence_of(number).key(), is_orphaned);
     }

@@ -42,6 +42,10 @@ pub(super) fn apply(
         }
     }
 
+    let upgraded = payload.sequences.iter().filter(|it| upgrades[it.body as usize].is_some());
+    let upgraded = HashSet::from_iter(upgraded.map(|it| it.number));
+    payload.deliveries.routes.retain(|route| !upgraded.contains(&route.sequence));
+
     for (body, upgrade) in payload.bodies.iter_mut().zip(&upgrades) {
         if let Some(upgrade) = upgrade {
             let bodies = store.bodies();

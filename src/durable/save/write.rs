@@ -2,15 +2,16 @@
 
 use foldhash::HashMap;
 
+use super::deliveries;
 use super::format::{self, Order, Payload, SavedCounter, TweenPhase, Until, WaitPlace};
 use crate::{
     api::time_guard::Effect,
     durable::{
-        journal::{BodyId, CallId, Held, JournalId, Record},
+        journal::{BodyId, CallId, Held, Record},
         store::{Store, tweens::TweenCopy},
     },
     runtime::{
-        Runtime,
+        Core, Runtime,
         durable::transfer::{self, WaitInfo, WaitState},
         saving,
     },
@@ -18,14 +19,16 @@ use crate::{
     tools::tween::Phase,
 };
 
-pub(super) fn payload(rt: &Runtime, store: &Store) -> Payload {
+pub(super) fn payload(core: &Core, store: &Store) -> Payload {
     let mut sequences = Vec::from_iter(store.sequences().iter().cloned());
     sequences.sort_by_cached_key(|sequence| sequence.key().serial);
     let tweens = store.tweens().copy();
     let mut found = Found::default();
-    sequences.iter().for_each(|it| found.add_record(rt, &it.state().record));
+    sequences.iter().for_each(|it| found.add_record(&core.runtime(), &it.state().record));
     tweens.iter().for_each(|tween| found.add_tween(tween));
-    let (waits, wait_places) = found.sorted_waits(rt);
+    let (waits, rows) = found.sorted_waits(&core.runtime());
+    let deliveries = deliveries::write(core, store, &sequences, &rows);
+    let (rt, wait_places) = (&*core.runtime(), rows.into_iter().zip(0..).collect());
     found.sort();
 
     let tweens = tweens.iter().map(|it| ((it.sequence.serial, it.call), it)).collect();
@@ -49,6 +52,7 @@ pub(super) fn payload(rt: &Runtime, store: &Store) -> Payload {
         waits,
         queued: transfer::queued(rt).filter_map(if_durable).collect(),
         cancelled: transfer::cancelled(rt).filter_map(if_durable).collect(),
+        deliveries,
     }
 }
 
@@ -91,13 +95,13 @@ impl Found {
         }
     }
 
-    fn sorted_waits(&self, rt: &Runtime) -> (Vec<format::Wait>, HashMap<WaitId, WaitPlace>) {
+    fn sorted_waits(&self, rt: &Runtime) -> (Vec<format::Wait>, Vec<WaitId>) {
         let timers = saving::timer_stamps(rt);
         let mut waits =
             Vec::from_iter(self.waits.keys().map(|&row| (row, transfer::wait(rt, row))));
         waits.sort_unstable_by_key(|(_, wait)| wait.stamp);
-        let places = waits.iter().map(|&(row, _)| row).zip(0..).collect();
-        (waits.into_iter().map(|(row, it)| wait(it, self.waits[&row], &timers)).collect(), places)
+        let rows = waits.iter().map(|&(row, _)| row).collect();
+        (waits.into_iter().map(|(row, it)| wait(it, self.waits[&row], &timers)).collect(), rows)
     }
 }
 
@@ -132,13 +136,10 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn sequence(&mut self, key: Key, record: &Record) -> format::Sequence {
-        let (mut ids, mut journals) = (vec![JournalId::BODY], Vec::new());
-        while let Some(&id) = ids.get(journals.len()) {
+        let mut journals = Vec::new();
+        for id in record.journals_in_order() {
             let (journal, mut held) = (&record[id], Vec::new());
             for (number, it) in journal.all_held() {
-                if let Held::Loop(inner) = it {
-                    ids.push(*inner);
-                }
                 held.push((number, self.held(key, CallId { journal: id, number }, it)));
             }
             let (state, entries) = (journal.state().into(), journal.entries().into());
@@ -192,7 +193,10 @@ impl Writer<'_> {
                 readers: mailbox.readers,
                 unread: mailbox.unread().into(),
             },
-            Held::Reader => format::Held::Reader,
+            Held::Reader(_) => format::Held::Reader,
+            Held::List(ref list) => {
+                format::Held::List { woken: list.woken.clone(), is_awaited: list.is_awaited }
+            }
             Held::Tween => self.tween(self.tweens[&(sequence.serial, call)]),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::{
     any::{TypeId, type_name},
-    cell::Cell,
+    cell::RefCell,
     rc::Rc,
     sync::Arc,
 };
@@ -10,6 +10,7 @@ use std::{
 use foldhash::HashMap;
 
 use crate::{
+    Problem, ProblemKind,
     base::site::{Caller, Label, Site},
     durable::{data::Bytes, journal::BodyId, sequence::Sequence},
     raw::Pooled,
@@ -25,7 +26,20 @@ pub(in crate::durable) struct Body {
     /// Where it was registered. A loaded sequence counts as started there.
     pub site: Site,
     pub make_task: Rc<MakeTask>,
-    pub has_reported_long_journal: Cell<bool>,
+    reported: RefCell<Vec<ProblemKind>>,
+}
+
+impl Body {
+    /// Reports a problem with this body's name, unless one of that kind has been reported before.
+    #[cold]
+    pub fn report_once(&self, core: &Core, kind: ProblemKind) {
+        if !self.reported.borrow().contains(&kind) {
+            self.reported.borrow_mut().push(kind);
+            let problem =
+                Problem { name: Some(self.name.into()), ..Problem::at(kind, self.site.location) };
+            core.runtime().problems.report(problem);
+        }
+    }
 }
 
 /// What takes the place of a saved sequence whose code is gone.
@@ -88,7 +102,7 @@ impl Bodies {
             version,
             site: Site { location, label },
             make_task,
-            has_reported_long_journal: Cell::new(false),
+            reported: RefCell::default(),
         });
     }
 

@@ -2,6 +2,7 @@
 
 pub(super) mod bodies;
 pub(super) mod copies;
+pub(super) mod early_events;
 mod listeners;
 mod probe;
 mod sequences;
@@ -13,7 +14,8 @@ use std::{
 };
 
 use self::{
-    bodies::Bodies, listeners::Listeners, probe::Probe, sequences::Sequences, tweens::Tweens,
+    bodies::Bodies, early_events::EarlyEvents, listeners::Listeners, probe::Probe,
+    sequences::Sequences, tweens::Tweens,
 };
 use super::{
     data::Bytes,
@@ -53,6 +55,7 @@ pub(crate) struct Store {
     bodies: RefCell<Bodies>,
     sequences: RefCell<Sequences>,
     listeners: RefCell<Listeners>,
+    early_events: RefCell<EarlyEvents>,
     tweens: RefCell<Tweens>,
     spares: RefCell<Spares>,
     pub(super) probe: Probe,
@@ -78,6 +81,18 @@ impl Store {
 
     pub(super) fn listeners(&self) -> RefMut<'_, Listeners> {
         self.listeners.borrow_mut()
+    }
+
+    pub(super) fn early_events(&self) -> RefMut<'_, EarlyEvents> {
+        self.early_events.borrow_mut()
+    }
+
+    /// Whether the sequence is there, and has yet to finish its first run.
+    pub(super) fn is_new(&self, key: Key) -> bool {
+        self.sequences().get(key).is_some_and(|sequence| {
+            let state = sequence.state();
+            !state.record.has_run || state.is_first_run
+        })
     }
 
     pub(super) fn tweens(&self) -> RefMut<'_, Tweens> {
@@ -106,6 +121,7 @@ impl Extension for Store {
         self.spares.take();
         self.sequences().shrink_to_fit();
         self.listeners().shrink_to_fit();
+        self.early_events().shrink_to_fit(|key| self.is_new(key));
         self.tweens().shrink_to_fit();
     }
 

@@ -12,6 +12,8 @@ use std::{
     task::{Context, Wake, Waker},
 };
 
+use crate::runtime::durable::body::{self, Body};
+
 #[derive(Default)]
 struct WasWoken(AtomicBool);
 
@@ -33,8 +35,16 @@ impl Default for Probe {
 impl Probe {
     /// Returns the result of `poll`, or `None` if it has cloned or woken the waker.
     #[inline]
-    pub fn poll<R>(&self, poll: impl FnOnce(&mut Context<'_>) -> R) -> Option<R> {
-        let polled = poll(&mut Context::from_waker(&self.0.borrow().1));
+    pub fn poll<R>(
+        &self,
+        body: &'static dyn Body,
+        poll: impl FnOnce(&mut Context<'_>) -> R,
+    ) -> Option<R> {
+        let polled = {
+            let (_, waker) = &*self.0.borrow();
+            let _entered = body::enter(waker, body);
+            poll(&mut Context::from_waker(waker))
+        };
         (!self.renew_if_used()).then_some(polled)
     }
 

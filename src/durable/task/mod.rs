@@ -1,7 +1,9 @@
 //! What the runtime polls for a durable sequence: its body, wrapped so that calls find the record.
 
+pub(super) mod arms;
+mod body;
+mod lifetime;
 mod rebuild;
-mod release;
 
 use std::{
     any::Any,
@@ -11,21 +13,26 @@ use std::{
     task::{Context, Poll},
 };
 
+pub(super) use lifetime::{begin, release, release_all};
 use pin_project_lite::pin_project;
 pub(super) use rebuild::{Rebuilt, discard, rebuild};
-pub(super) use release::{release, release_all};
 
+use self::{arms::ArmWakers, body::CurrentBody};
 use super::{
     Data,
     data::{self, Bytes},
-    journal::{BodyId, Cursor, Held, JournalId, Record},
+    journal::{Cursor, Held, JournalId, Record},
     sequence::Sequence,
     store::Store,
 };
 use crate::{
-    Problem, ProblemKind, Stopped,
+    ProblemKind, Stopped,
     raw::{Pooled, Task},
-    runtime::{Core, durable as hooks, schedule},
+    runtime::{
+        Core,
+        durable::{self as hooks, wakers},
+        schedule,
+    },
 };
 
 /// Stores the task of a sequence. It calls `body` when it is first polled.
@@ -89,20 +96,22 @@ impl Drop for EndOnDrop<'_> {
 }
 
 impl<F: Future<Output: Data>> Task for BodyTask<F> {
-    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+    fn poll(self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<()> {
         let this = self.project();
         let (shared, Some(future)) = (&*this.shared, this.future.as_pin_mut()) else {
             return Poll::Ready(());
         };
         let _current = shared.sequence.enter();
         if !shared.sequence.is_live() {
-            shared.sequence.replay(JournalId::BODY, future, context);
+            shared.store.probe.poll(&CurrentBody, |context| {
+                shared.sequence.replay(JournalId::BODY, future, context)
+            });
             return Poll::Pending;
         }
         *this.is_polling = true;
         shared.begin_poll();
-        match shared.store.probe.poll(|context| future.poll(context)) {
-            None => shared.refuse_future(),
+        match shared.store.probe.poll(&CurrentBody, |context| future.poll(context)) {
+            None => body::refuse_future(&shared.store, &shared.sequence),
             Some(Poll::Pending) => {
                 shared.end_poll();
                 *this.is_polling = false;
@@ -130,6 +139,7 @@ impl Shared {
         let is_resume = mem::replace(&mut state.record.has_run, true);
         state.cursor = Cursor { is_resume, ..Cursor::default() };
         state.has_changed |= !is_resume;
+        state.is_first_run = !is_resume;
     }
 
     #[inline]
@@ -140,29 +150,23 @@ impl Shared {
         {
             self.store.sequences().mark_changed(key.index.index());
         }
-        if mem::take(&mut state.is_long) {
-            self.report_long_journal(state.record.body);
+        state.is_first_run = false;
+        if mem::take(&mut state.has_grown) {
+            self.report_growth(&state.record);
         }
     }
 
     #[cold]
-    fn report_long_journal(&self, body: BodyId) {
-        let body = &self.store.bodies()[body];
-        if !body.has_reported_long_journal.replace(true) {
-            let problem = Problem::at(ProblemKind::LongJournal, body.site.location);
-            let problem = Problem { name: Some(body.name.into()), ..problem };
-            hooks::with_core(|core| core.runtime().problems.report(problem));
+    fn report_growth(&self, record: &Record) {
+        let report = |kind| {
+            hooks::with_core(|core| self.store.bodies()[record.body].report_once(core, kind))
+        };
+        if record.journals().any(|(_, journal)| journal.is_long()) {
+            report(ProblemKind::LongJournal);
         }
-    }
-
-    #[cold]
-    fn refuse_future(&self) -> ! {
-        let name = self.store.bodies()[self.sequence.state().record.body].name;
-        panic!(
-            "the durable sequence {name:?} awaits a future that cannot be saved. Await only what its \
-             `Ctx` makes, and `race` and `all` of those. For a `Signal` use an `Event`; for a job or \
-             anything else, put its result in the game state and await `until_some`"
-        )
+        if record.journals().any(|(_, journal)| journal.is_large()) {
+            report(ProblemKind::LargeJournal);
+        }
     }
 
     /// Hands the outcome to the starter, if it still has the `Child`, and removes the sequence.
@@ -184,7 +188,14 @@ impl Shared {
             (child.key, child.has_run) = (None, has_run);
             self.store.sequences().mark_changed(starter.index.index());
             if mem::take(&mut child.is_awaited) {
-                hooks::with_core(|core| schedule::wake(&mut core.runtime(), starter.index));
+                hooks::with_core(|core| match child.arm.take() {
+                    Some(arm) => wakers::queue(
+                        &mut core.runtime(),
+                        ArmWakers::of(core).waker(starter, arm),
+                        false,
+                    ),
+                    None => schedule::wake(&mut core.runtime(), starter.index),
+                });
             }
         }
         self.store.sequences().remove(key.index.index());

@@ -9,7 +9,7 @@ use std::{
 use crate::{
     durable::{
         error::{Error, ErrorKind},
-        sequence::{Divergence, Mode, Sequence, diverge},
+        sequence::{BodyName, Divergence, Mode, REPLAYED, Sequence, diverge},
         store::Store,
     },
     raw::Pooled,
@@ -39,6 +39,8 @@ pub(in crate::durable) fn rebuild(
     };
     sequence.state().record.for_each_held(|_, _| held += 1);
     let make_task = Rc::clone(&store.bodies()[body].make_task);
+    let name = BodyName { name: store.bodies()[body].name, version: store.bodies()[body].version };
+    REPLAYED.set(name);
     let mut task = None;
     sequence.mode.set(mode);
     let replayed = catch_unwind(AssertUnwindSafe(|| {
@@ -51,6 +53,7 @@ pub(in crate::durable) fn rebuild(
         }
     }));
     sequence.mode.set(Mode::Discarded);
+    store.probe.renew_if_used();
     let payload = match (replayed, task) {
         (Ok(()), Some(task)) => return Ok(Rebuilt { sequence, task }),
         (replayed, task) => {
@@ -59,14 +62,7 @@ pub(in crate::durable) fn rebuild(
         }
     };
     let how = payload.as_ref().and_then(|it| it.downcast_ref::<Divergence>());
-    let body = &store.bodies()[body];
-    let text = format!(
-        "the durable sequence {:?}, version {}, does not replay: {}. A body must read the game only \
-         through its `Ctx`, and needs a new version when its waits or reads change",
-        body.name,
-        body.version,
-        how.map_or("it panics", |it| &it.0),
-    );
+    let text = name.describe_divergence(how.map_or("it panics", |it| &it.0));
     Err(Error::new(ErrorKind::ReplayFailed, text))
 }
 

@@ -1,5 +1,7 @@
 //! Combinators over a list whose length is known only at run time. Each arm has its own waker, so
 //! a wake polls one arm and not all of them.
+//!
+//! In a durable body the journal decides which arms are polled, so that a replay polls the same.
 
 use std::{
     fmt, mem,
@@ -9,7 +11,14 @@ use std::{
     task::{Context, Poll, Wake, Waker},
 };
 
-use crate::{base::lock, report::inspect::WaitKind, runtime::Awaiting};
+use crate::{
+    base::lock,
+    report::inspect::WaitKind,
+    runtime::{
+        Awaiting,
+        durable::body::{self, ArmPoll, Body, ListCall},
+    },
+};
 
 /// Waits for the first of a list of futures, and yields its index and its output. The others are
 /// dropped at once. An empty list yields `None` without waiting.
@@ -132,6 +141,19 @@ struct Arms<F> {
     woken: Arc<Mutex<Woken>>,
     batch: Vec<usize>,
     awaiting: Awaiting,
+    durable: Option<DurableList>,
+}
+
+/// A list's call in the journal of the durable body that awaits it.
+struct DurableList {
+    body: &'static dyn Body,
+    call: ListCall,
+}
+
+impl Drop for DurableList {
+    fn drop(&mut self) {
+        self.body.end_list(self.call);
+    }
 }
 
 impl<F: Future> Arms<F> {
@@ -151,6 +173,7 @@ impl<F: Future> Arms<F> {
             woken,
             batch: Vec::new(),
             awaiting: Awaiting::here(WaitKind::List),
+            durable: None,
         }
     }
 
@@ -160,6 +183,9 @@ impl<F: Future> Arms<F> {
         context: &mut Context<'_>,
         mut on_end: impl FnMut(usize, F::Output) -> ControlFlow<B>,
     ) -> Poll<Option<B>> {
+        if let Some(body) = body::behind(context.waker()).filter(|_| self.unfinished > 0) {
+            return self.poll_durable(body, context, on_end);
+        }
         self.batch.clear();
         let _replaced_waker = {
             let (parent, mut woken) = (context.waker().clone(), lock(&self.woken));
@@ -183,5 +209,37 @@ impl<F: Future> Arms<F> {
         }
         self.awaiting.note();
         Poll::Pending
+    }
+
+    fn poll_durable<B>(
+        &mut self,
+        body: &'static dyn Body,
+        context: &mut Context<'_>,
+        mut on_end: impl FnMut(usize, F::Output) -> ControlFlow<B>,
+    ) -> Poll<Option<B>> {
+        let Self { running, unfinished, awaiting, durable, .. } = self;
+        let (arms, at) = (running.len(), awaiting.location());
+        let all_arms = durable.is_none().then_some(arms);
+        let list =
+            durable.get_or_insert_with(|| DurableList { body, call: body.begin_list(arms, at) });
+        let mut polled = Poll::Pending;
+        body.poll_list(list.call, all_arms, awaiting, &mut |index| {
+            let Some(Some((future, _))) = running.get_mut(index) else { return ArmPoll::Pending };
+            let Poll::Ready(output) = future.as_mut().poll(context) else {
+                return ArmPoll::Pending;
+            };
+            running[index] = None;
+            *unfinished -= 1;
+            let result = on_end(index, output).break_value();
+            if result.is_none() && *unfinished > 0 {
+                return ArmPoll::ArmEnded;
+            }
+            polled = Poll::Ready(result);
+            ArmPoll::ListEnded
+        });
+        if polled.is_ready() {
+            (*durable, *unfinished) = (None, 0);
+        }
+        polled
     }
 }

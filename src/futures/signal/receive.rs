@@ -8,7 +8,7 @@ use crate::{
     Stopped,
     base::channel::Receiver,
     report::inspect::WaitKind,
-    runtime::{Awaiting, wait_futures},
+    runtime::{Awaiting, durable::body::refuse_durable, wait_futures},
     tables::Retried,
 };
 
@@ -42,6 +42,7 @@ pub(super) fn poll_noting<T>(
     awaiting: &mut Awaiting,
     context: &Context<'_>,
 ) -> Poll<Result<T, Stopped>> {
+    refuse_durable(context.waker());
     let polled = receiver.poll(Some(context.waker()));
     match polled {
         Poll::Pending => awaiting.note(),

@@ -1,12 +1,16 @@
 //! All that durable sequences and rollback need of the runtime, beyond what the public API uses.
 //!
 //! - This file: waits that are known by their rows, since a journal holds no futures.
+//! - `body`: what plain futures know of a durable body that polls them.
+//! - `wakers`: the wakers of the arms of lists.
 //! - `copy`: the tables of a checkpoint.
 //! - `transfer`: sequences and waits as values, for a save and a load.
 //! - `whole_game`: what `save_game` refuses, and what `load_game` adds to a load.
 
+pub(crate) mod body;
 pub(crate) mod copy;
 pub(crate) mod transfer;
+pub(crate) mod wakers;
 pub(crate) mod whole_game;
 
 use std::{
@@ -54,7 +58,8 @@ pub(crate) fn prefetch_upcoming() -> Option<usize> {
 
 /// Has a wait that a sequence polled wake nobody.
 pub(crate) fn stop_awaiting(core: &Core, row: WaitId) {
-    *core.runtime().sim.waits.target_mut(row) = Target::NONE;
+    let sim = &mut core.runtime().sim;
+    sim.wakers.take(std::mem::replace(sim.waits.target_mut(row), Target::NONE));
 }
 
 /// Whether a scheduler is running, and no closure has its game state.

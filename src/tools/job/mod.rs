@@ -22,7 +22,7 @@ use threads::{Venue, launch};
 use crate::{
     Stopped,
     report::inspect::WaitKind,
-    runtime::{Awaiting, wait_futures},
+    runtime::{Awaiting, durable::body::refuse_durable, wait_futures},
     tables::Retried,
 };
 
@@ -141,6 +141,7 @@ impl<T: 'static> Future for Job<T> {
     type Output = Result<T, Stopped>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        refuse_durable(context.waker());
         match self.control.poll(Some(context.waker())) {
             Status::Held => self.awaiting_turn.note(),
             Status::Launched => self.awaiting_result.note(),

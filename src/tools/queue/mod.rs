@@ -15,6 +15,7 @@ use crate::{
     report::inspect::WaitKind,
     runtime::{
         Awaiting,
+        durable::body::refuse_durable,
         lifecycle::{self, Ownership},
     },
 };
@@ -192,6 +193,7 @@ impl<S: GameState> ActionQueue<S> {
         let (line, mut awaiting) = (Rc::clone(&self.line), Awaiting::here(WaitKind::Queue));
         let mut emptied = None;
         poll_fn(move |context| {
+            refuse_durable(context.waker());
             while line.len() > 0 {
                 let receiver = emptied.get_or_insert_with(|| line.next_emptied());
                 if receiver.poll(Some(context.waker())).is_pending() {

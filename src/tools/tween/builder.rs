@@ -233,6 +233,14 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
         self.location
     }
 
+    pub(crate) fn timing(&self) -> Timing {
+        self.timing
+    }
+
+    pub(crate) fn with_timing(self, timing: Timing) -> Self {
+        Self { timing, ..self }
+    }
+
     /// Its future, with no waits until it is [resumed](TweenFuture::resume).
     pub(crate) fn into_parked(self) -> TweenFuture<S, T, E> {
         let motion = Motion::new(&self.timing, self.target, self.ease);

@@ -15,7 +15,7 @@ pub(crate) enum Repeat {
 /// What the game asked for.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
-    span: Nanos,
+    pub span: Nanos,
     pub delay: Nanos,
     /// The rest between two plays.
     pub gap: Nanos,

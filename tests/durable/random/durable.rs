@@ -13,7 +13,7 @@ use hecs_wait::{
 use script::{Script, body};
 
 use super::{
-    game::Game,
+    game::{Game, Stats},
     player::{Calls, Place},
 };
 
@@ -26,17 +26,18 @@ pub const CALLS: Calls = Calls {
     queue: |scheduler, place, seed| {
         let (durable, script) = (scheduler.durable(), (seed, 3));
         match place {
-            Place::Default => durable.queue(body, script),
+            Place::Default | Place::Detached => durable.queue(body, script),
             Place::On(owner) => durable.queue_on(owner, body, script),
             Place::In(owner, slot, rule) => durable.queue_in(owner, slot, rule, body, script),
         };
     },
-    emit: |game, entity, value| game.commands.durable().emit(entity, HIT, value),
+    emit: |game, entity, value| emit_with(&game.commands, entity, value),
 };
 
 fn start(cx: Ctx, place: Place, script: Script) -> Child<u16> {
     match place {
         Place::Default => cx.start(body, script),
+        Place::Detached => cx.start_detached(body, script),
         Place::On(owner) => cx.start_on(owner, body, script),
         Place::In(owner, slot, rule) => cx.start_in(owner, slot, rule, body, script),
     }
@@ -58,10 +59,25 @@ async fn repeat_until<T: Data, R: Data>(
     cx.repeat_until(state, pass).await
 }
 
-fn listen(cx: Ctx, entity: Entity) -> Listener<u32> {
-    cx.listen(entity, HIT)
+fn spawn(cx: Ctx, stats: Stats, script: Script) -> Entity {
+    cx.spawn((stats,), body, script)
 }
 
-fn emit(cx: Ctx, entity: Entity, value: u32) {
-    cx.emit(entity, HIT, value);
+fn listen(cx: Ctx, entity: Option<Entity>) -> Listener<u32> {
+    entity.map_or_else(|| cx.listen_global(HIT), |entity| cx.listen(entity, HIT))
+}
+
+fn emit(cx: Ctx, entity: Option<Entity>, value: u32) {
+    entity.map_or_else(|| cx.emit_global(HIT, value), |entity| cx.emit(entity, HIT, value));
+}
+
+fn emit_with(commands: &Commands<Game>, entity: Option<Entity>, value: u32) {
+    match entity {
+        Some(entity) => commands.durable().emit(entity, HIT, value),
+        None => commands.durable().emit_global(HIT, value),
+    }
+}
+
+fn defer_emit(cx: Ctx, entity: Option<Entity>, value: u32) -> durable::Defer {
+    cx.defer_with_commands(move |_, commands| emit_with(commands, entity, value))
 }

@@ -39,7 +39,7 @@ pub struct Game {
     pub picks_in_query_order: bool,
     pub commands: Commands<Game>,
     /// What the plain twin has in place of an event.
-    pub signals: HashMap<Entity, Signal<u32>>,
+    pub signals: HashMap<Option<Entity>, Signal<u32>>,
 }
 
 impl GameState for Game {

@@ -108,6 +108,15 @@ fn the_random_games_make_every_call() {
         "despawned Ok",
         "spawn_for",
         "handler",
+        "all_list [0, 1, 2]",
+        "race_list Some((1",
+        "race_list None",
+        "lists Ok",
+        "cancelled in a pass Err(Cancelled)",
+        "next Ok(Ok(1000",
+        "until_every",
+        "spawn ",
+        "listen Ok(Ok",
     ];
     for ending in endings {
         assert!(seen.iter().any(|it| it.starts_with(ending)), "no game has `{ending}`");

@@ -11,12 +11,14 @@ use super::game::{Burning, Game, Pulse, Stats};
 pub struct Calls {
     pub register: fn(&Scheduler<Game>),
     pub queue: fn(&Scheduler<Game>, Place, u64),
-    pub emit: fn(&mut Game, Entity, u32),
+    /// Without an entity, the event is global.
+    pub emit: fn(&mut Game, Option<Entity>, u32),
 }
 
 #[derive(Clone, Copy)]
 pub enum Place {
     Default,
+    Detached,
     On(Entity),
     In(Entity, &'static str, IfRunning),
 }
@@ -24,7 +26,8 @@ pub enum Place {
 impl Place {
     pub fn choose(random: &mut Rng, entity: Entity) -> Self {
         match random.u8(..6) {
-            0 | 1 => Self::Default,
+            0 => Self::Default,
+            1 => [Self::Default, Self::Detached][random.usize(..2)],
             2 | 3 => Self::On(entity),
             4 => Self::In(entity, ["move", "cast"][random.usize(..2)], IfRunning::Replace),
             _ => Self::In(entity, "cast", IfRunning::Ignore),
@@ -122,7 +125,9 @@ fn input(calls: Calls, game: &mut Game, scheduler: &Scheduler<Game>, random: &mu
         11 => scheduler.cancel_on(actor),
         12 => scheduler.suspend_on(actor),
         13 | 14 => game.rest.actors.iter().for_each(|&actor| scheduler.resume_on(actor)),
-        15..19 => (calls.emit)(game, actor, random.u32(..1000)),
+        15..19 => {
+            (calls.emit)(game, Some(actor).filter(|_| random.u8(..3) > 0), random.u32(..1000))
+        }
         19 | 20 => drop(world.insert_one(actor, TimeScale(factor(random)))),
         21 => drop(world.remove_one::<TimeScale>(actor)),
         22 => drop(world.insert_one(actor, Burning)),

@@ -3,7 +3,7 @@
 use std::{ops::ControlFlow, pin::Pin};
 
 use fastrand::Rng;
-use hecs_wait::{Clock, Either, TimeScale, all, ease, race};
+use hecs_wait::{Clock, Either, TimeScale, all, all_list, ease, race, race_list};
 
 use super::{Ctx, listen, repeat_until, start, with_commands};
 use crate::random::{
@@ -42,7 +42,8 @@ async fn compound(cx: Ctx, me: u64, depth: u8) {
     let random = &mut Rng::with_seed(me);
     let [left, right] = [(); 2].map(|()| (random.u64(..), depth));
     let (span, actor) = (span(random), cx.with(Game::pick));
-    match random.u8(..13) {
+    let subject = Some(actor).filter(|_| random.u8(..3) > 0);
+    match random.u8(..19) {
         0 => {
             let winner = race(block(cx, left), block(cx, right)).await;
             note(cx, me, if winner == Either::Left(()) { "race Left" } else { "race Right" });
@@ -92,7 +93,7 @@ async fn compound(cx: Ctx, me: u64, depth: u8) {
             note(cx, me, format!("child {:?}", child.await));
         }
         8 | 9 => {
-            let listener = listen(cx, actor);
+            let listener = listen(cx, subject);
             block(cx, left).await;
             repeat_until(cx, 0, async |cx, passes| {
                 let next = cx.timeout(span * 2.0, listener.next()).await;
@@ -112,6 +113,41 @@ async fn compound(cx: Ctx, me: u64, depth: u8) {
         11 => {
             let _guard = cx.scale_time_on(actor, factor(random));
             cx.on(Clock::Real).timeout(0.2, block(cx, left)).await.ok();
+        }
+        12..15 => {
+            let arms = (0..random.u64(..4)).map(|arm| async move {
+                block(cx, (left.0 ^ arm, depth)).await;
+                arm
+            });
+            match random.bool() {
+                true => note(cx, me, format!("all_list {:?}", all_list(arms).await)),
+                false => note(cx, me, format!("race_list {:?}", race_list(arms).await)),
+            }
+        }
+        15 => {
+            // These are made before the list, and woken from outside the sequence.
+            let actors = [(); 3].map(|()| cx.with(Game::pick));
+            let deaths = race_list(actors.map(|actor| cx.despawned(actor)));
+            let children =
+                all_list([left, right].map(|script| start(cx, Place::On(actor), script)));
+            note(cx, me, format!("lists {:?}", cx.timeout(0.5, all(deaths, children)).await));
+        }
+        16 => {
+            let child = start(cx, Place::choose(random, actor), left);
+            repeat_until(cx, (), async |cx, ()| {
+                cx.seconds(span).await;
+                if cx.with(Game::roll) % 2 == 0 {
+                    return ControlFlow::Continue(());
+                }
+                child.cancel();
+                ControlFlow::Break(())
+            })
+            .await;
+            note(cx, me, format!("cancelled in a pass {:?}", child.await));
+        }
+        17 => {
+            let _tell = super::defer_emit(cx, subject, 1000);
+            block(cx, left).await;
         }
         _ => {
             // These fall due, and play on, while the sequence awaits something else.
@@ -145,13 +181,16 @@ fn height(stats: &mut Stats) -> &mut f32 {
 async fn simple(cx: Ctx, me: u64) {
     let random = &mut Rng::with_seed(me);
     let (span, factor, actor) = (span(random), factor(random), cx.with(Game::pick));
-    let outcome = match random.u8(..26) {
+    let outcome = match random.u8(..29) {
         0..5 => {
             cx.on(clock(random)).seconds(span).await;
             format!("seconds {:?} {} {:?}", cx.elapsed(), cx.dt(), cx.owner())
         }
         5..8 => format!("frames {:?}", wait(cx, random).await),
-        8 | 9 => format!("emit {:?}", super::emit(cx, actor, me as u32 % 1000)),
+        8 | 9 => format!(
+            "emit {:?}",
+            super::emit(cx, Some(actor).filter(|_| random.u8(..3) > 0), me as u32 % 1000)
+        ),
         10 | 11 => {
             let guard = match random.u8(..5) {
                 0 => cx.pause(),
@@ -211,6 +250,16 @@ async fn simple(cx: Ctx, me: u64) {
                 cx.despawn_owner();
             }
             format!("owner {health:?}")
+        }
+        25 => format!("until_every {:?}", cx.until_every(span, |game| game.roll() % 3 == 0).await),
+        26 => {
+            let minion = super::spawn(cx, Stats { health: 30, height: 0.0 }, (me ^ 1, 0));
+            cx.with(|game| game.rest.actors.push(minion));
+            format!("spawn {minion:?}")
+        }
+        27 => {
+            let listener = listen(cx, Some(actor).filter(|_| random.bool()));
+            format!("listen {:?}", cx.timeout(span, listener.next()).await)
         }
         _ if random.u8(..3) == 0 => std::panic::resume_unwind(Box::new("on purpose")),
         _ => return,

@@ -1,13 +1,45 @@
-//! Gives back what a call holds, when the call is dropped or its journal is emptied.
+//! Begins and ends the calls that last. What a call holds is given back when the call is dropped, or
+//! its journal is emptied.
 
 use crate::{
+    base::site::Caller,
     durable::{
-        journal::{CallId, Held, JournalId},
-        sequence::{Mode, Sequence, State},
+        journal::{CallId, CallKind, Held, JournalId},
+        sequence::{Mode, Sequence, State, diverge},
         store::Store,
     },
     runtime::{Core, durable as hooks, wait_futures},
 };
+
+/// Numbers a call that lasts. It ends with [`release`].
+#[inline]
+pub(in crate::durable) fn begin(sequence: &Sequence, kind: CallKind, at: Caller) -> CallId {
+    let mut state = sequence.state();
+    let call = CallId { journal: state.journal, number: state.current().add_call(kind, at) };
+    state.has_changed = true;
+    drop(state);
+    if !sequence.is_live() {
+        claim(sequence, call, kind, at);
+    }
+    call
+}
+
+/// Notes that a replay has made a call again.
+fn claim(sequence: &Sequence, call: CallId, kind: CallKind, at: Caller) {
+    let state = &mut *sequence.state();
+    let is_held = state.record.held(call).map(|held| held.suits(kind));
+    match (sequence.mode.get(), is_held) {
+        (Mode::Discarded, _) | (_, None) => {}
+        (_, Some(false)) if std::thread::panicking() => {}
+        (_, Some(false)) => diverge(format!("the call at {at} was of another kind")),
+        (mode, Some(true)) => {
+            state.holders = state.holders.wrapping_add(1);
+            if mode == Mode::Loading {
+                state.sites.push((call, at));
+            }
+        }
+    }
+}
 
 /// Ends a call.
 #[inline]
