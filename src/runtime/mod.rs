@@ -6,6 +6,7 @@
 //! `poll` and `expiry` do the work after the borrow has ended.
 
 pub(crate) mod acting;
+mod awaiting;
 mod check;
 
 mod core;
@@ -40,11 +41,11 @@ pub(crate) mod wait_futures;
 pub(crate) mod wait_rows;
 pub(crate) mod watches;
 
+pub(crate) use awaiting::Awaiting;
 #[cfg(feature = "durable")]
 pub(crate) use hook::DespawnHooks;
 pub(crate) use inbox::Inbox;
 pub(crate) use timer_key::TimerKey;
-pub(crate) use wait_futures::Awaiting;
 
 pub(crate) use self::core::{Core, Extension, Scope};
 pub(crate) use state::{Runtime, Simulation};
