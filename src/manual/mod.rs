@@ -35,7 +35,7 @@ macro_rules! page {
 }
 
 page!(guide, "A tour of the library. Start here.");
-page!(cookbook, "Recipes for common jobs: cooldowns, stuns, cutscenes and more.");
+page!(cookbook, "Recipes for common jobs: cooldowns, stuns, cutscenes and more.", needs "durable");
 page!(pitfalls, "Common mistakes, each with its fix.");
 page!(porting, "Calls from other engines, beside the calls here.");
 page!(rules, "The contract: timing, order and endings.");

@@ -5,7 +5,7 @@ use hecs_wait::LoadError;
 use serde_json::Value;
 
 use crate::{
-    fixture,
+    fixture, lists,
     support::{Ctx, Game, assert_mentions},
 };
 
@@ -50,11 +50,17 @@ fn d4_a_flipped_bit_or_a_cut_anywhere_in_the_part_is_refused() {
 
 #[test]
 fn d4_damage_behind_a_right_checksum_is_refused_or_leaves_a_sound_game() {
-    let save = fixture::game_to_save().save();
+    assert_damage_is_harmless(fixture::game_to_save);
+    assert_damage_is_harmless(lists::game_to_save);
+}
+
+fn assert_damage_is_harmless(game_to_save: fn() -> Game) {
+    let save = game_to_save().save();
     let (part, mut refused) = (part_of(&save), 0);
     let mut random = fastrand::Rng::with_seed(1);
     for place in 0..part.len() - 8 {
-        let (mut game, mut damaged) = (fixture::game_to_save(), part.clone());
+        let (mut game, mut damaged) = (game_to_save(), part.clone());
+        game.log();
         damaged[place] = [0, part[place] ^ 1, part[place].wrapping_add(2), 0xff][random.usize(..4)];
         seal(&mut damaged);
         if game.load(&with_part(&save, &damaged)).is_err() {

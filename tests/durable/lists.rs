@@ -3,9 +3,12 @@
 use std::cell::Cell;
 
 use hecs::Entity;
-use hecs_wait::{ProblemKind, all_list, durable::Event, race, race_list};
+use hecs_wait::{ProblemKind, all, all_list, durable::Event, race, race_list};
 
-use crate::support::{Ctx, Game, say};
+use crate::{
+    fixture::assert_is_fixture,
+    support::{Ctx, Game, say},
+};
 
 const HIT: Event<u32> = Event::new("hit");
 
@@ -119,4 +122,58 @@ fn d9_an_arm_that_is_put_off_goes_on_in_the_next_tick() {
     assert_eq!(game.log().len(), 256);
     game.tick(0.1);
     assert_eq!((game.log().len(), game.problems()), (256, vec![ProblemKind::TooDeep]));
+}
+
+/// Has an arm of each kind waiting, a wake on its way, and an event that awaits a first run.
+pub fn game_to_save() -> Game {
+    let mut game = new_game();
+    let (alive, dead) = (game.spawn(), game.spawn());
+    game.durable().queue(siege, (alive, dead));
+    game.tick(0.3);
+    game.state.world.despawn(dead).unwrap();
+    game.durable().queue(scout, 0.1);
+    game.durable().emit_global(HIT, 1);
+    game
+}
+
+fn new_game() -> Game {
+    let game = Game::with(siege);
+    game.durable().register("scout", 1, scout);
+    game
+}
+
+async fn scout(cx: Ctx, seconds: f64) {
+    let hit = cx.timeout(seconds, cx.listen_global(HIT).next()).await;
+    cx.seconds(seconds).await;
+    say(cx, format!("scout {hit:?}"));
+}
+
+async fn siege(cx: Ctx, (alive, dead): (Entity, Entity)) {
+    let (hits, minion) = (cx.listen_global(HIT), cx.spawn((), scout, 0.01));
+    let results = all!(
+        all_list([0.2, 0.6].map(|span| race_list([span, 9.0].map(|span| cx.seconds(span))))),
+        race_list([alive, dead].map(|it| cx.despawned(it))),
+        race_list([hits.next(), hits.next()]),
+        all_list([cx.start_detached(scout, 0.5)]),
+        cx.until_every(0.5, |it| it.log.len() > 1),
+        race(all_list([cx.forever((), async |_, ()| {})]), cx.seconds(0.4)),
+    );
+    say(cx, format!("{minion:?} {results:?}"));
+}
+
+#[test]
+fn d9_version_3_is_what_is_written_and_plays_on() {
+    let play_on = |mut game: Game| {
+        game.state.log = vec!["saved".into()];
+        (0..10).for_each(|_| game.tick(0.1));
+        game.log()
+    };
+    let (saved, mut loaded) = (game_to_save(), new_game());
+    let json = saved.save();
+    assert_is_fixture("version_3_lists.json", json.as_bytes());
+    loaded.spawn();
+    loaded.load(&json).unwrap();
+    let ending = "2v1 ([Some((0, ())), Some((0, ()))], Some((1, ())), Some((0, Ok(1))), [Ok(())], (), Right(()))";
+    let rest = ["saved", "scout Ok(Ok(1))", "scout Ok(Ok(1))", ending];
+    assert_eq!([play_on(saved), play_on(loaded)], [rest; 2]);
 }

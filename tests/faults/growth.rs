@@ -176,3 +176,42 @@ fn a_token_that_was_cancelled_and_then_dropped_still_ends_what_its_group_starts(
     });
     assert_eq!(notes(), NOTHING);
 }
+
+#[test]
+#[cfg(feature = "durable")]
+fn crowd_of_arms_in_a_durable_list_that_is_loaded_near_its_end() {
+    use std::ops::ControlFlow::Break;
+
+    use hecs_wait::durable::{self, Event};
+
+    const TURN: Event<()> = Event::new("turn");
+
+    async fn wave(cx: durable::Ctx, enemies: Vec<Entity>) {
+        let turns = &cx.listen_global(TURN);
+        let fight = |enemy| {
+            cx.repeat_until((), async move |cx, ()| {
+                _ = turns.next().await;
+                cx.despawned(enemy).await;
+                Break(())
+            })
+        };
+        all_list(enemies.into_iter().map(fight)).await;
+    }
+
+    let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    let (enemies, durable) =
+        (Vec::from_iter(world.spawn_batch(vec![(); crowd().2])), scheduler.durable());
+    durable.register("wave", 1, wave);
+    durable.queue(wave, enemies.clone());
+    for (index, &enemy) in enemies.iter().enumerate() {
+        if [enemies.len() / 2, enemies.len() - 1].contains(&index) {
+            let save = serde_json::to_value(scheduler.save(&())).unwrap();
+            let () = scheduler.load(&mut world, &save).unwrap();
+        }
+        scheduler.tick(&mut world, FRAME);
+        durable.emit_global(TURN, ());
+        world.despawn(enemy).unwrap();
+    }
+    scheduler.tick(&mut world, FRAME);
+    assert_eq!(scheduler.stats().sequences, 0);
+}
