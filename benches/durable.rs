@@ -20,6 +20,7 @@ use hecs_wait::{
     Ctx, Scheduler, durable,
     rollback::{Checkpoint, Components},
 };
+use serde::{Deserialize, Serialize};
 
 const DT: f64 = 1.0 / 60.0;
 /// Long enough for every loop to have left its first wait.
@@ -48,28 +49,41 @@ enum Operation {
     Plain,
     Tick,
     Checkpoint,
-    Checksum,
     Restore,
     /// One restore, and eight ticks with their checkpoints.
     Rollback,
+    Checksum,
+    Save,
+    Load,
 }
 
 impl Operation {
-    const ALL: [Self; 6] =
-        [Self::Plain, Self::Tick, Self::Checkpoint, Self::Checksum, Self::Restore, Self::Rollback];
+    const ALL: [Self; 8] = [
+        Self::Plain,
+        Self::Tick,
+        Self::Checkpoint,
+        Self::Restore,
+        Self::Rollback,
+        Self::Checksum,
+        Self::Save,
+        Self::Load,
+    ];
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Position([f32; 2]);
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Health(u32);
-#[derive(Clone, PartialEq)]
-struct Dice(fastrand::Rng);
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Dice(u64);
 struct Regeneration;
 
 impl Dice {
     fn span(&mut self) -> f32 {
-        0.1 + 1.9 * self.0.f32()
+        let mut random = fastrand::Rng::with_seed(self.0);
+        let span = 0.1 + 1.9 * random.f32();
+        self.0 = random.get_seed();
+        span
     }
 }
 
@@ -120,9 +134,9 @@ impl Game {
         }
         let mut seeds = fastrand::Rng::with_seed(1);
         for index in 0..entities {
-            let entity = world.spawn((Position([0.0; 2]), Health(100), Dice(seeds.fork())));
+            let entity = world.spawn((Position([0.0; 2]), Health(100), Dice(seeds.u64(..))));
             if index % 5 == 0 {
-                let timer = scheduler.repeating::<Regeneration>(entity, Dice(seeds.fork()).span());
+                let timer = scheduler.repeating::<Regeneration>(entity, Dice(seeds.u64(..)).span());
                 world.insert_one(entity, timer).unwrap();
             }
             match (workload, operation) {
@@ -134,12 +148,18 @@ impl Game {
                 (Workload::Until, _) => _ = durable.queue_on(entity, durable_until, ()),
             }
         }
-        let components = Components::new().with::<Position>().with::<Health>().with::<Dice>();
-        let components = components.with_timer::<Regeneration>();
+        let components = Components::new()
+            .with_saved::<Position>("position")
+            .with_saved::<Health>("health")
+            .with_saved::<Dice>("dice")
+            .with_saved_timer::<Regeneration>("regeneration");
         let history = VecDeque::new();
         let mut game = Self { operation, scheduler, world, components, history, frame: 0 };
         game.tick_to(WARM_UP_FRAMES);
-        if !matches!(operation, Operation::Plain | Operation::Tick) {
+        if !matches!(
+            operation,
+            Operation::Plain | Operation::Tick | Operation::Save | Operation::Load
+        ) {
             game.fill_history();
         }
         game
@@ -168,6 +188,10 @@ impl Game {
             self.tick();
             self.checkpoint();
         }
+    }
+
+    fn save(&mut self) -> Vec<u8> {
+        self.scheduler.save_game(&mut self.world, &self.components).unwrap()
     }
 
     fn restore(&mut self) {
@@ -212,12 +236,25 @@ impl Game {
                     self.play_again();
                 })
             }
+            Operation::Save => {
+                self.tick();
+                timed(&mut || _ = black_box(self.save()))
+            }
+            // Includes ending the running game, as a quick-load does.
+            Operation::Load => {
+                self.tick();
+                let (save, Self { scheduler, world, components, .. }) = (self.save(), self);
+                timed(&mut || scheduler.load_game(world, components, &save).unwrap())
+            }
         }
     }
 
     fn samples(&mut self) -> Vec<Duration> {
-        let count =
-            if matches!(self.operation, Operation::Restore | Operation::Rollback) { 4 } else { 30 };
+        let count = match self.operation {
+            Operation::Plain | Operation::Tick | Operation::Checkpoint => 30,
+            Operation::Restore | Operation::Rollback | Operation::Checksum => 8,
+            Operation::Save | Operation::Load => 2,
+        };
         (0..count).map(|_| self.sample()).collect()
     }
 
@@ -242,7 +279,8 @@ fn median_micros(mut times: Vec<Duration>) -> f64 {
     times[times.len() / 2].as_secs_f64() * 1e6
 }
 
-fn measure_row(workload: Workload, entities: usize) -> [f64; 6] {
+/// The median of each operation, and the size of a save.
+fn measure_row(workload: Workload, entities: usize) -> ([f64; 8], usize) {
     let mut games = Operation::ALL.map(|operation| Game::new(workload, entities, operation));
     let mut times = Operation::ALL.map(|_| Vec::new());
     for _ in 0..ROUNDS {
@@ -253,19 +291,20 @@ fn measure_row(workload: Workload, entities: usize) -> [f64; 6] {
     games.iter_mut().for_each(|game| game.tick_to(last_frame));
     let expected = games[0].state();
     assert!(games.iter_mut().all(|game| game.state() == expected), "the games went differently");
-    times.map(median_micros)
+    (times.map(median_micros), games[Operation::Save as usize].save().len())
 }
 
 fn print_table() {
-    println!("Median µs, and in brackets plain ticks of the same row.\n");
+    println!("Median µs.\n");
     println!(
-        "| Workload | Entities | Plain tick | Durable tick | Checkpoint | Checksum | Restore |"
+        "| Workload | Entities | Plain tick | Durable tick | Checkpoint | Restore | Whole rollback \
+         | Checksum | `save_game` | `load_game` | Save, KB |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|");
+    println!("|---|{}", "--:|".repeat(10));
     for (workload, entities) in ROWS {
-        let [plain, others @ ..] = measure_row(workload, entities);
-        let cells = others.map(|micros| format!("{micros:.1} ({:.1})", micros / plain));
-        println!("| {} | {entities} | {plain:.1} | {} |", name(workload), cells.join(" | "));
+        let (medians, bytes) = measure_row(workload, entities);
+        let cells = medians.map(|micros| format!("{micros:.1}")).join(" | ");
+        println!("| {} | {entities} | {cells} | {} |", name(workload), bytes / 1000);
     }
 }
 
@@ -290,7 +329,8 @@ fn main() -> ExitCode {
         [workload, entities, operation] if print_cell(workload, entities, operation).is_some() => {}
         _ => {
             eprintln!(
-                "usage: durable [loops|until ENTITIES plain|tick|checkpoint|checksum|restore]"
+                "usage: durable [loops|until ENTITIES {}]",
+                Operation::ALL.map(name).join("|")
             );
             return ExitCode::FAILURE;
         }
