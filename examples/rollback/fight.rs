@@ -1,6 +1,4 @@
-//! Two heroes and a boss, on a row of lanes. Everything that takes time is a durable sequence.
-
-use std::hash::{DefaultHasher, Hash, Hasher};
+//! Heroes and a boss, on a row of lanes. Everything that takes time is a durable sequence.
 
 use hecs::{Entity, World};
 use hecs_wait::{
@@ -12,7 +10,7 @@ use hecs_wait::{
 use serde::{Deserialize, Serialize};
 
 const LANES: u8 = 5;
-const BOSS_HEALTH: u32 = 100;
+const BOSS_HEALTH: u32 = 130;
 const HERO_HEALTH: u32 = 60;
 
 /// Sent to the boss, with the player who struck it.
@@ -35,7 +33,7 @@ async fn calm(cx: Ctx) {
         cx.seconds(1.0).await;
         cx.with(|game| game.say(format!("a volley of {bolts}")));
         for _ in 0..*bolts {
-            cx.start(bolt, cx.with(|game| game.state.rng.u8(..LANES)));
+            cx.start(bolt, cx.with(|game| game.random_lane()));
             cx.seconds(0.15).await;
         }
         *bolts += 1;
@@ -91,17 +89,20 @@ pub enum Input {
     Strike,
 }
 
-#[derive(Clone, Hash)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Health(u32);
 
-#[derive(Clone, Hash)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Lane(u8);
 
-/// What changes outside the world. A checkpoint does not hold it, so a [`Snapshot`] does.
-#[derive(Clone)]
+/// What changes outside the world.
+#[derive(Clone, Serialize, Deserialize)]
 struct State {
     frame: u32,
-    rng: fastrand::Rng,
+    seed: u64,
+    boss: Entity,
+    /// By player.
+    heroes: Vec<Entity>,
     log: Vec<(u32, String)>,
 }
 
@@ -121,6 +122,11 @@ impl Game {
         self.state.log.push((self.state.frame, event.into()));
     }
 
+    fn random_lane(&mut self) -> u8 {
+        self.state.seed = fastrand::Rng::with_seed(self.state.seed).u64(..);
+        (self.state.seed % u64::from(LANES)) as u8
+    }
+
     fn hurt(&mut self, entity: Entity, damage: u32) {
         if let Ok(health) = self.world.query_one_mut::<&mut Health>(entity) {
             health.0 = health.0.saturating_sub(damage);
@@ -136,25 +142,10 @@ impl Game {
     }
 }
 
-#[derive(Clone)]
-pub struct Snapshot {
-    checkpoint: Checkpoint,
-    state: State,
-    game_checksum: u64,
-}
-
-impl Snapshot {
-    pub fn checksum(&self) -> u64 {
-        self.checkpoint.checksum() ^ self.game_checksum
-    }
-}
-
 pub struct Fight {
     scheduler: Scheduler<Game>,
     components: Components,
     game: Game,
-    boss: Entity,
-    heroes: [Entity; 2],
 }
 
 impl Fight {
@@ -166,54 +157,59 @@ impl Fight {
         durable.register("step", 1, step);
         durable.register("strike", 1, strike);
 
+        // The one list, for checkpoints, saves and the checksum.
+        let components = Components::new()
+            .with_saved::<Health>("health")
+            .with_saved::<Lane>("lane")
+            .with_resource("state", |game: &mut Game| &mut game.state);
+
         let mut world = World::new();
-        let heroes = [1, 3].map(|lane| world.spawn((Health(HERO_HEALTH), Lane(lane))));
         let enemy = world.spawn((Health(BOSS_HEALTH),));
         durable.queue_on(enemy, boss, enemy);
-
-        let state = State { frame: 0, rng: fastrand::Rng::with_seed(1), log: Vec::new() };
-        let components = Components::new().with::<Health>().with::<Lane>();
-        Self { scheduler, components, game: Game { world, state }, boss: enemy, heroes }
+        let state = State { frame: 0, seed: 1, boss: enemy, heroes: Vec::new(), log: Vec::new() };
+        Self { scheduler, components, game: Game { world, state } }
     }
 
-    pub fn advance(&mut self, inputs: [Input; 2]) {
+    /// Plays one frame, with an input for each player. A new player gets a hero.
+    pub fn advance(&mut self, inputs: &[Input]) {
+        for player in self.game.state.heroes.len()..inputs.len() {
+            let hero = self.game.world.spawn((Health(HERO_HEALTH), Lane(player as u8 + 1)));
+            self.game.state.heroes.push(hero);
+            self.game.say(format!("player {player} joins"));
+        }
+        let State { boss, heroes, .. } = &self.game.state;
         let durable = self.scheduler.durable();
-        for (player, (hero, input)) in self.heroes.into_iter().zip(inputs).enumerate() {
+        for (player, (&hero, input)) in heroes.iter().zip(inputs).enumerate() {
             // An action keeps its slot until it is over, so the slot is the cooldown.
             let busy = IfRunning::Ignore;
             match input {
                 Input::Idle => continue,
                 Input::Left => durable.queue_in(hero, "step", busy, step, -1),
                 Input::Right => durable.queue_in(hero, "step", busy, step, 1),
-                Input::Strike => {
-                    durable.queue_in(hero, "strike", busy, strike, (player, self.boss))
-                }
+                Input::Strike => durable.queue_in(hero, "strike", busy, strike, (player, *boss)),
             };
         }
         self.game.state.frame += 1;
         self.scheduler.tick(&mut self.game, 1.0 / 60.0);
     }
 
-    pub fn snapshot(&mut self) -> Result<Snapshot, rollback::Error> {
-        let checkpoint = self.scheduler.checkpoint(&mut self.game, &self.components)?;
-        Ok(Snapshot { checkpoint, state: self.game.state.clone(), game_checksum: self.checksum() })
+    pub fn checkpoint(&mut self) -> Result<Checkpoint, rollback::Error> {
+        self.scheduler.checkpoint(&mut self.game, &self.components)
     }
 
-    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), rollback::Error> {
-        self.scheduler.restore(&mut self.game, &snapshot.checkpoint)?;
-        self.game.state = snapshot.state.clone();
-        Ok(())
+    pub fn restore(&mut self, checkpoint: &Checkpoint) -> Result<(), rollback::Error> {
+        self.scheduler.restore(&mut self.game, checkpoint)
+    }
+
+    pub fn save(&mut self) -> Result<Vec<u8>, rollback::Error> {
+        self.scheduler.save_game(&mut self.game, &self.components)
+    }
+
+    pub fn load(&mut self, save: &[u8]) -> Result<(), rollback::Error> {
+        self.scheduler.load_game(&mut self.game, &self.components, save)
     }
 
     pub fn log(&self) -> &[(u32, String)] {
         &self.game.state.log
-    }
-
-    /// The game's own data, which a checkpoint's checksum leaves out.
-    fn checksum(&self) -> u64 {
-        let (Game { world, state }, mut hasher) = (&self.game, DefaultHasher::new());
-        world.query::<(&Health, Option<&Lane>)>().iter().for_each(|row| row.hash(&mut hasher));
-        (state.rng.get_seed(), &state.log).hash(&mut hasher);
-        hasher.finish()
     }
 }

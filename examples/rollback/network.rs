@@ -4,6 +4,7 @@ use std::{cell::RefCell, ops::RangeInclusive, rc::Rc};
 
 use ggrs::{Message, NonBlockingSocket, PlayerHandle};
 
+#[derive(Clone)]
 pub struct Quality {
     /// In frames.
     pub delay: RangeInclusive<u64>,
@@ -61,7 +62,8 @@ impl NonBlockingSocket<PlayerHandle> for Socket {
         let link = &mut *self.link.borrow_mut();
         // A frame's packets share one fate, so those that ggrs sends by the wall clock do not
         // change the luck of the others.
-        let mut luck = fastrand::Rng::with_seed(!(link.seed << 32 | link.frame << 1 | to as u64));
+        let route = (self.player << 2 | to) as u64;
+        let mut luck = fastrand::Rng::with_seed(!(link.seed << 32 | link.frame << 4 | route));
         if luck.f32() >= link.quality.loss {
             let arrival = link.frame + luck.u64(link.quality.delay.clone());
             link.in_flight.push(Packet {

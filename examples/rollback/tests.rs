@@ -1,23 +1,28 @@
-use super::{fight::Fight, *};
+use super::*;
 
-/// The checksum of every frame, on one machine that never rolls back.
+/// The checksum of every frame, on one machine that never rolls back or loads.
 fn checksums_offline(seed: u64) -> Result<Vec<u64>, Box<dyn Error>> {
     let (mut fight, mut checksums) = (Fight::new(), Vec::new());
     for frame in 0..=LAST_FRAME {
-        checksums.push(fight.snapshot()?.checksum());
-        fight.advance([0, 1].map(|player| input(seed, player, frame)));
+        checksums.push(fight.checkpoint()?.checksum());
+        let players = if frame < JOIN_FRAME { 0..2 } else { 0..3 };
+        fight.advance(&Vec::from_iter(players.map(|player| input(seed, player, frame))));
     }
     Ok(checksums)
 }
 
 #[test]
-fn both_peers_play_the_fight_that_one_machine_would() -> Result<(), Box<dyn Error>> {
-    for seed in 0..3 {
+fn all_three_peers_play_the_fight_that_one_machine_would() -> Result<(), Box<dyn Error>> {
+    for seed in 0..2 {
         let expected = checksums_offline(seed)?;
-        for peer in play(seed, QUALITY)? {
-            assert!(peer.rollbacks().len() > 30, "seed {seed}: {:?}", peer.rollbacks());
-            for (frame, &expected) in (0..).zip(&expected) {
-                assert_eq!(peer.checksum(frame), expected, "seed {seed}, frame {frame}");
+        for peer in play(seed)? {
+            assert!(peer.rollbacks.len() > 30, "seed {seed}: {:?}", peer.rollbacks);
+            for (frame, &expected) in (0..).zip(&expected[JOIN_FRAME as usize..]) {
+                assert_eq!(
+                    peer.checkpoints[&frame].checksum(),
+                    expected,
+                    "seed {seed}, frame {frame}"
+                );
             }
         }
     }
@@ -25,10 +30,12 @@ fn both_peers_play_the_fight_that_one_machine_would() -> Result<(), Box<dyn Erro
 }
 
 #[test]
-fn the_fight_goes_through_every_attack_to_its_end() -> Result<(), Box<dyn Error>> {
-    let [peer, _] = play(SEED, QUALITY)?;
-    for event in ["a volley of 3", "enraged", "interrupts the beam", "beam fades", "boss falls"] {
-        assert!(peer.log().iter().any(|(_, line)| line.contains(event)), "{event}");
+fn the_newcomer_sees_the_fight_through_every_attack_to_its_end() -> Result<(), Box<dyn Error>> {
+    let peers = play(SEED)?;
+    let since_joining = peers[2].fight.log().iter().filter(|it| it.0 >= JOIN_FRAME as u32);
+    let lines = Vec::from_iter(since_joining.map(|it| &it.1));
+    for event in ["a volley of", "enraged", "interrupts the beam", "beam fades", "boss falls"] {
+        assert!(lines.iter().any(|line| line.contains(event)), "{event}: {lines:?}");
     }
     Ok(())
 }

@@ -5,19 +5,17 @@
 //!
 //! ```sh
 //! cargo run --features durable --example save_load                      # the whole fight
-//! cargo run --features durable --example save_load -- save fight.json   # up to the save
-//! cargo run --features durable --example save_load -- load fight.json   # the rest
+//! cargo run --features durable --example save_load -- save fight.save   # up to the save
+//! cargo run --features durable --example save_load -- load fight.save   # the rest
 //! ```
 
-mod storage;
 #[cfg(test)]
 mod tests;
 
 use std::{env, error::Error, fs, path::Path, process::ExitCode};
 
 use hecs::World;
-use hecs_wait::{GameState, Scheduler, TimeScale, durable::Ctx};
-use serde::{Deserialize, Serialize};
+use hecs_wait::{GameState, Scheduler, TimeScale, durable::Ctx, rollback::Components};
 
 const DT: f64 = 1.0 / 60.0;
 const SAVE_FRAME: u32 = 205;
@@ -43,12 +41,17 @@ async fn fight(cx: Ctx<Game>, rings: u32) {
 
 struct Summon;
 
-#[derive(Default, Serialize, Deserialize)]
+/// All that is saved. `TimeScale` always is.
+fn components() -> Components {
+    Components::new()
+        .with_saved_timer::<Summon>("summon")
+        .with_resource("frame", |game: &mut Game| &mut game.frame)
+}
+
+#[derive(Default)]
 struct Game {
-    #[serde(with = "storage")]
     world: World,
     frame: u32,
-    #[serde(skip)]
     events: Vec<String>,
 }
 
@@ -102,14 +105,13 @@ fn play_and_save(frame: u32, file: &Path) -> Result<Vec<String>, Box<dyn Error>>
     let mut scheduler = new_scheduler();
     let mut game = new_game(&scheduler);
     play_until(frame, &mut scheduler, &mut game);
-    fs::write(file, serde_json::to_string_pretty(&scheduler.save(&game))?)?;
+    fs::write(file, scheduler.save_game(&mut game, &components())?)?;
     Ok(game.events)
 }
 
 fn load_and_play(file: &Path) -> Result<Vec<String>, Box<dyn Error>> {
     let (mut scheduler, mut game) = (new_scheduler(), Game::default());
-    let json = fs::read_to_string(file)?;
-    game = scheduler.load(&mut game, &mut serde_json::Deserializer::from_str(&json))?;
+    scheduler.load_game(&mut game, &components(), &fs::read(file)?)?;
     play_until(LAST_FRAME, &mut scheduler, &mut game);
     Ok(game.events)
 }

@@ -9,12 +9,12 @@ const FOLDER: &str = "SAVE_LOAD_FOLDER";
 fn a_new_process_finishes_the_fight_as_if_never_interrupted() -> Result<(), Box<dyn Error>> {
     if let Some(folder) = env::var_os(FOLDER) {
         let folder = Path::new(&folder);
-        let events = load_and_play(&folder.join("save.json"))?;
+        let events = load_and_play(&folder.join("fight.save"))?;
         return Ok(fs::write(folder.join("events.txt"), events.join("\n"))?);
     }
 
     let folder = tempfile::tempdir()?;
-    let before = play_and_save(SAVE_FRAME, &folder.path().join("save.json"))?;
+    let before = play_and_save(SAVE_FRAME, &folder.path().join("fight.save"))?;
     let second_process = Command::new(env::current_exe()?)
         .arg("a_new_process_finishes_the_fight")
         .env(FOLDER, folder.path())

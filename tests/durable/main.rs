@@ -11,6 +11,7 @@ mod growth;
 mod kept;
 mod lists;
 mod loops;
+mod memory;
 mod mistakes;
 mod patches;
 mod random;

@@ -540,3 +540,23 @@ fn d6_a_component_that_shares_its_state_is_refused_by_a_checkpoint() {
     check::<(u8, Token)>();
     check::<[Signal<()>; 2]>();
 }
+
+#[test]
+fn d2_a_tick_after_load_on_a_world_without_the_owners_is_reported() {
+    let (game, hero) = small_game();
+    let mut loaded = Game::with(guard);
+    loaded.load(&game.save()).unwrap();
+    loaded.tick(0.1);
+    let [problem] = &loaded.scheduler.take_problems()[..] else { panic!() };
+    assert_eq!((problem.kind, problem.entity), (ProblemKind::LoadedEntityMissing, Some(hero)));
+}
+
+#[test]
+fn d3_a_timer_outside_the_world_is_reported_when_it_is_used_after_a_restore() {
+    let (mut game, hero) = small_game();
+    let checkpoint = game.copy();
+    let timer = game.scheduler.timer::<Reload>(hero, 1.0);
+    game.restore(&checkpoint);
+    game.scheduler.restart(&timer);
+    assert_eq!(game.problems(), [ProblemKind::StaleTimer]);
+}

@@ -89,3 +89,31 @@ fn every_copy_of_a_component_is_dropped() {
     drop((world, checkpoint));
     assert_eq!(Arc::strong_count(&shared), 1);
 }
+
+/// A restore spawns each archetype with only its own handles in hecs's free list.
+#[test]
+fn d3_no_id_is_lost_or_handed_out_twice_by_a_restore() {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    let spawn = |it| if it % 2 == 0 { world.spawn((it,)) } else { world.spawn((u16::from(it),)) };
+    let entities = Vec::from_iter((0..12_u8).map(spawn));
+    entities.iter().step_by(3).for_each(|&it| world.despawn(it).unwrap());
+    let checkpoint = scheduler.checkpoint(&mut world, &components()).unwrap();
+    entities.iter().for_each(|&it| _ = world.despawn(it));
+
+    scheduler.restore(&mut world, &checkpoint).unwrap();
+    assert!((0..).zip(&entities).all(|(index, &it)| world.contains(it) == (index % 3 != 0)));
+    assert_eq!([(); 5].map(|()| world.spawn(()).id()), [9, 6, 3, 0, 12]);
+}
+
+#[test]
+fn d3_a_prepared_query_is_right_when_a_generation_comes_back_with_other_archetypes() {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    let mut query = hecs::PreparedQuery::<&u8>::new();
+    let checkpoint = scheduler.checkpoint(&mut world, &components()).unwrap();
+    world.spawn((1_u16,));
+    assert_eq!(query.query_mut(&mut world).count(), 0);
+
+    scheduler.restore(&mut world, &checkpoint).unwrap();
+    world.spawn((1_u8,));
+    assert_eq!(query.query_mut(&mut world).count(), 1);
+}

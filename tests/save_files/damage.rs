@@ -1,70 +1,79 @@
 //! What must hold when any bytes at all are loaded. The seeded test and the fuzzer both check it.
 //!
-//! An input is a save with `MARK` in place of the length of its sequences' part, and without that
-//! part's checksum. Both are put right before the load, so that damage gets past them.
+//! Lengths and checksums are put right before the load, so that damage gets past them. An input for
+//! `load_game` is its file without the checksum. One for `load` has `MARK` in place of the length of
+//! its sequences' part, and lacks that part's checksum.
 
 use std::sync::LazyLock;
 
-use hecs_wait::{LoadError, rollback::Components};
+use crate::game::{Game, Refusal, Storage, components};
 
-use crate::game::{Game, Position, Pulse};
-
+const MAGIC: &[u8] = b"hecswait";
 const MARK: &[u8] = b"<sequences>";
 
 /// Inputs that are not damaged. The first is of a game before its first frame.
-pub fn intact_inputs() -> impl Iterator<Item = Vec<u8>> {
-    (0..64).map(|seed| {
-        let mut game = Game::new(seed, 2 + seed as usize % 3);
+pub fn intact_inputs(storage: Storage) -> impl Iterator<Item = Vec<u8>> {
+    (0..64).map(move |seed| {
+        let mut game = Game::new(storage, seed, 2 + seed as usize % 3);
         game.play(2 * seed as u32);
-        to_input(&game.save().unwrap())
+        to_input(&game.save())
     })
 }
 
 /// Loads `input` into a running game, and returns the result.
-pub fn check(input: &[u8]) -> Result<(), LoadError<postcard::Error>> {
-    static UNDISTURBED: LazyLock<[Vec<u8>; 2]> = LazyLock::new(|| now_and_later(running_game()));
+pub fn check(input: &[u8]) -> Result<(), Refusal> {
+    static UNDISTURBED: LazyLock<[[Vec<u8>; 2]; 2]> =
+        LazyLock::new(|| Storage::ALL.map(|storage| now_and_later(running_game(storage))));
 
-    let mut game = running_game();
+    let storage = if input.starts_with(MAGIC) { Storage::WholeGame } else { Storage::OwnFormat };
+    let mut game = running_game(storage);
     let result = game.load(&to_save(input));
     match &result {
         Ok(()) => go_on(game),
-        Err(error) => assert!(now_and_later(game) == *UNDISTURBED, "changed by: {error}"),
+        Err(error) => assert!(now_and_later(game) == UNDISTURBED[storage as usize], "{error:?}"),
     }
     result
 }
 
-fn running_game() -> Game {
-    let mut game = Game::new(5, 2);
+fn running_game(storage: Storage) -> Game {
+    let mut game = Game::new(storage, 5, 2);
     game.play(4);
     game
 }
 
 fn now_and_later(mut game: Game) -> [Vec<u8>; 2] {
-    let now = game.save().unwrap();
+    let now = game.save();
     game.play(3);
-    [now, game.save().unwrap()]
+    [now, game.save()]
 }
 
 /// A game that was let in has to work.
 fn go_on(mut game: Game) {
     game.scheduler.set_panic_hook(|panic| {
-        // An unread event or result is the game's data, and is not decoded until it is read.
+        // A load cannot know the type of a running child's result, or of an event with no listener.
         let message = panic.message().unwrap_or_default();
         assert!(message.contains("cannot be read as"), "{message}");
     });
     game.play(3);
-    let components = Components::new().with::<Position>().with_timer::<Pulse>();
-    let checkpoint = game.scheduler.checkpoint(&mut game.state, &components);
+    let checkpoint = game.scheduler.checkpoint(&mut game.state, &components());
     game.play(20);
     game.scheduler.inspect();
     if let Ok(checkpoint) = checkpoint {
+        let _ = (checkpoint.checksum(), checkpoint.dump());
         game.scheduler.restore(&mut game.state, &checkpoint).unwrap();
     }
     game.play(3);
-    game.load(&game.save().unwrap()).unwrap();
+    let save = game.save();
+    game.load(&save).unwrap();
 }
 
 fn to_save(input: &[u8]) -> Vec<u8> {
+    if input.starts_with(MAGIC) && input.len() >= 16 {
+        let mut file =
+            [&input[..12], &(input.len() as u32 + 4).to_le_bytes(), &input[16..]].concat();
+        file.extend(crc32fast::hash(&file).to_le_bytes());
+        return file;
+    }
     let Some(at) = input.windows(MARK.len()).position(|window| window == MARK) else {
         return input.to_vec();
     };
@@ -74,6 +83,9 @@ fn to_save(input: &[u8]) -> Vec<u8> {
 }
 
 fn to_input(save: &[u8]) -> Vec<u8> {
+    if save.starts_with(MAGIC) {
+        return save[..save.len() - 4].to_vec();
+    }
     let split_at = |at: usize| {
         let (part, rest) = postcard::take_from_bytes::<&[u8]>(&save[at..]).ok()?;
         let (part, checksum) = part.split_last_chunk().filter(|_| rest.is_empty())?;

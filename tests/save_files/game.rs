@@ -4,13 +4,14 @@
 //! Its bodies take any value without panicking or spinning, so that whatever goes wrong after a
 //! damaged save is the library's fault.
 
-use std::ops::ControlFlow;
+use std::{collections::HashMap, ops::ControlFlow};
 
 use hecs::{Entity, World};
 use hecs_wait::{
     Clock, GameState, IfRunning, Lifetime, LoadError, Scheduler, Timer, all,
     durable::{self, Event, Listener},
     race,
+    rollback::{Components, ErrorKind},
 };
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,46 @@ type Ctx = durable::Ctx<State>;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Position(f32);
 pub struct Pulse;
+
+/// Comes and goes, and has most shapes of data.
+#[derive(Clone, Serialize, Deserialize)]
+enum Mood {
+    Calm,
+    Angry { grudges: HashMap<Entity, i64>, since: Option<Option<usize>>, before: Box<Mood> },
+}
+
+#[derive(Default)]
+struct Sprite;
+
+pub fn components() -> Components {
+    Components::new()
+        .with_saved::<Position>("position")
+        .with_saved::<Mood>("mood")
+        .with_saved_timer::<Pulse>("pulse")
+        .with_local::<Sprite>("sprite")
+        .with_resource("data", |state: &mut State| &mut state.data)
+}
+
+/// Which calls save the game.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    /// `save_game` and `load_game`. The game then also changes archetypes, and uses query order.
+    WholeGame,
+    /// `save` and `load`.
+    OwnFormat,
+}
+
+impl Storage {
+    pub const ALL: [Self; 2] = [Self::WholeGame, Self::OwnFormat];
+}
+
+/// Why a load failed, in terms that fit both.
+#[derive(Debug)]
+pub enum Refusal {
+    Unreadable,
+    Invalid,
+    Sequence,
+}
 
 async fn unit(cx: Ctx, (me, rival, name): (Entity, Entity, String)) {
     let _farewell = cx.defer(|state| state.note(1));
@@ -132,16 +173,17 @@ impl TryFrom<Entity> for Checked {
 
 type Saved<P, L> = (Data, Vec<(Checked, Position, Option<P>, Option<L>)>, Vec<Checked>);
 
-/// The game's trace and glow, and the scheduler's checksum.
-pub type Ending = (u64, u32, Option<u64>);
+/// The game's trace and glow, the scheduler's checksum, and that of a checkpoint.
+pub type Ending = (u64, u32, Option<u64>, Option<u64>);
 
 pub struct Game {
     pub scheduler: Scheduler<State>,
     pub state: State,
+    storage: Storage,
 }
 
 impl Game {
-    pub fn new(seed: u64, units: usize) -> Self {
+    pub fn new(storage: Storage, seed: u64, units: usize) -> Self {
         let (scheduler, mut state) = (Scheduler::new(), State::default());
         let durable = scheduler.durable();
         durable.register("unit", 1, unit);
@@ -153,7 +195,7 @@ impl Game {
             state.world.insert_one(me, scheduler.repeating::<Pulse>(me, 0.37)).unwrap();
             durable.queue_on(me, unit, (me, all[(index + 1) % units], format!("unit №{index}")));
         }
-        Self { scheduler, state }
+        Self { scheduler, state, storage }
     }
 
     pub fn play(&mut self, frames: u32) {
@@ -168,10 +210,12 @@ impl Game {
 
     /// Leaves work half done at the end of the frame, for a save to find.
     fn interfere(&mut self) {
-        let Self { scheduler, state } = self;
+        let Self { scheduler, state, storage } = self;
         let mut units: Vec<_> =
             state.world.query_mut::<Entity>().with::<&Timer<Pulse>>().into_iter().collect();
-        units.sort_by_key(|unit| unit.id());
+        if *storage == Storage::OwnFormat {
+            units.sort_by_key(|unit| unit.id());
+        }
         let Some(&unit) = units.get(state.roll(units.len().max(1) as u64) as usize) else { return };
         match state.roll(12) {
             0 => scheduler.suspend_on(unit),
@@ -179,6 +223,12 @@ impl Game {
             4 | 5 => scheduler.durable().emit(unit, POKE, 7),
             6 | 7 => _ = scheduler.durable().queue_in(unit, "hex", IfRunning::Replace, count, 20),
             8 if state.roll(8) == 0 => state.world.despawn(unit).unwrap(),
+            9 if *storage == Storage::WholeGame => {
+                let grudges = units.iter().take(5).map(|&it| (it, i64::MIN)).collect();
+                let mood = Mood::Angry { grudges, since: Some(None), before: Mood::Calm.into() };
+                state.world.insert(unit, (mood, Sprite)).unwrap();
+            }
+            10 => drop(state.world.remove_one::<Mood>(unit)),
             _ => {}
         }
     }
@@ -187,10 +237,35 @@ impl Game {
     pub fn finish(mut self) -> Ending {
         self.scheduler.set_checksum(true);
         self.play(LAST_FRAME - SAVE_FRAME);
-        (self.state.data.trace, self.state.data.glow, self.scheduler.checksum())
+        let checkpoint = self.scheduler.checkpoint(&mut self.state, &components()).unwrap();
+        let checksum = (self.storage == Storage::WholeGame).then(|| checkpoint.checksum());
+        (self.state.data.trace, self.state.data.glow, self.scheduler.checksum(), checksum)
     }
 
-    pub fn save(&self) -> postcard::Result<Vec<u8>> {
+    pub fn save(&mut self) -> Vec<u8> {
+        match self.storage {
+            Storage::WholeGame => self.scheduler.save_game(&mut self.state, &components()).unwrap(),
+            Storage::OwnFormat => self.save_own_format().unwrap(),
+        }
+    }
+
+    pub fn load(&mut self, save: &[u8]) -> Result<(), Refusal> {
+        if self.storage == Storage::OwnFormat {
+            return self.load_own_format(save).map_err(|error| match error {
+                LoadError::Invalid(_) => Refusal::Invalid,
+                LoadError::Sequence(_) => Refusal::Sequence,
+                _ => Refusal::Unreadable,
+            });
+        }
+        let loaded = self.scheduler.load_game(&mut self.state, &components(), save);
+        loaded.map_err(|error| match error.kind() {
+            ErrorKind::Damaged => Refusal::Invalid,
+            ErrorKind::UnknownBody | ErrorKind::ReplayFailed => Refusal::Sequence,
+            _ => Refusal::Unreadable,
+        })
+    }
+
+    fn save_own_format(&self) -> postcard::Result<Vec<u8>> {
         let State { world, data } = &self.state;
         let mut query =
             world.query::<(Entity, &Position, Option<&Timer<Pulse>>, Option<&Timer<Lifetime>>)>();
@@ -202,7 +277,7 @@ impl Game {
         postcard::to_stdvec(&self.scheduler.save(&saved))
     }
 
-    pub fn load(&mut self, save: &[u8]) -> Result<(), LoadError<postcard::Error>> {
+    fn load_own_format(&mut self, save: &[u8]) -> Result<(), LoadError<postcard::Error>> {
         let mut reader = postcard::Deserializer::from_bytes(save);
         let (data, rows, free): Saved<Timer<Pulse>, Timer<Lifetime>> =
             self.scheduler.load(&mut self.state, &mut reader)?;
@@ -229,8 +304,8 @@ impl Game {
 }
 
 /// A large game at `SAVE_FRAME`.
-pub fn halfway() -> Game {
-    let mut game = Game::new(1, 80);
+pub fn halfway(storage: Storage) -> Game {
+    let mut game = Game::new(storage, 1, 80);
     game.play(SAVE_FRAME);
     game
 }

@@ -7,6 +7,7 @@ mod fixed_step;
 mod fixture;
 mod in_use;
 mod layouts;
+mod losses;
 mod round_trip;
 mod sequences;
 mod support;

@@ -15,9 +15,11 @@ fn main() {
     }
 
     let native = include_bytes!(env!("NATIVE_SAVE"));
-    let (save, ending): (&[u8], brawl::Ending) = postcard::from_bytes(native).unwrap();
-    let mut loaded = brawl::Game::new(0, 0);
-    loaded.load(save).unwrap();
-    assert_eq!(loaded.finish(), ending);
-    assert!(brawl::halfway().save().unwrap() == save, "this target writes another save");
+    let saves: [(&[u8], brawl::Ending); 2] = postcard::from_bytes(native).unwrap();
+    for (storage, (save, ending)) in brawl::Storage::ALL.into_iter().zip(saves) {
+        let mut loaded = brawl::Game::new(storage, 0, 0);
+        loaded.load(save).unwrap();
+        assert_eq!(loaded.finish(), ending);
+        assert!(brawl::halfway(storage).save() == save, "this target writes another save");
+    }
 }

@@ -1,4 +1,4 @@
-//! Writes a save with running durable sequences, and the ending that it must lead to, to stdout.
+//! Writes the brawl to stdout by `save_game` and by `save`, each with the ending that it must lead to.
 
 #[allow(dead_code)]
 #[path = "../../save_files/game.rs"]
@@ -7,7 +7,6 @@ mod brawl;
 use std::io::{self, Write};
 
 fn main() -> io::Result<()> {
-    let game = brawl::halfway();
-    let save = game.save().unwrap();
-    io::stdout().write_all(&postcard::to_stdvec(&(save, game.finish())).unwrap())
+    let saves = brawl::Storage::ALL.map(brawl::halfway).map(|mut game| (game.save(), game.finish()));
+    io::stdout().write_all(&postcard::to_stdvec(&saves).unwrap())
 }

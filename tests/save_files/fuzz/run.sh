@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Fuzzes the save reader for panics, hangs, large allocations, and failed loads that change the game.
+# Fuzzes `load_game` and `load` for panics, hangs, large allocations, and failed loads that change
+# the game.
 # Usage: run.sh [seconds]
 # Needs `cargo install cargo-fuzz` and a C++ compiler. Inputs that fail are left in artifacts/.
 set -euo pipefail

@@ -2,10 +2,24 @@
 
 use std::f32::consts::TAU;
 
+use hecs_wait::rollback::Components;
 use macroquad::math::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::{ARENA, Ctx, Game};
+
+/// All that is rewound and saved.
+pub fn list() -> Components {
+    Components::new()
+        .with_saved::<Body>("body")
+        .with_saved::<Tint>("tint")
+        .with_saved::<Boss>("boss")
+        .with_saved::<Player>("player")
+        .with_saved::<Bullet>("bullet")
+        .with_saved::<Shot>("shot")
+        .with_saved::<Beam>("beam")
+        .with_resource("round", |game: &mut Game| &mut game.round)
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Body {

@@ -4,40 +4,32 @@ use std::{collections::VecDeque, time::Duration};
 
 use hecs_wait::{
     Clock,
-    rollback::{Checkpoint, Components, Error},
+    rollback::{Checkpoint, Error},
 };
 
-use super::{Fight, Round, components::*};
+use super::Fight;
 
 const LENGTH: Duration = Duration::from_secs(10);
 
 struct Snapshot {
     time: Duration,
-    /// The world, the clocks, and every timer and sequence.
     checkpoint: Checkpoint,
-    round: Round,
 }
 
+#[derive(Default)]
 pub struct History {
-    components: Components,
     /// Oldest first.
     snapshots: VecDeque<Snapshot>,
 }
 
-impl Default for History {
-    fn default() -> Self {
-        let components = Components::new().with::<Body>().with::<Tint>();
-        let components = components.with::<Boss>().with::<Player>();
-        let components = components.with::<Bullet>().with::<Shot>().with::<Beam>();
-        Self { components, snapshots: VecDeque::new() }
-    }
-}
-
 impl History {
-    pub fn record(&mut self, Fight { scheduler, game }: &mut Fight) -> Result<(), Error> {
+    pub fn record(
+        &mut self,
+        Fight { scheduler, game, components }: &mut Fight,
+    ) -> Result<(), Error> {
         let time = scheduler.elapsed(Clock::Unscaled);
-        let checkpoint = scheduler.checkpoint(game, &self.components)?;
-        self.snapshots.push_back(Snapshot { time, checkpoint, round: game.round.clone() });
+        let checkpoint = scheduler.checkpoint(game, components)?;
+        self.snapshots.push_back(Snapshot { time, checkpoint });
         let too_old = self.snapshots.partition_point(|old| old.time + LENGTH < time);
         self.snapshots.drain(..too_old);
         Ok(())
@@ -46,7 +38,7 @@ impl History {
     /// Goes back to the frame that is nearest to `span` ago, and by at least one if there is one.
     pub fn rewind(
         &mut self,
-        Fight { scheduler, game }: &mut Fight,
+        Fight { scheduler, game, .. }: &mut Fight,
         span: Duration,
     ) -> Result<(), Error> {
         let target = scheduler.elapsed(Clock::Unscaled).saturating_sub(span);
@@ -54,7 +46,6 @@ impl History {
         let nearest = earlier.enumerate().min_by_key(|(_, it)| it.time.abs_diff(target));
         if let Some((index, snapshot)) = nearest {
             scheduler.restore(game, &snapshot.checkpoint)?;
-            game.round = snapshot.round.clone();
             self.snapshots.truncate(index + 1);
         }
         Ok(())

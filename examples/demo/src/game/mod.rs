@@ -12,7 +12,7 @@ mod storage;
 mod systems;
 
 use hecs::World;
-use hecs_wait::{Commands, GameState, IfRunning, Scheduler, Stopped};
+use hecs_wait::{Commands, GameState, IfRunning, Scheduler, Stopped, rollback::Components};
 use macroquad::math::Vec2;
 
 use components::Tint;
@@ -28,6 +28,7 @@ type Done = Result<(), Stopped>;
 pub struct Fight {
     pub scheduler: Scheduler<Game>,
     pub game: Game,
+    components: Components,
 }
 
 impl Default for Fight {
@@ -54,7 +55,7 @@ impl Default for Fight {
             cues: Vec::new(),
         };
         game.restart();
-        Self { scheduler, game }
+        Self { scheduler, game, components: components::list() }
     }
 }
 
