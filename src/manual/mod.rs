@@ -39,8 +39,9 @@ page!(cookbook, "Recipes for common jobs: cooldowns, stuns, cutscenes and more."
 page!(pitfalls, "Common mistakes, each with its fix.");
 page!(porting, "Calls from other engines, beside the calls here.");
 page!(rules, "The contract: timing, order and endings.");
-page!(saving, "Saving and loading, and the save format.", needs "serde");
+page!(saving, "Saving a whole game, and rolling it back.", needs "durable");
 page!(durable, "Sequences that can be saved and rolled back.", needs "durable");
+page!(format, "The bytes of a save.");
 page!(determinism, "Lockstep, the checksum, and what breaks it.");
 page!(performance, "Measured figures, and how to repeat them.", chart "performance.svg");
 page!(architecture, "How the library works inside, for those who change it.");
