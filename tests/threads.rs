@@ -251,3 +251,23 @@ fn threads_carry_on_while_the_scheduler_is_dropped() {
         assert_eq!(Arc::strong_count(&alive), 1, "a future or a value was leaked");
     }
 }
+
+#[cfg(feature = "rayon")]
+#[test]
+fn worlds_that_tick_on_rayon_workers_all_run() {
+    use rayon::prelude::*;
+
+    let expiries = (0..8).into_par_iter().with_max_len(1).map(|_| {
+        let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+        scheduler.set_sweep(hecs_wait::Sweep::Parallel);
+        let entity = world.spawn(());
+        let _timers = Vec::from_iter((0..40_000).map(|_| scheduler.repeating::<()>(entity, 1.0)));
+        // A parallel sweep would allocate, and while it waited this thread could take up another world.
+        let mut tick =
+            || allocation_counter::measure(|| scheduler.tick(&mut world, 1.0)).count_total;
+        let [.., warm] = [(); 3].map(|()| tick());
+        (warm, scheduler.expired::<()>().count())
+    });
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    assert_eq!(pool.install(|| expiries.collect::<Vec<_>>()), [(0, 40_000); 8]);
+}

@@ -76,7 +76,7 @@ impl<S: GameState> Scheduler<S> {
     /// as zero and is [reported](crate::Problem).
     ///
     /// Each wait ends at its own [moment](crate#moments) inside the frame. So in a long frame a
-    /// sequence resumes several times, up to [a limit](Commands::set_max_depth):
+    /// sequence resumes several times, up to [a limit](Commands::set_max_turns):
     ///
     /// ```
     /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());

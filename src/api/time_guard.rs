@@ -4,17 +4,18 @@ use hecs::Entity;
 
 use crate::{
     Clock, Problem, ProblemKind, Span, Wait,
+    base::site::Caller,
     futures::combine::map,
-    runtime::{Core, cosmetics, scales},
-    tables::TieBreak,
-    time::{FactorId, Rate},
+    runtime::{Core, cosmetics, rates, scales, wait_futures},
+    tables::{TieBreak, WaitId},
+    time::{FactorId, Length, Rate},
 };
 
 /// Scales game time, scales one entity's time, or pauses the game, until it is dropped.
 ///
 /// Made by `scale_time`, `scale_time_on` and `pause`, on [`Ctx`](crate::Ctx::scale_time) or
 /// [`Commands`](crate::Commands::scale_time). Guards that overlap multiply. Making or dropping one
-/// takes effect at the next tick.
+/// takes effect at the current [moment](crate#moments), so it lasts the same at any frame rate.
 ///
 /// ```
 /// # use hecs_wait::Ctx;
@@ -41,7 +42,44 @@ pub(crate) enum Effect {
     Pause,
 }
 
+/// What a guard slows.
+#[derive(Clone, Copy)]
+pub(crate) enum Guarded {
+    Entity(Entity),
+    GameTime,
+    AllButReal,
+}
+
+impl Guarded {
+    /// The clock that drives what is slowed.
+    fn driver(self) -> Clock {
+        match self {
+            Self::Entity(_) => Clock::Game,
+            Self::GameTime => Clock::Unscaled,
+            Self::AllButReal => Clock::Real,
+        }
+    }
+
+    pub fn wait(self, core: &Rc<Core>, span: Length, at: Caller) -> Wait {
+        Wait::timed(core, self.driver(), span, TieBreak::CreationOrder, at)
+    }
+
+    pub fn wait_frames(self, core: &Rc<Core>, n: u32, at: Caller) -> Wait {
+        let entity = if let Self::Entity(entity) = self { Some(entity) } else { None };
+        let row =
+            (n > 0).then(|| wait_futures::whole_frames(core, self.driver().base(), entity, n, at));
+        Wait::for_row(core, row.unwrap_or(WaitId::NONE))
+    }
+}
+
 impl Effect {
+    fn guarded(self) -> Guarded {
+        match self {
+            Self::Scale(entity, _) => entity.map_or(Guarded::GameTime, Guarded::Entity),
+            Self::Pause => Guarded::AllButReal,
+        }
+    }
+
     #[track_caller]
     pub fn scale(core: &Core, entity: Option<Entity>, factor: f32) -> Self {
         let mut rt = core.runtime();
@@ -53,7 +91,7 @@ impl Effect {
     }
 
     pub fn pause(core: &Core) -> Self {
-        core.runtime().sim.timeline.settings.pause_guards += 1;
+        rates::change(&mut core.runtime(), |settings| settings.pause_guards += 1);
         Self::Pause
     }
 
@@ -63,7 +101,9 @@ impl Effect {
                 scales::remove_guard(&mut core.runtime(), entity, factor)
             }
             Self::Scale(_, None) => {}
-            Self::Pause => core.runtime().sim.timeline.settings.pause_guards -= 1,
+            Self::Pause => {
+                rates::change(&mut core.runtime(), |settings| settings.pause_guards -= 1)
+            }
         }
     }
 }
@@ -101,13 +141,32 @@ impl TimeGuard {
     /// ```
     #[track_caller]
     pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
-        let clock = match self.effect {
-            Effect::Scale(Some(_), _) => Clock::Game,
-            Effect::Scale(None, _) => Clock::Unscaled,
-            Effect::Pause => Clock::Real,
-        };
-        let tie = TieBreak::CreationOrder;
-        let wait = Wait::timed(&self.core, clock, span.length(), tie, Location::caller());
+        let wait = self.effect.guarded().wait(&self.core, span.length(), Location::caller());
+        map(wait, move |()| drop(self))
+    }
+
+    /// Holds the guard until `n` whole frames have passed under it, and then drops it. Await the result.
+    ///
+    /// A frame counts if the clock that [`lasting`](Self::lasting) would use moves in it. The rest of a
+    /// frame that has begun does not count, so a stop gives exactly `n` frames with a `dt` of zero.
+    ///
+    /// ```
+    /// # use hecs_wait::Clock;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.start(&mut world, async |cx| {
+    ///     cx.seconds(0.25).await;
+    ///     cx.scale_time(0.0).lasting_frames(2).await;
+    /// });
+    /// let steps = [(); 4].map(|()| {
+    ///     scheduler.tick(&mut world, 1.0);
+    ///     scheduler.dt(Clock::Game)
+    /// });
+    /// assert_eq!(steps, [0.25, 0.0, 0.0, 1.0]);
+    /// ```
+    #[doc(alias = "hitlag")]
+    #[track_caller]
+    pub fn lasting_frames(self, n: u32) -> impl Future<Output = ()> {
+        let wait = self.effect.guarded().wait_frames(&self.core, n, Location::caller());
         map(wait, move |()| drop(self))
     }
 }

@@ -46,7 +46,7 @@ use crate::{
 /// | Make one | [`timer`](crate::Commands::timer), [`repeating`](crate::Commands::repeating) |
 /// | React when it falls due | [`expired`](crate::Commands::expired), [`on_expiry`](crate::Commands::on_expiry), [`Ctx::expiry`](crate::Ctx::expiry) |
 /// | Read it | [`remaining`](crate::Commands::remaining), [`fraction`](crate::Commands::fraction), [`is_finished`](crate::Commands::is_finished) |
-/// | Move its deadline | [`restart`](crate::Commands::restart), [`set_remaining`](crate::Commands::set_remaining) |
+/// | Move its deadline | [`restart`](crate::Commands::restart), [`set_remaining`](crate::Commands::set_remaining), [`set_timer_span`](crate::Commands::set_timer_span) |
 /// | Change how it runs | [`pause_timer`](crate::Commands::pause_timer), [`set_repeats`](crate::Commands::set_repeats), [`set_timer_clock`](crate::Commands::set_timer_clock) |
 ///
 /// With the `serde` feature it is `Serialize` and `Deserialize`, but only as part of the data that

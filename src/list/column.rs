@@ -53,11 +53,6 @@ impl Columns {
         prefetch_index(column.cells(), row as usize);
     }
 
-    /// Lets a lane's clock go back. Cells that are armed become too early, which is allowed.
-    pub fn rewind(&mut self, lane: Lane) {
-        self.0[lane.index()].epoch = 0;
-    }
-
     pub fn reserve(&mut self, lane: Lane, rows: usize) {
         self.0[lane.index()].reserve(rows);
     }
@@ -145,7 +140,10 @@ impl Column {
     /// Keeps `horizon` within the cells' range, which rewrites the column once in 39 hours. Returns
     /// whether anything may be due.
     pub fn follow(&mut self, horizon: u64) -> bool {
-        let limit = horizon.saturating_sub(self.epoch) >> GRAIN_BITS;
+        // A load, or a frame that was cut short, leaves the clock behind the epoch. Moving the epoch back
+        // makes the cells too early, which is allowed.
+        self.epoch = self.epoch.min(horizon >> GRAIN_BITS << GRAIN_BITS);
+        let limit = (horizon - self.epoch) >> GRAIN_BITS;
         if limit >= REBASE_AT.into() {
             self.rebase(horizon);
             return self.minimum == 0;

@@ -2,7 +2,7 @@
 /// Choose with [`set_sweep`](crate::Commands::set_sweep).
 ///
 /// Every mode gives the same events in the same order, and sequences always resume on the thread
-/// that calls `tick`.
+/// that calls `tick`. A tick that itself runs on a rayon worker always sweeps serially.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sweep {

@@ -84,7 +84,12 @@ impl ParallelSweeper {
             Sweep::Parallel => true,
             Sweep::Auto => is_large() && *CORES > 1 && is_heavy(),
         };
-        if pays { self.pool.or_else(|| POOL.as_ref()) } else { None }
+        // A rayon worker that waits for another pool takes up other jobs, which may be other ticks.
+        if pays && rayon::current_thread_index().is_none() {
+            self.pool.or_else(|| POOL.as_ref())
+        } else {
+            None
+        }
     }
 
     pub fn sweep(

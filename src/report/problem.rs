@@ -1,6 +1,6 @@
 //! Reports of bad input and stuck waits.
 
-use std::{borrow::Cow, fmt, panic::Location};
+use std::{borrow::Cow, fmt, panic::Location, time::Duration};
 
 use hecs::Entity;
 
@@ -30,7 +30,7 @@ pub enum ProblemKind {
     TooMany,
     /// A tween's speed, or the fraction to seek to, was NaN or infinite, and was refused.
     InvalidTweenControl,
-    /// A chain of waits, wakes or retries grew longer than
+    /// A chain of wakes, retries or waits of under 1 ms grew longer than
     /// [`set_max_depth`](crate::Commands::set_max_depth) allows in one tick. The rest was put off to
     /// the next, and lost the time in between.
     TooDeep,
@@ -64,6 +64,9 @@ pub enum ProblemKind {
     LargeJournal,
     /// A durable sequence has left over 512 KiB of events unread. It is reported once for each body.
     UnreadEvents,
+    /// A tick reached the limit of [`set_max_turns`](crate::Commands::set_max_turns), and dropped the
+    /// rest of its frame. [`Problem::time_lost`] says how much that was.
+    TooManyTurns,
 }
 
 impl fmt::Display for ProblemKind {
@@ -102,7 +105,11 @@ impl fmt::Display for ProblemKind {
             Self::Stuck => "a wait is older than the watchdog's limit",
             Self::TooDeep => {
                 "a chain of waits or wakes passed the depth limit and lost the rest of its tick: \
-                 end the loop, shorten the tick or call set_max_depth"
+                 end the loop, wait 1 ms or more in it, or call set_max_depth"
+            }
+            Self::TooManyTurns => {
+                "a tick passed its limit of turns and dropped the rest of its frame: lengthen the \
+                 waits, shorten the tick or call set_max_turns"
             }
             Self::MisplacedTimer => {
                 "a Timer is on one entity but acts on another: make it for its holder"
@@ -138,11 +145,13 @@ pub struct Problem {
     pub name: Option<Cow<'static, str>>,
     /// How often it happened since problems were last taken.
     pub count: u64,
+    /// The time that [`ProblemKind::TooManyTurns`] dropped, over all those times. Otherwise zero.
+    pub time_lost: Duration,
 }
 
 impl Problem {
     pub(crate) fn new(kind: ProblemKind) -> Self {
-        Self { kind, location: None, entity: None, name: None, count: 1 }
+        Self { kind, location: None, entity: None, name: None, count: 1, time_lost: Duration::ZERO }
     }
 
     pub(crate) fn at(kind: ProblemKind, location: &'static Location<'static>) -> Self {
@@ -161,6 +170,9 @@ impl fmt::Display for Problem {
         }
         if let Some(location) = self.location {
             write!(f, ", at {location}")?;
+        }
+        if self.kind == ProblemKind::TooManyTurns {
+            write!(f, ", losing {:?}", self.time_lost)?;
         }
         if self.count > 1 {
             write!(f, " ({} times)", self.count)?;

@@ -66,7 +66,7 @@ fn check(rt: &Runtime) {
         let (clock, entity) = (rt.sim.timers.own_clock(id), rt.sim.timers.entity(id));
         assert!(clock.is_none() || clock == scales::clock_of(rt, entity));
     }
-    for (id, clock) in rt.sim.timeline.entity_clocks().take(ENTRIES_A_TICK) {
+    for (id, clock) in rt.sim.timeline.clocks.iter().take(ENTRIES_A_TICK) {
         assert_eq!(rt.sim.entities.clock(id_of(clock.entity)), Some(id), "a clock has no entity");
     }
 }

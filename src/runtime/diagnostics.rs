@@ -153,7 +153,7 @@ fn age(rt: &Runtime, since: Nanos) -> Nanos {
 
 fn is_stopped(rt: &Runtime, base: Base, own: Option<ClockId>) -> bool {
     rt.sim.timeline.settings.rate(base).is_zero()
-        || own.is_some_and(|clock| rt.sim.timeline.entity_clock(clock).rate.is_zero())
+        || own.is_some_and(|clock| rt.sim.timeline.clocks.get(clock).rate.is_zero())
 }
 
 fn wait_info(rt: &Runtime, wait: &WaitView) -> WaitInfo {
@@ -194,7 +194,7 @@ fn timer_info(rt: &Runtime, id: TimerId) -> TimerInfo {
         span: duration(timer.span),
         remaining: timer.state.is_waiting().then(|| duration(timer.remaining())),
         age: duration(timer.span.saturating_sub(timer.remaining())),
-        is_repeating: timer.is_endless || timer.repeats.is_some_and(|repeats| repeats.set > 1),
+        is_repeating: timer.repeats.map_or(timer.is_endless, |repeats| repeats.set > 1),
         repeats_left: timer.repeats_left(),
         clock: timer.clock,
         is_paused: timer.is_paused(),

@@ -184,6 +184,19 @@ pub(super) fn read_scales(rt: &mut Runtime, world: &mut World) {
     }
 }
 
+/// Hooks the entities that had their first guard in this tick. That is done even if the guard has
+/// ended, so that what the entity's clock reads does not depend on the frame rate.
+pub(super) fn hook_guarded(rt: &mut Runtime, world: &mut World) {
+    for index in 0..rt.guarded.len() {
+        let entity = rt.guarded[index];
+        if hook(rt, world, entity).is_err() {
+            rt.sim.guards.remove_all(entity);
+            scales::read(rt, world, entity);
+        }
+    }
+    rt.guarded.clear();
+}
+
 /// The running sequence's owner. Its entry in `Entities` is fetched while hecs looks for its components.
 #[inline]
 pub(crate) fn owner_to_despawn(rt: &Runtime) -> Option<Entity> {

@@ -11,27 +11,28 @@ use crate::{
     raw::Tickets,
     report::problem::{Problem, ProblemKind},
     tables::{Key, RowState, Stamp, TieBreak, TimerId, TimerKind, TimerState, Timers},
-    time::{Base, EntityClock, Nanos, Position},
+    time::{Base, EntityClock, LastFrame, Moved, Nanos},
 };
 
 /// All of time that a save holds.
 pub(crate) struct Clocks {
     /// By `Base`.
-    pub positions: [Position; 3],
+    pub frames: [LastFrame; 3],
     pub scale: f32,
     pub is_paused: bool,
     pub max_delta: Nanos,
     /// By entity id.
-    pub entities: Vec<EntityClock>,
+    pub entities: Vec<(EntityClock, Option<Moved>)>,
 }
 
 pub(crate) fn clocks(rt: &Runtime) -> Clocks {
     let (timeline, settings) = (&rt.sim.timeline, &rt.sim.timeline.settings);
-    let mut entities: Vec<_> = timeline.entity_clocks().map(|(_, clock)| *clock).collect();
-    entities.sort_unstable_by_key(|clock| clock.entity.id());
-    let positions = Base::ALL.map(|base| timeline.frame(base).end());
+    let mut entities: Vec<_> =
+        timeline.clocks.iter().map(|(id, clock)| (*clock, timeline.clocks.moved(id))).collect();
+    entities.sort_unstable_by_key(|(clock, _)| clock.entity.id());
+    let frames = Base::ALL.map(|base| timeline.frame(base).last());
     let (scale, is_paused, max_delta) = (settings.scale, settings.paused, settings.max_delta);
-    Clocks { positions, scale, is_paused, max_delta, entities }
+    Clocks { frames, scale, is_paused, max_delta, entities }
 }
 
 /// Of all timers, ascending.
@@ -171,7 +172,7 @@ fn forget_entities(rt: &mut Runtime) {
     for entity in rt.sim.entities.all_hooked() {
         owners::on_missing(rt, entity);
     }
-    for entity in rt.sim.timeline.entity_clocks().map(|(_, it)| it.entity).collect::<Vec<_>>() {
+    for entity in rt.sim.timeline.clocks.iter().map(|(_, it)| it.entity).collect::<Vec<_>>() {
         scales::remove_clock(rt, id_of(entity));
     }
     while rt.sim.entities.next_unhooked().is_some() {}
@@ -180,13 +181,14 @@ fn forget_entities(rt: &mut Runtime) {
 
 fn set_clocks(rt: &mut Runtime, clocks: Clocks) {
     // Only waits that are held outside any sequence are left.
-    rt.sim.waits.carry_over(&mut rt.sim.timeline, |timeline| timeline.jump_to(clocks.positions));
+    rt.sim.waits.carry_over(&mut rt.sim.timeline, |timeline| timeline.jump_to(clocks.frames));
     let settings = &mut rt.sim.timeline.settings;
     (settings.scale, settings.paused) = (clocks.scale, clocks.is_paused);
     settings.max_delta = clocks.max_delta;
     rt.watchdog.forget_time();
-    for clock in clocks.entities {
-        scales::add_clock(rt, clock);
+    for (clock, moved) in clocks.entities {
+        let id = scales::add_clock(rt, clock);
+        moved.inspect(|&moved| rt.sim.timeline.clocks.set_moved(id, moved));
         // The saved rate may include guards, so the next tick has to work it out again.
         rt.sim.scale_scan.mark_stale(clock.entity);
     }

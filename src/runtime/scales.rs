@@ -1,21 +1,29 @@
 //! Keeps entities' clocks, and the rows on them, in step with `TimeScale` components and guards.
 
+use std::iter;
+
 use hecs::{Entity, World};
 
-use super::{Runtime, schedule};
+use super::{Runtime, rates, schedule};
 use crate::{
-    base::entity::{EntityId, id_of},
+    base::entity::{EntityId, generation_of, id_of},
     report::problem::{Problem, ProblemKind},
     tables::{RowKey, RowState, SequenceIndex, TimerId, WaitId},
-    time::{Clock, ClockId, EntityClock, FactorId, Nanos, Rate, Source, TimeScale},
+    time::{
+        Base, Clock, ClockId, EntityClock, FactorId, FramePart, Nanos, Rate, Source, TimeScale,
+    },
 };
+
+/// So many changes of an entity's rate in one tick each move all its rows. After that its clock is
+/// queued, or many guards on an entity with many waits would take quadratic time.
+const FEW_CHANGES: u32 = 2;
 
 #[inline]
 pub(super) fn clock_of(rt: &Runtime, entity: Entity) -> Option<ClockId> {
     rt.sim
         .entities
         .clock(id_of(entity))
-        .filter(|&clock| rt.sim.timeline.entity_clock(clock).entity == entity)
+        .filter(|&clock| rt.sim.timeline.clocks.get(clock).entity == entity)
 }
 
 fn own_clock(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Option<ClockId> {
@@ -39,18 +47,53 @@ pub(crate) fn add_guard(rt: &mut Runtime, entity: Option<Entity>, factor: f32) -
     match entity {
         Some(entity) => {
             rt.sim.guards.add(entity, id, factor);
-            rt.sim.scale_scan.mark_stale(entity);
+            apply_guards(rt, entity);
         }
-        None => rt.sim.timeline.settings.factors.add(id, factor),
+        None => rates::change(rt, |settings| settings.factors.add(id, factor)),
     }
     id
 }
 
 pub(crate) fn remove_guard(rt: &mut Runtime, entity: Option<Entity>, id: FactorId) {
     match entity {
-        Some(entity) if rt.sim.guards.remove(entity, id) => rt.sim.scale_scan.mark_stale(entity),
+        Some(entity) if rt.sim.guards.remove(entity, id) => apply_guards(rt, entity),
         Some(_) => {}
-        None => rt.sim.timeline.settings.factors.remove(id),
+        None => rates::change(rt, |settings| settings.factors.remove(id)),
+    }
+}
+
+/// Acts on a change of the entity's guards: at once in a tick, and otherwise as the next one begins.
+fn apply_guards(rt: &mut Runtime, entity: Entity) {
+    let is_hooked = rt.sim.entities.is_hooked(entity);
+    if !rt.sim.timeline.is_in_tick() || !is_hooked && !may_have_clock(rt, entity) {
+        return rt.sim.scale_scan.mark_stale(entity);
+    }
+    if !is_hooked && rt.guarded.last() != Some(&entity) {
+        rt.guarded.push(entity);
+    }
+    let scale = clock_of(rt, entity).map_or(1.0, |clock| rt.sim.timeline.clocks.scale(clock));
+    set_scale(rt, entity, scale);
+}
+
+/// Whether an entity that has no hook can take its id's clock. A guard cannot look at the world, and
+/// one on a stale handle must not take the clock from the live entity with that id.
+fn may_have_clock(rt: &Runtime, entity: Entity) -> bool {
+    let id = id_of(entity);
+    let holder = rt.sim.entities.clock(id).map(|clock| rt.sim.timeline.clocks.get(clock).entity);
+    let is_gone = |holder| {
+        let mut walk = rt.sim.timers.walk(id);
+        let mut timers = iter::from_fn(|| rt.sim.timers.next(&mut walk));
+        generation_of(holder) < generation_of(entity)
+            && timers.all(|timer| rt.sim.timers.entity(timer) != holder)
+    };
+    rt.sim.entities.hooked(id).is_none() && holder.is_none_or(|it| it == entity || is_gone(it))
+}
+
+/// Where a guard on this entity, or else on all, would take effect now.
+pub(super) fn part_for_guard(rt: &Runtime, entity: Option<Entity>) -> FramePart {
+    match entity {
+        Some(entity) => rt.sim.timeline.part_for_entity_change(clock_of(rt, entity)),
+        None => rt.sim.timeline.part_for_shared_change(),
     }
 }
 
@@ -76,46 +119,84 @@ pub(crate) fn read_early(rt: &mut Runtime, world: &mut World, entity: Entity) {
     }
 }
 
-/// Brings the entity's clock up to date. Returns whether its rate changed.
+/// Brings the entity's clock up to date. Returns whether its scale or rate changed.
 pub(super) fn read(rt: &mut Runtime, world: &mut World, entity: Entity) -> bool {
-    let rate = match world.query_one_mut::<Option<&TimeScale>>(entity) {
-        Ok(None) if rt.sim.guards.on(entity).is_none() => Rate::ONE,
-        Ok(component) => wanted_rate(rt, entity, component.map_or(1.0, |scale| scale.0)),
-        Err(_) => Rate::ONE,
-    };
-    let current = clock_of(rt, entity).map(|clock| rt.sim.timeline.entity_clock(clock).rate);
-    // An owner keeps its clock, so that what its sequences read there never jumps.
-    if rate == Rate::ONE && current.is_some() && !rt.sim.entities.is_hooked(entity) {
-        remove_clock(rt, id_of(entity));
-    } else if rate != current.unwrap_or(Rate::ONE) {
-        set_rate(rt, entity, rate);
-        return true;
-    }
-    false
-}
-
-fn wanted_rate(rt: &mut Runtime, entity: Entity, mut scale: f32) -> Rate {
+    let mut scale = world.query_one_mut::<&TimeScale>(entity).map_or(1.0, |scale| scale.0);
     if !Rate::is_valid(scale) {
         let problem = Problem::new(ProblemKind::InvalidScaleComponent);
         rt.problems.report(Problem { entity: Some(entity), ..problem });
         scale = 1.0;
     }
-    Rate::new(rt.sim.guards.on(entity).map_or(scale.into(), |factors| factors.times(scale)))
+    // An owner keeps its clock, so that what its sequences read there never jumps.
+    if scale != 1.0 || rt.sim.entities.is_hooked(entity) || rt.sim.guards.on(entity).is_some() {
+        return set_scale(rt, entity, scale);
+    }
+    if clock_of(rt, entity).is_some() {
+        remove_clock(rt, id_of(entity));
+    }
+    false
 }
 
-fn set_rate(rt: &mut Runtime, entity: Entity, rate: Rate) {
-    let clock = clock_of(rt, entity).unwrap_or_else(|| {
+/// Gives the entity the rate of this scale and its guards. Returns whether its scale or rate changed.
+fn set_scale(rt: &mut Runtime, entity: Entity, scale: f32) -> bool {
+    let rate =
+        Rate::new(rt.sim.guards.on(entity).map_or(scale.into(), |factors| factors.times(scale)));
+    let (clock, clocks) = (clock_of(rt, entity), &rt.sim.timeline.clocks);
+    let current = clock.map(|clock| (clocks.scale(clock), clocks.get(clock).rate));
+    if current.unwrap_or((1.0, Rate::ONE)) == (scale, rate) {
+        return false;
+    }
+    let clock = clock.unwrap_or_else(|| replace_clock(rt, entity));
+    rt.sim.timeline.clocks.set_scale(clock, scale);
+    if current.is_none_or(|(_, current)| current != rate) {
+        set_rate(rt, entity, clock, rate);
+    }
+    true
+}
+
+/// Gives the entity a clock that has agreed with game time so far.
+fn replace_clock(rt: &mut Runtime, entity: Entity) -> ClockId {
+    if let Some(earlier) = rt.sim.entities.clock(id_of(entity)) {
+        rt.sim.scale_scan.mark_stale(rt.sim.timeline.clocks.get(earlier).entity);
         remove_clock(rt, id_of(entity));
-        add_clock(rt, EntityClock::new(entity, rt.sim.timeline.game_now()))
-    });
-    rt.sim.timeline.set_entity_rate(clock, rate);
+    }
+    add_clock(rt, EntityClock::new(entity, rt.sim.timeline.frame(Base::Game).start().reading()))
+}
+
+fn set_rate(rt: &mut Runtime, entity: Entity, clock: ClockId, rate: Rate) {
+    let changes = rt.sim.timeline.set_entity_rate(clock, rate);
+    if rt.sim.timeline.is_in_tick() {
+        rt.sim.due.note_change();
+        if rt.sim.timeline.clocks.is_queued(clock) {
+            return rt.sim.due.note_queued_change(clock, &rt.sim.timeline);
+        }
+        if changes > FEW_CHANGES {
+            rates::order_by_clock(rt);
+            rt.sim.timeline.clocks.set_queued(clock, true);
+        }
+    }
+    retime_rows(rt, entity, clock);
+}
+
+fn retime_rows(rt: &mut Runtime, entity: Entity, clock: ClockId) {
     for_each_row(rt, entity, |rt, row| {
         let retimed = match row {
             RowKey::Wait(id) => rt.sim.waits.follow(id, clock, &rt.sim.timeline),
             RowKey::Timer(id) => rt.sim.timers.follow(id, clock, &rt.sim.timeline),
         };
-        schedule::reroute(rt, row, retimed);
+        schedule::reroute_for_rate(rt, row, retimed);
     });
+}
+
+/// After a tick, gives the rows on queued clocks their deadlines in game time again.
+pub(super) fn unqueue_clocks(rt: &mut Runtime) {
+    let mut cursor = 0;
+    while let Some(clock) = rt.sim.timeline.clocks.next_changed(&mut cursor) {
+        if rt.sim.timeline.clocks.is_queued(clock) {
+            rt.sim.timeline.clocks.set_queued(clock, false);
+            retime_rows(rt, rt.sim.timeline.clocks.get(clock).entity, clock);
+        }
+    }
 }
 
 /// No entity with that id may have a clock.
@@ -129,7 +210,7 @@ pub(super) fn add_clock(rt: &mut Runtime, clock: EntityClock) -> ClockId {
 /// The rows that were on it spend what they have left on game time.
 pub(super) fn remove_clock(rt: &mut Runtime, id: EntityId) {
     let Some(clock) = rt.sim.entities.clock(id) else { return };
-    for_each_row(rt, rt.sim.timeline.entity_clock(clock).entity, |rt, row| {
+    for_each_row(rt, rt.sim.timeline.clocks.get(clock).entity, |rt, row| {
         let retimed = match row {
             RowKey::Wait(id) => rt.sim.waits.leave_clock(id, &rt.sim.timeline),
             RowKey::Timer(id) => rt.sim.timers.leave_clock(id, &rt.sim.timeline),
@@ -148,6 +229,15 @@ fn for_each_row(rt: &mut Runtime, entity: Entity, mut visit: impl FnMut(&mut Run
             visit(rt, RowKey::Timer(id));
         }
     }
+    for_each_wait(rt, entity, |rt, id| visit(rt, RowKey::Wait(id)));
+}
+
+/// Visits the waits that can be on an entity's clock.
+pub(super) fn for_each_wait(
+    rt: &mut Runtime,
+    entity: Entity,
+    mut visit: impl FnMut(&mut Runtime, WaitId),
+) {
     if !rt.sim.entities.is_hooked(entity) {
         return;
     }
@@ -156,13 +246,13 @@ fn for_each_row(rt: &mut Runtime, entity: Entity, mut visit: impl FnMut(&mut Run
         let sequence = &rt.sim.sequences[index];
         if let Some(id) = sequence.cached_row().some().filter(|_| sequence.owner() == Some(entity))
         {
-            visit(rt, RowKey::Wait(id));
+            visit(rt, id);
         }
     }
     let mut walk = rt.sim.waits.walk(rt.sim.entities.waits(id_of(entity)));
     while let Some(id) = rt.sim.waits.next(&mut walk) {
         if rt.sim.waits.state(id) != RowState::Watching {
-            visit(rt, RowKey::Wait(id));
+            visit(rt, id);
         }
     }
 }

@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use hecs::Entity;
+
 use super::inbox::{Inbox, Mail};
 use crate::{
     base::{hash::Hasher, site::Sites},
@@ -32,6 +34,9 @@ pub(crate) struct Runtime {
     pub(super) has_loaded_entities: bool,
     pub(super) loading: LoadingTimers,
     pub(super) retries: Retries,
+    pub(super) turns: Turns,
+    /// The entities that have had a guard in this tick and have no hook yet.
+    pub(super) guarded: Vec<Entity>,
     pub(super) sites: Sites,
     pub(super) inbox: Arc<Inbox>,
     pub(super) mail: Mail,
@@ -67,4 +72,17 @@ pub(super) struct Usage {
     pub resumed: usize,
     pub peak_resumed: usize,
     pub peak_waits: usize,
+}
+
+/// The turns of the waits and periods that began in the running tick.
+pub(super) struct Turns {
+    pub taken: u32,
+    pub limit: u32,
+    pub stamps_before: Stamps,
+}
+
+impl Default for Turns {
+    fn default() -> Self {
+        Self { taken: 0, limit: 3_000_000, stamps_before: Stamps::default() }
+    }
 }

@@ -52,10 +52,12 @@ pub(crate) fn shrink_to_fit(core: &Core) {
     rt.sim.entities.shrink_to_fit();
     rt.sim.guards.shrink_to_fit();
     rt.sim.scale_scan.shrink_to_fit();
-    rt.sim.timeline.shrink_to_fit();
+
     rt.cosmetics.shrink_to_fit(rt.sim.sequences.size(), rt.sim.timers.size());
+    rt.sim.timeline.clocks.shrink_to_fit();
     rt.sweeper.shrink_to_fit();
     rt.mail = Default::default();
+    rt.guarded.shrink_to_fit();
     core.wakers.shrink_to(rt.sim.sequences.size());
     core.timer_keys.borrow().shrink_to(rt.sim.timers.size());
     core.defers.shrink_to_fit();

@@ -3,15 +3,15 @@
 use hecs::World;
 
 use super::{
-    Core, Runtime, Scope, check, diagnostics,
+    Core, Runtime, Scope, Simulation, check, counting, diagnostics,
     expiry::{self, Turn},
     owners,
     poll::{self, Borrowed},
-    prefetch, timers,
+    prefetch, scales, timers, turn_limit,
 };
 use crate::{
     base::site::Caller,
-    list::{Due, Lane},
+    list::Due,
     report::problem::{Problem, ProblemKind},
     tables::RowKey,
     time::{Base, Counter, Length, Nanos},
@@ -39,10 +39,15 @@ pub(crate) fn tick(scope: &Scope<'_>, phase: Phase) {
     rt.sim.run.open();
     prefetch::first_turns(&rt);
     let mut rt = take_turns(scope, core, rt);
+    if let Phase::Update(..) = phase {
+        counting::count_tick(&mut rt);
+        prefetch::first_turns(&rt);
+        rt = take_turns(scope, core, rt);
+    }
     rt.sim.run.close();
 
-    if let Ok(world) = scope.world() {
-        end(&mut rt, &world, phase);
+    if let Ok(mut world) = scope.world() {
+        end(&mut rt, &mut world, phase);
     }
 }
 
@@ -55,6 +60,7 @@ fn begin(rt: &mut Runtime, world: &mut World, phase: Phase) {
             diagnostics::begin_tick(rt);
             timers::forget_expired(rt);
             owners::read_scales(rt, world);
+            turn_limit::begin_tick(rt);
             advance(rt, dt);
         }
         Phase::Physics(dt, at) => {
@@ -62,9 +68,9 @@ fn begin(rt: &mut Runtime, world: &mut World, phase: Phase) {
             rt.sim.timeline.begin_physics(dt);
             owners::read_scales(rt, world);
             let runs = Base::ALL.map(|base| !rt.sim.timeline.settings.rate(base).is_zero());
-            count(rt, Counter::Physics(Base::Real), runs);
+            counting::count_phase(rt, Counter::Physics(Base::Real), runs);
         }
-        Phase::Late => count(rt, Counter::LateTicks, [true]),
+        Phase::Late => counting::count_phase(rt, Counter::LateTicks, [true]),
     }
 }
 
@@ -76,44 +82,17 @@ fn checked_dt(rt: &mut Runtime, dt: Length, at: Caller) -> Nanos {
 }
 
 fn advance(rt: &mut Runtime, dt: Nanos) {
-    rt.sim.timeline.advance(dt);
-    if let Some(checksum) = &mut rt.sim.checksum {
+    let Simulation { timeline, checksum, due, waits, timers, .. } = &mut rt.sim;
+    timeline.advance(dt);
+    timeline.increment(Counter::Ticks.lane());
+
+    if let Some(checksum) = checksum {
         checksum.add_all([0, dt, 0]);
     }
-    let [real, unscaled, game] = Base::ALL;
-    let horizon = |base| rt.sim.timeline.frame(base).moves().then(|| rt.sim.timeline.horizon(base));
-    let horizons = [horizon(real), horizon(unscaled), horizon(game)];
-    let lists = [rt.sim.waits.list(), rt.sim.timers.list()];
-    rt.sweeper.sweep(
-        lists,
-        real.lane(),
-        horizons,
-        rt.sim.timeline.frames(),
-        rt.sim.due.swept_mut(),
-    );
-
-    let [real, unscaled, game] = horizons.map(|horizon| horizon.is_some());
-    count(rt, Counter::Ticks, [true, real, unscaled, game]);
-    if !(real && unscaled && game) {
-        rt.sim.due.retain_next_tick(|due| rt.sim.waits.confirm(due, &rt.sim.timeline));
-    }
-    rt.sim.due.admit_next_tick();
-}
-
-/// Adds one to each counter that moves, from `first` on, and sweeps for the waits that this ends.
-fn count<const N: usize>(rt: &mut Runtime, first: Counter, moves: [bool; N]) {
-    let mut horizons = [None; N];
-    for (index, horizon) in horizons.iter_mut().enumerate().filter(|&(index, _)| moves[index]) {
-        *horizon = Some(rt.sim.timeline.increment(Lane(first.lane().0 + index as u8)));
-    }
-    let lists = [rt.sim.waits.list()];
-    rt.sweeper.sweep(
-        lists,
-        first.lane(),
-        horizons,
-        rt.sim.timeline.frames(),
-        rt.sim.due.swept_mut(),
-    );
+    let horizons =
+        Base::ALL.map(|base| Some(timeline.reach(base)).filter(|_| timeline.frame(base).has_run()));
+    let lists = [waits.list(), timers.list()];
+    rt.sweeper.sweep(lists, Base::Real.lane(), horizons, timeline.frames(), due.begin());
 }
 
 /// Gives each due row its turn, at its moment. Whatever a turn cancels, wakes or starts comes
@@ -160,10 +139,14 @@ fn prefetch_and_pop(scope: &Scope<'_>, rt: &mut Runtime, next: &mut Due) -> bool
     if rt.sim.due.begin_window() {
         prefetch::lifetimes(scope, rt);
     }
-    let Some((due, depth)) = rt.sim.due.pop() else { return false };
-    rt.sim.run.set_depth(depth);
-    *next = due;
-    true
+    while let Some(turn) = rt.sim.due.pop(&rt.sim.timeline) {
+        if turn_limit::admit(rt, &turn) {
+            rt.sim.run.set_depth(turn.depth);
+            *next = turn.due;
+            return true;
+        }
+    }
+    false
 }
 
 /// A parallel sweep leaves the rows of the later part of the frame to be sorted during the first turns.
@@ -174,9 +157,17 @@ fn admit_later_rows(rt: &mut Runtime) {
 }
 
 /// Leaves time at the start of the next frame, and reports what the tick has shown.
-fn end(rt: &mut Runtime, world: &World, phase: Phase) {
-    rt.sim.due.clear();
+fn end(rt: &mut Runtime, world: &mut World, phase: Phase) {
     rt.sim.timeline.rest();
+    if rt.sim.due.is_by_clock() {
+        scales::unqueue_clocks(rt);
+    }
+    let Simulation { timeline, due, waits, timers, .. } = &mut rt.sim;
+    due.end(|unused| match RowKey::of(&unused) {
+        RowKey::Wait(id) => waits.rearm(id, timeline),
+        RowKey::Timer(id) => timers.rearm(id, timeline),
+    });
+    owners::hook_guarded(rt, world);
     owners::report_moved_components(rt, world);
     if let Phase::Update(..) = phase {
         diagnostics::end_tick(rt);

@@ -8,7 +8,7 @@ use crate::{
     base::site::Caller,
     report::problem::{Problem, ProblemKind},
     tables::{Left, Repeats, RowKey, RowState, TieBreak, TimerId, TimerState},
-    time::{Clock, Length},
+    time::{Clock, END_OF_TIME, Length, NEVER, Nanos},
 };
 
 /// Writes back what `edit` makes of the timer, unless that is what it was.
@@ -49,16 +49,10 @@ pub(crate) fn restart(rt: &mut Runtime, key: &TimerKey, span: Option<Length>, at
     change(rt, key, |rt, _, timer| {
         timer.span = span.map_or(timer.span, |span| wait_rows::checked_span(rt, span, at));
         timer.stamp = rt.sim.stamps.next(TieBreak::CreationOrder);
-        timer.repeats = timer.repeats.map(|Repeats { set, .. }| Repeats { set, left: set });
+        let count = timer.repeats.map(|repeats| repeats.set).filter(|&count| count > 0);
+        timer.repeats = count.map(|set| Repeats { set, left: set });
         run_for(timer, timer.span);
-        if timer.repeats_left() == Some(0) {
-            finish(timer);
-        }
     });
-}
-
-fn finish(timer: &mut TimerState) {
-    (timer.state, timer.left, timer.is_extended) = (RowState::Done, Left::Span(0), false);
 }
 
 #[track_caller]
@@ -88,13 +82,40 @@ pub(crate) fn set_clock(rt: &mut Runtime, key: &TimerKey, clock: Clock) {
 
 #[track_caller]
 pub(crate) fn set_repeats(rt: &mut Runtime, key: &TimerKey, count: u32) {
-    let repeats = Some(Repeats { set: count, left: count });
     change(rt, key, |rt, id, timer| {
-        if count > 0 && timer.state.is_waiting() {
+        let repeats = Some(Repeats { set: count, left: count });
+        if count == 0 {
+            timer.repeats = Some(Repeats { set: timer.repeats.map_or(0, |it| it.set), left: 0 });
+            (timer.state, timer.left, timer.is_extended) = (RowState::Done, Left::Span(0), false);
+        } else if timer.state.is_waiting() {
             // Its deadline stays as it is, with any turn and depth that it has.
-            return rt.sim.timers.set_repeats(id, false, repeats);
+            rt.sim.timers.set_repeats(id, false, repeats);
+        } else {
+            (timer.is_endless, timer.repeats) = (false, repeats);
+            run_for(timer, timer.span);
         }
-        (timer.is_endless, timer.repeats) = (false, repeats);
-        if count == 0 { finish(timer) } else { run_for(timer, timer.span) }
+    });
+}
+
+#[track_caller]
+pub(crate) fn set_span(rt: &mut Runtime, key: &TimerKey, span: Length, at: Caller) {
+    change(rt, key, |rt, _, timer| {
+        let (old, new) = (timer.span, wait_rows::checked_span(rt, span, at));
+        timer.span = new;
+        if let Left::Span(left @ 1..) = timer.left
+            && new != old
+        {
+            let left = match (left, old, new) {
+                // Only `set_remaining` leaves time on an empty span, and that time has no fraction.
+                (_, 0, _) => left,
+                (NEVER, NEVER, _) | (_, _, NEVER) => new,
+                (NEVER, ..) => NEVER,
+                _ => {
+                    let scaled = (u128::from(left) * u128::from(new)).div_ceil(old.into());
+                    if scaled < END_OF_TIME.into() { scaled as Nanos } else { NEVER }
+                }
+            };
+            (timer.left, timer.is_extended) = (Left::of_new(left), timer.is_extended && left > new);
+        }
     });
 }

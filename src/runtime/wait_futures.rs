@@ -2,12 +2,14 @@
 
 use std::task::{Context, Poll, Waker};
 
-use super::{Core, Scope, durable::body::refuse_durable, wait_rows};
+use hecs::Entity;
+
+use super::{Core, Scope, durable::body::refuse_durable, scales, wait_rows};
 use crate::{
     base::site::Caller,
     report::problem::{Problem, ProblemKind},
     tables::{Request, Retried, Retries, Target, TieBreak, WaitId},
-    time::{Clock, Counter, Length},
+    time::{Base, Clock, Counter, FramePart, Length},
 };
 
 #[inline]
@@ -48,6 +50,32 @@ fn counted_unstaged(core: &Core, counter: Counter, follows: bool, n: u32, at: Ca
     let rt = &mut *core.runtime();
     rt.watchdog.expect(counter, at, &rt.sim.timeline);
     make(core, rt, Request::counted(counter, follows, n), TieBreak::CreationOrder, at)
+}
+
+/// A wait for `n` whole frames on `base`, under a guard on this entity or else on all.
+pub(crate) fn whole_frames(
+    core: &Core,
+    base: Base,
+    entity: Option<Entity>,
+    n: u32,
+    at: Caller,
+) -> WaitId {
+    let rt = &mut *core.runtime();
+    let part = scales::part_for_guard(rt, entity);
+    let n = n.saturating_add((part == FramePart::Allowance).into());
+    let id = make(
+        core,
+        rt,
+        Request::counted(Counter::Moving(base), false, n),
+        TieBreak::CreationOrder,
+        at,
+    );
+    if part == FramePart::Start {
+        // The running frame is whole, so this wait counts it. Only a sweep can end it in this tick.
+        let wait = rt.sim.due.made_before_count().pop().expect("it has just been made");
+        rt.sim.waits.confirm(&wait, &rt.sim.timeline);
+    }
+    id
 }
 
 fn make(

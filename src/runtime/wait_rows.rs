@@ -43,6 +43,9 @@ pub(super) fn start(
     target: Target,
 ) {
     let stamp = rt.sim.stamps.next(tie);
+    if request.counts_moving_ticks() && rt.sim.timeline.is_before_count() {
+        rt.sim.due.made_before_count().push(Waits::due_next_tick(id, stamp, target));
+    }
     match rt.sim.waits.start(id, request, site, stamp, target, &rt.sim.timeline) {
         Route::NextTick => rt.sim.due.add_to_next_tick(Waits::due_next_tick(id, stamp, target)),
         route => schedule::route(rt, RowKey::Wait(id), route),

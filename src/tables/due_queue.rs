@@ -3,14 +3,17 @@
 //!
 //! An entry may be stale: its row's own table says so when the turn comes.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, mem};
 
 use foldhash::HashMap;
 
-use super::RowKey;
+use super::{
+    RowKey, Unarmed,
+    clock_queues::{ClockQueues, Turn, Turns},
+};
 use crate::{
     list::{Due, merge},
-    time::AFTER_TIMED,
+    time::{AFTER_TIMED, ClockId, Timeline},
 };
 
 /// How many entries have their lifetimes fetched at a time.
@@ -19,38 +22,49 @@ pub(crate) const WINDOW: usize = 16;
 /// With no more due than this, the rows are still cached from the sweep, and the world is small.
 const FEW_DUE: usize = 256;
 
+/// Between ticks, only `next_tick` holds anything.
 #[derive(Default)]
 pub(crate) struct DueQueue {
-    /// What the sweep found: timed rows in order, then frame waits in order.
+    /// What the last sweep found, in order: timed rows in step 2, and frame waits in step 3.
     swept: Vec<Due>,
     taken: usize,
     /// Waits for one tick, in creation order. They are so many that they skip the sweep.
     next_tick: Vec<Due>,
-    /// The frame waits that the sweep found, while other entries are put among or before them.
-    counted: Vec<Due>,
-    /// Rows that were made in this tick and fall due in it.
-    added: BinaryHeap<Reverse<Added>>,
+    /// How many of `next_tick` were made before the running tick.
+    from_earlier_ticks: usize,
+    /// The waits for a moving clock that were made in this tick before it was counted.
+    made_before_count: Vec<Due>,
+    /// Scratch space for a sweep whose rows are merged with others.
+    found: Vec<Due>,
+    /// Timed rows with final moments that the first sweep did not find.
+    added: Turns,
+    /// Where timed rows are kept instead, once `is_by_clock` is set.
+    by_clock: ClockQueues,
+    is_by_clock: bool,
+    /// Rows that are unarmed but get no turn in this tick.
+    set_aside: Vec<Due>,
     /// The rows that have lost a turn, each with the revision from which its entries count again.
     revoked: HashMap<RowKey, u32>,
     revision: u32,
+    /// The revision that the last change of a rate began.
+    last_change: u32,
     window_end: usize,
-    /// `window_end`, or zero if `added` or `revoked` may have something.
+    /// `window_end`, or zero if the next entry may not be the next of `swept`.
     swept_end: usize,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Added {
-    due: Due,
-    depth: u32,
-    revision: u32,
+fn swept_turn(due: Due) -> Turn {
+    Turn { due, depth: 0, is_added: false, revision: 0 }
 }
 
 impl DueQueue {
-    /// For a sweep to append to.
-    pub fn swept_mut(&mut self) -> &mut Vec<Due> {
+    /// Begins a tick of any kind, and returns where its sweep is to append.
+    pub fn begin(&mut self) -> &mut Vec<Due> {
+        self.from_earlier_ticks = self.next_tick.len();
         &mut self.swept
     }
 
+    #[inline]
     pub fn add_to_next_tick(&mut self, due: Due) {
         debug_assert!(self.next_tick.last().is_none_or(|last| last.stamp < due.stamp));
         self.next_tick.push(due);
@@ -60,23 +74,46 @@ impl DueQueue {
         &self.next_tick
     }
 
-    pub fn retain_next_tick(&mut self, is_due: impl FnMut(&Due) -> bool) {
-        self.next_tick.retain(is_due);
+    pub fn restore_next_tick(&mut self, next_tick: &[Due]) {
+        next_tick.clone_into(&mut self.next_tick);
     }
 
-    /// Puts the waits for one tick among the frame waits that were swept.
-    pub fn admit_next_tick(&mut self) {
-        if !self.next_tick.is_empty() {
-            let first_frame_wait = self.swept.partition_point(|due| due.offset != AFTER_TIMED);
-            self.counted.clear();
-            self.counted.extend(self.swept.drain(first_frame_wait..));
-            merge(&self.counted, &self.next_tick, &mut self.swept);
-            self.next_tick.clear();
+    pub fn made_before_count(&mut self) -> &mut Vec<Due> {
+        &mut self.made_before_count
+    }
+
+    /// Of the waits for one tick that were made before this one, keeps those that are due.
+    pub fn retain_next_tick(&mut self, mut is_due: impl FnMut(&Due) -> bool) {
+        self.from_earlier_ticks -=
+            self.next_tick.extract_if(..self.from_earlier_ticks, |due| !is_due(due)).count();
+    }
+
+    /// Begins step 3, with the frame waits that `sweep` appends and the waits for one tick.
+    pub fn admit_frame_waits(&mut self, sweep: impl FnOnce(&mut Vec<Due>)) {
+        debug_assert_eq!(self.taken, self.swept.len());
+        self.swept.clear();
+        sweep(&mut self.found);
+        merge(&self.found, &self.next_tick[..self.from_earlier_ticks], &mut self.swept);
+        self.found.clear();
+        self.next_tick.drain(..mem::take(&mut self.from_earlier_ticks));
+        (self.taken, self.window_end, self.swept_end) = (0, usize::MAX, 0);
+    }
+
+    fn new_turn(&self, due: Due, depth: u32) -> Turn {
+        Turn { due, depth, is_added: true, revision: self.revision }
+    }
+
+    /// Adds a row that has been given a deadline within the tick's reach.
+    pub fn add(&mut self, row: &Unarmed, depth: u32, timeline: &Timeline) {
+        let mut turn = self.new_turn(row.due, depth);
+        if self.is_by_clock {
+            self.by_clock.add(row, turn, timeline);
+        } else if let Some(offset) = timeline.due_offset(row.base, row.deadline) {
+            turn.due.offset = offset;
+            self.added.push(Reverse(turn));
+        } else {
+            unreachable!("the reach is the horizon until a shared rate changes");
         }
-    }
-
-    pub fn add(&mut self, due: Due, depth: u32) {
-        self.added.push(Reverse(Added { due, depth, revision: self.revision }));
         self.swept_end = 0;
     }
 
@@ -85,6 +122,66 @@ impl DueQueue {
         self.revision += 1;
         self.revoked.insert(row, self.revision);
         self.swept_end = 0;
+    }
+
+    /// A rate has changed, which puts the entries so far at depth zero (T4).
+    pub fn note_change(&mut self) {
+        self.revision += 1;
+        (self.last_change, self.swept_end) = (self.revision, 0);
+    }
+
+    /// The rate of a queued entity clock has changed.
+    pub fn note_queued_change(&mut self, clock: ClockId, timeline: &Timeline) {
+        self.by_clock.note_first(timeline.clocks.queue_number(clock), timeline);
+    }
+
+    pub fn is_by_clock(&self) -> bool {
+        self.is_by_clock
+    }
+
+    /// Keeps the timed rows in a queue for each clock until the tick ends. `row_of` gives an entry's
+    /// row, unless the entry is stale.
+    pub fn order_by_clock(
+        &mut self,
+        timeline: &Timeline,
+        row_of: impl Fn(&Due) -> Option<Unarmed>,
+    ) {
+        let timed = self.upcoming().partition_point(|due| due.offset != AFTER_TIMED);
+        let swept = self.swept.drain(self.taken..self.taken + timed).map(swept_turn);
+        for turn in swept.chain(self.added.drain().map(|turn| turn.0)) {
+            row_of(&turn.due).inspect(|row| self.by_clock.add(row, turn, timeline));
+        }
+        (self.is_by_clock, self.swept_end) = (true, 0);
+    }
+
+    /// Adds the rows that a further sweep has found, after a clock has sped up. An overdue row among them is from
+    /// this tick, or its clock was stopped when the tick began, so it waits for the next (T5).
+    pub fn add_swept(
+        &mut self,
+        found: &[Due],
+        timeline: &Timeline,
+        row_of: impl Fn(&Due) -> Option<Unarmed>,
+    ) {
+        debug_assert!(self.is_by_clock);
+        for row in found.iter().filter_map(row_of) {
+            match row.deadline {
+                0 => self.set_aside.push(row.due),
+                _ => self.by_clock.add(&row, self.new_turn(row.due, 0), timeline),
+            }
+        }
+    }
+
+    /// Lends the scratch space for a sweep.
+    pub fn with_scratch(&mut self, use_scratch: impl FnOnce(&mut Self, &mut Vec<Due>)) {
+        let mut found = mem::take(&mut self.found);
+        use_scratch(self, &mut found);
+        found.clear();
+        self.found = found;
+    }
+
+    /// Gives an entry that has been taken no turn in this tick.
+    pub fn set_aside(&mut self, due: Due) {
+        self.set_aside.push(due);
     }
 
     /// The next entry, if it is at depth zero and nothing has to be done first.
@@ -99,7 +196,7 @@ impl DueQueue {
         self.taken += 1;
     }
 
-    /// True once in every `WINDOW` entries, if there are many.
+    /// True once in every `WINDOW` timed entries, if there are many.
     pub fn begin_window(&mut self) -> bool {
         let is_new = self.taken >= self.window_end;
         if is_new {
@@ -118,60 +215,54 @@ impl DueQueue {
         &self.swept[self.taken..]
     }
 
-    /// The next entry, with its depth.
-    pub fn pop(&mut self) -> Option<(Due, u32)> {
-        if self.added.is_empty() && self.revoked.is_empty() {
-            self.swept_end = self.window_end;
-            return Some((self.pop_swept()?, 0));
-        }
+    pub fn pop(&mut self, timeline: &Timeline) -> Option<Turn> {
         loop {
-            let swept = self.swept.get(self.taken);
-            let entry = match self.added.peek() {
-                Some(added) if swept.is_none_or(|swept| added.0.due < *swept) => {
-                    self.added.pop()?.0
+            if self.is_by_clock {
+                self.by_clock.release(timeline, &mut self.added);
+            }
+            let swept = self.swept.get(self.taken).copied();
+            let turn = match self.added.peek() {
+                Some(added) if swept.is_none_or(|swept| added.0.due < swept) => self.added.pop()?.0,
+                _ => {
+                    let turn = swept_turn(swept?);
+                    self.taken += 1;
+                    // A frame wait is never revoked.
+                    if self.revoked.is_empty() || turn.due.offset == AFTER_TIMED {
+                        self.swept_end = if self.added.is_empty() { self.window_end } else { 0 };
+                        return Some(turn);
+                    }
+                    turn
                 }
-                _ => Added { due: self.pop_swept()?, depth: 0, revision: 0 },
             };
-            if self.revoked.get(&RowKey::of(&entry.due)).is_none_or(|&from| entry.revision >= from)
-            {
-                return Some((entry.due, entry.depth));
+            if self.revoked.get(&RowKey::of(&turn.due)).is_none_or(|&from| turn.revision >= from) {
+                let depth = if turn.revision < self.last_change { 0 } else { turn.depth };
+                return Some(Turn { depth, ..turn });
             }
         }
     }
 
-    fn pop_swept(&mut self) -> Option<Due> {
-        let due = *self.swept.get(self.taken)?;
-        self.taken += 1;
-        Some(due)
-    }
-
-    /// Lets `append` give the entries that a placeholder, which has just been taken, stood for.
+    /// If the sweep has left a placeholder, lets `append` give the entries that it stands for.
     pub fn fill_placeholder(&mut self, append: impl FnOnce(&mut Vec<Due>)) {
-        self.counted.clear();
-        self.counted.extend(self.swept.drain(self.taken..));
-        append(&mut self.swept);
-        self.swept.extend_from_slice(&self.counted);
-        (self.window_end, self.swept_end) = (0, 0);
+        if self.swept.pop_if(|due| due.row == Due::PLACEHOLDER).is_some() {
+            self.taken = self.taken.min(self.swept.len());
+            append(&mut self.swept);
+            (self.window_end, self.swept_end) = (0, 0);
+        }
     }
 
-    /// Ends a tick, all of whose entries have been taken.
-    pub fn clear(&mut self) {
+    /// Ends a tick, all of whose due entries have been taken. Gives `rearm` the rows that had no turn.
+    pub fn end(&mut self, rearm: impl FnMut(Due)) {
         debug_assert!(self.taken == self.swept.len() && self.added.is_empty());
+        if mem::take(&mut self.is_by_clock) {
+            self.by_clock.drain().chain(self.set_aside.drain(..)).for_each(rearm);
+        }
         self.swept.clear();
         self.revoked.clear();
-        (self.taken, self.revision, self.window_end, self.swept_end) = (0, 0, 0, 0);
+        (self.taken, self.window_end, self.swept_end) = (0, 0, 0);
+        (self.revision, self.last_change) = (0, 0);
     }
 
     pub fn shrink_to_fit(&mut self) {
-        self.swept.shrink_to_fit();
-        self.next_tick.shrink_to_fit();
-        self.counted.shrink_to_fit();
-        self.added.shrink_to_fit();
-        self.revoked.shrink_to_fit();
-    }
-
-    /// Between ticks, that is all it holds.
-    pub fn restore_next_tick(&mut self, next_tick: &[Due]) {
-        next_tick.clone_into(&mut self.next_tick);
+        *self = Self { next_tick: self.next_tick.clone(), ..Self::default() };
     }
 }

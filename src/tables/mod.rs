@@ -3,6 +3,7 @@
 //!
 //! `Waits` and `Timers` are both built on `Rows`. Tables may name each other's ids.
 
+mod clock_queues;
 mod cosmetics;
 mod due_queue;
 mod entities;
@@ -27,6 +28,7 @@ mod waits;
 mod wakers;
 mod watchdog;
 
+pub(crate) use clock_queues::Turn;
 pub(crate) use cosmetics::{Cosmetics, PlainGuard};
 pub(crate) use due_queue::{DueQueue, WINDOW};
 pub(crate) use entities::{Entities, EntitiesCopy, HookNumber};
@@ -39,7 +41,7 @@ pub(crate) use problems::Problems;
 pub(crate) use retries::{Retried, Retries};
 pub(crate) use row::{RowState, Stamp, Stamps, TieBreak};
 pub(crate) use row_key::RowKey;
-pub(crate) use rows::{Left, Retimed, Route};
+pub(crate) use rows::{Left, Retimed, Route, Unarmed};
 pub(crate) use run_queue::{Action, RunQueue, RunQueueCopy};
 pub(crate) use scale_scan::ScaleScan;
 pub(crate) use sequences::{Reason, Sequences, SequencesCopy};

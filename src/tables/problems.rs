@@ -22,6 +22,7 @@ impl Problems {
     pub fn report(&mut self, problem: Problem) {
         if let Some(seen) = self.seen.iter_mut().find(|seen| is_same(seen, &problem)) {
             seen.count += 1;
+            seen.time_lost = seen.time_lost.saturating_add(problem.time_lost);
             return;
         }
         if self.seen.len() >= MAX_DISTINCT && problem.kind != ProblemKind::TooMany {
@@ -39,6 +40,12 @@ impl Problems {
 
     pub fn take(&mut self) -> Vec<Problem> {
         let unread = self.seen.iter_mut().filter(|seen| seen.count > 0);
-        unread.map(|seen| Problem { count: mem::take(&mut seen.count), ..seen.clone() }).collect()
+        unread
+            .map(|seen| Problem {
+                count: mem::take(&mut seen.count),
+                time_lost: mem::take(&mut seen.time_lost),
+                ..seen.clone()
+            })
+            .collect()
     }
 }

@@ -43,6 +43,11 @@ impl Stamps {
         self.last += 1;
         Stamp(self.last | tie as u64)
     }
+
+    /// Whether the entry's row got its stamp after all of these.
+    pub fn is_earlier_than(&self, due: &list::Due) -> bool {
+        self.last < Stamp(due.stamp).age().0
+    }
 }
 
 /// Set in a `Due`'s row number if it is a timer's.
@@ -88,7 +93,7 @@ bitflags! {
         /// Of a wait: its ring is a timer's. Never without `LINKED`.
         const WATCHES_TIMER = 1 << 4;
 
-        /// Of a timer: it repeats without end. Never with `COUNTED`.
+        /// Of a timer: it repeats without end, unless it is `COUNTED`.
         const ENDLESS = 1 << 2;
         /// Of a timer: it has been given a number of repeats.
         const COUNTED = 1 << 3;

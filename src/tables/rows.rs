@@ -58,6 +58,18 @@ pub(crate) struct Retimed {
     pub route: Route,
 }
 
+/// A pending, timed row that no sweep will find.
+#[derive(Clone, Copy)]
+pub(crate) struct Unarmed {
+    /// Its offset has yet to be worked out.
+    pub due: Due,
+    pub base: Base,
+    /// On `base`.
+    pub deadline: Nanos,
+    /// The clock of its entity and its deadline there, if it follows one.
+    pub own: Option<(ClockId, Nanos)>,
+}
+
 /// The clock of a `SCALED` row's entity, and the row's deadline on it if it follows that.
 #[derive(Clone, Copy, Default)]
 #[repr(C, packed(4))]
@@ -141,8 +153,7 @@ impl<R: Row> Rows<R> {
             self.timed += 1;
             return route;
         }
-        if head.is_on_own_clock()
-            && timeline.entity_clock(self.own[id.index()].clock).rate.is_zero()
+        if head.is_on_own_clock() && timeline.clocks.get(self.own[id.index()].clock).rate.is_zero()
         {
             head.set_status(RowState::Held, lane);
             head.deadline = left.nanos();
@@ -169,12 +180,12 @@ impl<R: Row> Rows<R> {
         let deadline = if head.is_on_own_clock() {
             let own = &mut self.own[id.index()];
             own.deadline = deadline_from(timeline.now(Source::entity(own.clock)));
-            timeline.game_deadline(own.clock, own.deadline)
+            timeline.clocks.game_deadline(own.clock, own.deadline)
         } else {
             deadline_from(timeline.now(Source::shared(base)))
         };
         head.deadline = deadline;
-        if deadline > timeline.horizon(base) || deadline == OVERDUE {
+        if deadline > timeline.reach(base) || deadline == OVERDUE {
             self.columns.arm(base.lane(), id.number(), deadline);
             Route::Sweep
         } else {
@@ -268,7 +279,7 @@ impl<R: Row> Rows<R> {
         let repeats = { head.stamp }.0 == order.stamp
             && head.is_pending_in_game_time()
             && head.deadline != OVERDUE
-            && deadline > timeline.horizon(Base::Game)
+            && deadline > timeline.reach(Base::Game)
             && accept(row);
         if !repeats {
             return None;
@@ -278,13 +289,31 @@ impl<R: Row> Rows<R> {
         Some(row)
     }
 
-    /// Describes a row that no sweep will find.
-    pub fn due(&self, id: Id<R>, timeline: &Timeline) -> Due {
-        let head = self[id].head();
-        self[id].due(id.number(), timeline.offset_of(head.lane(), head.deadline))
+    /// `None` unless the row is pending, timed and unarmed.
+    pub fn unarmed(&self, id: Id<R>) -> Option<Unarmed> {
+        let row = self.get(id)?;
+        let base = Base::of(row.head().pending_lane()?)?;
+        let own = self.own_clock(id).map(|clock| (clock, self.own[id.index()].deadline));
+        let unarmed =
+            Unarmed { due: row.due(id.number(), 0), base, deadline: row.head().deadline, own };
+        (!self.columns.is_armed(base.lane(), id.number())).then_some(unarmed)
     }
 
-    /// Moves a row that was placed in this tick to the start of the next.
+    /// Between ticks, arms a timed row that was found due and had no turn. Any other is left alone.
+    pub fn rearm(&mut self, id: Id<R>, timeline: &Timeline) {
+        if let Some(Unarmed { deadline, own, .. }) = self.unarmed(id) {
+            let route = self.move_deadline(id, timeline, own.map_or(deadline, |own| own.1)).route;
+            debug_assert_eq!(route, Route::Sweep);
+        }
+    }
+
+    /// Has a pending frame wait take one count longer. Its cell is then too early, which is allowed.
+    pub fn add_count(&mut self, id: Id<R>) {
+        debug_assert!(self[id].head().pending_lane().is_some_and(|it| Base::of(it).is_none()));
+        self[id].head_mut().deadline += COUNT;
+    }
+
+    /// Moves a row that is due in this tick to the start of the next.
     pub fn put_off(&mut self, id: Id<R>, timeline: &Timeline) {
         let route = self.move_deadline(id, timeline, OVERDUE).route;
         debug_assert_eq!(route, Route::Sweep);
@@ -319,7 +348,7 @@ impl<R: Row> Rows<R> {
             head.flags.insert(Flags::SCALED);
         }
         let deadline = self.own[id.index()].deadline;
-        self.retime(id, deadline, timeline.entity_clock(clock).rate.is_zero(), timeline)
+        self.retime(id, deadline, timeline.clocks.get(clock).rate.is_zero(), timeline)
     }
 
     /// Moves a row from its entity's clock, if it has one, to game time, with what it has left.
@@ -333,29 +362,40 @@ impl<R: Row> Rows<R> {
         self.retime(id, deadline, false, timeline)
     }
 
-    /// Acts on a change of the row's clock. An overdue wait, or a count that has run out, keeps a
-    /// turn that it has been given.
+    /// Acts on a change of the row's clock. An overdue wait keeps a turn that it has been given.
     fn retime(&mut self, id: Id<R>, deadline: Nanos, is_stopped: bool, time: &Timeline) -> Retimed {
-        let head = *self[id].head();
-        let (lane, left) = (head.lane(), self.left(id, time));
-        let is_found = head.is(RowState::Pending) && !self.columns.is_armed(lane, id.number());
-        match (head.state(), Base::of(lane)) {
-            _ if !head.has(Flags::FOLLOWS) => {}
-            (RowState::Pending, Some(_)) if is_found && deadline == OVERDUE => {}
-            (RowState::Pending, Some(_)) => return self.move_deadline(id, time, deadline),
-            (RowState::Pending, None) if is_stopped && left.nanos() > 0 => {
+        let head = self[id].head();
+        if head.has(Flags::FOLLOWS) && head.pending_lane() == Some(Base::Game.lane()) {
+            let keeps_turn = deadline == OVERDUE && self.unarmed(id).is_some();
+            return if keeps_turn {
+                Retimed::default()
+            } else {
+                self.move_deadline(id, time, deadline)
+            };
+        }
+        self.set_counting(id, !is_stopped, time);
+        Retimed::default()
+    }
+
+    /// Holds or releases a frame wait that follows its entity's clock. A count that has run out keeps its
+    /// turn, and any other row is left alone.
+    pub fn set_counting(&mut self, id: Id<R>, is_counting: bool, timeline: &Timeline) {
+        let head = self.rows[id.index()].head_mut();
+        let (lane, count) = (head.lane(), timeline.count(head.lane()));
+        match head.state() {
+            _ if !head.has(Flags::FOLLOWS) || Base::of(lane).is_some() => {}
+            RowState::Pending if !is_counting && head.deadline > count => {
+                let left = Left::Span(head.deadline - count);
                 self.stop(id, RowState::Idle);
                 self.hold(id, lane, left);
             }
-            (RowState::Held, None) if !is_stopped => {
-                let head = self.rows[id.index()].head_mut();
+            RowState::Held if is_counting => {
                 head.set_state(RowState::Pending);
-                head.deadline += time.count(lane);
+                head.deadline += count;
                 self.columns.arm(lane, id.number(), head.deadline);
             }
             _ => {}
         }
-        Retimed::default()
     }
 
     /// The clock of the row's entity, if it has one and the row follows it.
@@ -413,7 +453,7 @@ impl<R: Row> Rows<R> {
     /// Fetches the clock of a row that has been fetched.
     pub fn prefetch_clock(&self, id: Id<R>, timeline: &Timeline) {
         if let Some(own) = self.own.get(id.index()) {
-            timeline.prefetch_entity_clock(own.clock);
+            timeline.clocks.prefetch(own.clock);
         }
     }
 
@@ -429,11 +469,6 @@ impl<R: Row> Rows<R> {
     /// The rows that are not free.
     pub fn iter(&self) -> impl Iterator<Item = (Id<R>, &R)> {
         (0..).map(Id::new).zip(&self.rows).filter(|(_, row)| !row.head().is(RowState::Free))
-    }
-
-    /// Lets the clocks go back.
-    pub fn rewind(&mut self) {
-        Base::ALL.into_iter().for_each(|base| self.columns.rewind(base.lane()));
     }
 
     /// Makes room for `additional` more rows in game time, and returns the rows there is room for.
@@ -483,7 +518,7 @@ impl<R: Row> Rows<R> {
             };
             assert!(is_safe, "a sweep would miss row {id:?}");
             if let Some(clock) = self.own_clock(id).filter(|_| is_timed) {
-                let expected = timeline.game_deadline(clock, self.own[id.index()].deadline);
+                let expected = timeline.clocks.game_deadline(clock, self.own[id.index()].deadline);
                 assert_eq!({ head.deadline }, expected, "row {id:?} is out of step with its clock");
             }
         }

@@ -9,7 +9,7 @@ use hecs::Entity;
 use super::{
     Left, Retimed, Route, RowState, Stamp,
     row::{Flags, Head, Row, TIMER_BIT},
-    rows::Rows,
+    rows::{Rows, Unarmed},
 };
 use crate::base::hash::Hasher;
 use crate::{
@@ -76,7 +76,8 @@ impl Node for TimerRow {
     }
 }
 
-/// The number of repeats that a timer was given, and how many of them are to come.
+/// The last count other than zero that a timer was given, or else zero, and how many expiries are to
+/// come. It overrides what the timer was made as, until a restart with no count.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Repeats {
     pub set: u32,
@@ -208,7 +209,7 @@ impl Timers {
 
     /// Changes how often a timer falls due, and leaves its deadline alone.
     pub fn set_repeats(&mut self, id: TimerId, is_endless: bool, repeats: Option<Repeats>) {
-        debug_assert!(!is_endless || repeats.is_none());
+        debug_assert!(!is_endless || repeats.is_none_or(|repeats| repeats.set == 0));
         let flags = &mut self.rows[id].head.flags;
         if let Some(repeats) = repeats {
             self.repeats.insert(id, repeats);
@@ -242,7 +243,7 @@ impl Timers {
     ) -> Option<Entity> {
         // After its first expiry, no flag has to change.
         let usual = Flags::ENDLESS | Flags::EXPIRED;
-        let tested = usual | Flags::WATCHED | Flags::EXTENDED;
+        let tested = usual | Flags::WATCHED | Flags::EXTENDED | Flags::COUNTED;
         let period = |row: &TimerRow| (row.head.flags & tested == usual).then_some(row.span);
         let accept = |row: &TimerRow| accept(row.entity, row.head.site);
         self.rows.try_repeat(id, order, timeline, period, accept).map(|row| row.entity)
@@ -259,8 +260,11 @@ impl Timers {
         let row = &mut self.rows[id];
         let (flags, lane, span) = (row.head.flags, row.head.lane(), row.span);
         row.head.flags = flags.difference(Flags::WATCHED | Flags::EXTENDED) | Flags::EXPIRED;
-        let goes_on = flags.contains(Flags::ENDLESS)
-            || flags.contains(Flags::COUNTED) && self.count_expiry(id);
+        let goes_on = if flags.contains(Flags::COUNTED) {
+            self.count_expiry(id)
+        } else {
+            flags.contains(Flags::ENDLESS)
+        };
         let route = match goes_on {
             true => self.rows.start(id, lane, Left::of_new(span), timeline, |_| {}),
             false => Route::Sweep,
@@ -352,8 +356,12 @@ impl Timers {
         self.rows.leave_clock(id, timeline)
     }
 
-    pub fn due(&self, id: TimerId, timeline: &Timeline) -> Due {
-        self.rows.due(id, timeline)
+    pub fn unarmed(&self, id: TimerId) -> Option<Unarmed> {
+        self.rows.unarmed(id)
+    }
+
+    pub fn rearm(&mut self, id: TimerId, timeline: &Timeline) {
+        self.rows.rearm(id, timeline);
     }
 
     pub fn put_off(&mut self, id: TimerId, timeline: &Timeline) -> SiteId {
@@ -467,9 +475,10 @@ impl Timers {
         hasher.add_unordered(self.iter(), |hasher, id| {
             let row = &self.rows[id];
             let [status, deadline] = Rows::status_words(row, timeline);
-            let repeats = row.head.has(Flags::COUNTED).then(|| self.repeats[&id].left);
+            let repeats = row.head.has(Flags::COUNTED).then(|| self.repeats[&id]);
             let is_endless = u64::from(row.head.has(Flags::ENDLESS));
-            hasher.add(u64::from(repeats.unwrap_or(0)) << 32 | is_endless << 16 | status);
+            hasher.add(is_endless << 16 | status);
+            repeats.inspect(|it| hasher.add(u64::from(it.set) << 32 | u64::from(it.left)));
             for word in [deadline, row.span, { row.entity }.to_bits().get()] {
                 hasher.add(word);
             }

@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use super::{
     Left, Retimed, Route, RowState, Stamp, Target, TimerId,
     row::{Flags, Head, Row},
-    rows::Rows,
+    rows::{Rows, Unarmed},
 };
 use crate::base::hash::Hasher;
 use crate::{
@@ -82,6 +82,11 @@ impl Request {
 
     fn new(lane: Lane, follows_owner: bool, span: u64) -> Self {
         Self { span, lane, flags: if follows_owner { Flags::FOLLOWS } else { Flags::empty() } }
+    }
+
+    /// Whether it counts the ticks in which a clock moves.
+    pub fn counts_moving_ticks(self) -> bool {
+        matches!(Counter::of(self.lane), Some(Counter::Moving(_)))
     }
 
     /// Calls `run` with this request, in a branch for each of the two usual kinds. Inlined there, it
@@ -271,8 +276,12 @@ impl Waits {
         self.rows.leave_clock(id, timeline)
     }
 
-    pub fn due(&self, id: WaitId, timeline: &Timeline) -> Due {
-        self.rows.due(id, timeline)
+    pub fn unarmed(&self, id: WaitId) -> Option<Unarmed> {
+        self.rows.unarmed(id)
+    }
+
+    pub fn rearm(&mut self, id: WaitId, timeline: &Timeline) {
+        self.rows.rearm(id, timeline);
     }
 
     pub fn put_off(&mut self, id: WaitId, timeline: &Timeline) -> SiteId {
@@ -280,10 +289,23 @@ impl Waits {
         self.rows[id].head.site
     }
 
-    /// Whether a wait that was placed in the next tick, which has begun, is due in it.
+    /// Whether a wait that was queued for the next tick, which has begun, is due in it.
     pub fn confirm(&mut self, due: &Due, timeline: &Timeline) -> bool {
         let id = Id::new(due.row);
         self.is_pending_as(id, due) && self.rows.confirm(id, timeline)
+    }
+
+    /// Keeps a frame wait that was made in this tick from counting it. Call it when the tick has been
+    /// counted, on the lanes for which `has_counted` holds.
+    pub fn skip_count(&mut self, due: &Due, has_counted: impl Fn(Lane) -> bool) {
+        let id = Id::new(due.row);
+        if self.is_pending_as(id, due) && has_counted(self.rows[id].head.lane()) {
+            self.rows.add_count(id);
+        }
+    }
+
+    pub fn set_counting(&mut self, id: WaitId, is_counting: bool, timeline: &Timeline) {
+        self.rows.set_counting(id, is_counting, timeline);
     }
 
     /// Calls `jump`, which sets the clocks. Each timed wait keeps what it has left.
@@ -292,7 +314,7 @@ impl Waits {
         let timed = self.iter().filter(|wait| wait.state == RowState::Pending && is_timed(wait));
         let timed: Vec<_> = timed.map(|it| (it.id, it.lane, self.left(it.id, timeline))).collect();
         jump(timeline);
-        self.rows.rewind();
+
         for (id, lane, left) in timed {
             self.rows.stop(id, RowState::Idle);
             let route = self.rows.start(id, lane, left, timeline, |_| {});

@@ -1,6 +1,6 @@
-//! The clocks, and how a reading on one maps to an offset into the frame and back.
+//! The clocks, and the settings that give the shared ones their rates.
 
-use super::{END_OF_TIME, Factors, NEVER, Nanos, Position, Rate, SLACK};
+use super::{Factors, NEVER, Nanos, Rate};
 use crate::list::Lane;
 
 /// The time that a wait, timer or tween counts. Choose one with [`Ctx::on`](crate::Ctx::on).
@@ -76,7 +76,7 @@ impl Base {
     }
 }
 
-/// What the game has asked for. A frame reads it once, as it begins.
+/// What the game has asked for.
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub scale: f32,
@@ -110,121 +110,5 @@ impl Settings {
             Base::Unscaled => Rate::ONE,
             Base::Game => Rate::new(self.factors.times(self.scale)),
         }
-    }
-}
-
-/// One shared clock over the running or last frame.
-#[derive(Clone, Copy)]
-pub(crate) struct Frame {
-    start: Position,
-    rate: Rate,
-    /// The real length of the frame, and what `max_delta` left of it.
-    dt: Nanos,
-    allowed: Nanos,
-    /// The reading at the start, while the clock keeps pace with real time.
-    pub real_time_start: Option<Nanos>,
-}
-
-impl Frame {
-    pub fn resting_at(start: Position) -> Self {
-        Self { start, rate: Rate::ONE, dt: 0, allowed: 0, real_time_start: None }
-    }
-
-    pub fn advance(&mut self, base: Base, dt: Nanos, settings: &Settings) {
-        let start = self.end();
-        let rate = settings.rate(base);
-        let allowed = if base == Base::Real { dt } else { dt.min(settings.max_delta) };
-        let keeps_pace = rate == Rate::ONE
-            && allowed == dt
-            && start.reading().saturating_add(dt) < END_OF_TIME - SLACK;
-        *self =
-            Self { start, rate, dt, allowed, real_time_start: keeps_pace.then(|| start.reading()) };
-    }
-
-    pub fn end(&self) -> Position {
-        self.start.after(self.allowed, self.rate)
-    }
-
-    pub fn dt(&self) -> Nanos {
-        self.dt
-    }
-
-    pub fn step(&self) -> Nanos {
-        self.rate.scale(self.allowed)
-    }
-
-    pub fn moves(&self) -> bool {
-        self.allowed > 0 && !self.rate.is_zero()
-    }
-
-    /// The latest deadline that is due in this frame, if the clock moves.
-    pub fn horizon(&self) -> Option<Nanos> {
-        self.moves().then(|| self.reading_at(self.dt + SLACK))
-    }
-
-    /// The reading at `offset` of real time into the frame.
-    pub fn reading_at(&self, offset: Nanos) -> Nanos {
-        match self.real_time_start {
-            Some(start) => start + offset,
-            None => self.scaled_reading_at(offset),
-        }
-    }
-
-    fn scaled_reading_at(&self, offset: Nanos) -> Nanos {
-        let allowed = if self.allowed == self.dt {
-            offset
-        } else {
-            (u128::from(offset) * u128::from(self.allowed) / u128::from(self.dt)) as Nanos
-        };
-        self.start.after(allowed, self.rate).reading()
-    }
-
-    /// The first offset into the frame at which the clock reads `deadline`, which must be due.
-    pub fn offset_of(&self, deadline: Nanos) -> Nanos {
-        match self.real_time_start {
-            Some(start) => deadline.saturating_sub(start),
-            None => self.scaled_offset_of(deadline),
-        }
-    }
-
-    fn scaled_offset_of(&self, deadline: Nanos) -> Nanos {
-        let allowed = self.start.span_until(deadline, self.rate);
-        if self.allowed == self.dt {
-            return allowed;
-        }
-        (u128::from(allowed) * u128::from(self.dt)).div_ceil(self.allowed.into()) as Nanos
-    }
-}
-
-/// How the last frame moved the clocks, which `dt` reports until the next.
-#[derive(Clone, Copy)]
-pub(crate) struct LastFrame {
-    pub dt: Nanos,
-    /// What `max_delta` left of it.
-    pub allowed: Nanos,
-    pub unscaled_rate: Rate,
-    pub game_rate: Rate,
-}
-
-impl LastFrame {
-    pub fn of([_, unscaled, game]: &[Frame; 3]) -> Self {
-        Self {
-            dt: game.dt,
-            allowed: game.allowed,
-            unscaled_rate: unscaled.rate,
-            game_rate: game.rate,
-        }
-    }
-
-    /// That frame on one clock, unless it cannot have ended there.
-    pub fn ending_at(&self, base: Base, end: Position) -> Option<Frame> {
-        let (rate, allowed) = match base {
-            Base::Real => (Rate::ONE, self.dt),
-            Base::Unscaled => (self.unscaled_rate, self.allowed),
-            Base::Game => (self.game_rate, self.allowed),
-        };
-        let start = end.before(allowed, rate);
-        let frame = Frame { start, rate, dt: self.dt, allowed, real_time_start: None };
-        (allowed <= self.dt && self.dt <= END_OF_TIME && frame.end() == end).then_some(frame)
     }
 }

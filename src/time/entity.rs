@@ -7,8 +7,8 @@ use crate::base::id::Id;
 ///
 /// It scales the entity's [`Timer`](crate::Timer)s, and the waits that its sequences make on
 /// [`Clock::Owner`](crate::Clock::Owner). Insert, change or remove it like any component. The
-/// change takes effect at the next tick. A NaN, negative or infinite value counts as 1 and is
-/// [reported](crate::Problem).
+/// change takes effect at the next tick; for one at an exact moment, use a [guard](crate::TimeGuard).
+/// A NaN, negative or infinite value counts as 1 and is [reported](crate::Problem).
 ///
 /// ```
 /// # use hecs_wait::TimeScale;
@@ -50,20 +50,15 @@ impl EntityClock {
         Self { entity, rate: Rate::ONE, since: game_time, start: Position::at(game_time) }
     }
 
-    pub fn set_rate(&mut self, game_time: Nanos, rate: Rate) {
-        *self = Self { rate, since: game_time, start: self.position(game_time), ..*self };
-    }
-
     pub fn position(&self, game_time: Nanos) -> Position {
         self.start.after(game_time.saturating_sub(self.since), self.rate)
     }
 
     /// The first game time at which this clock reads `deadline`.
     pub fn game_deadline(&self, deadline: Nanos) -> Nanos {
-        match self.start.span_until(deadline, self.rate) {
-            NEVER => NEVER,
-            _ if deadline == OVERDUE => OVERDUE,
-            span => self.since.saturating_add(span),
+        if deadline == OVERDUE {
+            return if self.rate.is_zero() { NEVER } else { OVERDUE };
         }
+        self.since.saturating_add(self.start.span_until(deadline, self.rate))
     }
 }

@@ -31,7 +31,7 @@ impl Rate {
     }
 }
 
-/// A clock's reading with its fraction. Packed, to keep an entity's clock at 40 bytes.
+/// A clock's reading, or a distance on it, with its fraction. Packed, to keep an entity's clock at 40 bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(Rust, packed(8))]
 pub(crate) struct Position(u128);
@@ -59,15 +59,18 @@ impl Position {
         Self(self.0.saturating_add(moved).min(Self::at(END_OF_TIME).0))
     }
 
-    /// Where it stood before that, or else zero.
-    pub fn before(self, span: Nanos, rate: Rate) -> Self {
-        Self(self.0.saturating_sub(u128::from(span) * u128::from(rate.0)))
+    pub fn distance_from(self, earlier: Self) -> Self {
+        Self(self.0.saturating_sub(earlier.0))
+    }
+
+    pub fn plus(self, distance: Self) -> Self {
+        Self((self.0 + distance.0).min(Self::at(END_OF_TIME).0))
     }
 
     /// The least that the driver must move for the clock to read `deadline`.
     pub fn span_until(self, deadline: Nanos, rate: Rate) -> Nanos {
         if rate.is_zero() || deadline > END_OF_TIME {
-            return NEVER;
+            return if deadline <= self.reading() { 0 } else { NEVER };
         }
         let left = Self::at(deadline).0.saturating_sub(self.0);
         // Rounds up without a remainder, which would be a second division.

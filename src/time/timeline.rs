@@ -1,8 +1,9 @@
 //! What time it is: on every clock and counter, at the moment of whatever is running.
 
-use prefetch_index::prefetch_index;
-
-use super::{Base, COUNT, ClockId, Counter, EntityClock, Frame, Nanos, Position, Rate, Settings};
+use super::{
+    Base, COUNT, ClockId, Counter, END_OF_TIME, EntityClock, EntityClocks, Frame, LastFrame, Nanos,
+    Position, QUEUED, Rate, Settings,
+};
 use crate::base::hash::Hasher;
 use crate::list::{LANES, Lane, Timing};
 
@@ -46,21 +47,43 @@ impl Timing for Frames {
     }
 }
 
+/// Where in a frame a change of rate takes effect.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum FramePart {
+    Start,
+    /// After the start, and no later than the end.
+    Inside,
+    /// After the end, and so inside the next frame.
+    Allowance,
+}
+
+/// How far `tick` has come.
+#[derive(Clone, Copy, PartialEq)]
+enum Progress {
+    Between,
+    /// Steps 1 and 2 of O1. It is not yet known which clocks move in this frame.
+    Timed,
+    Counted,
+}
+
 #[derive(Clone)]
 pub(crate) struct Timeline {
+    /// Change it through `runtime::rates`, so that a running tick hears of the change.
     pub settings: Settings,
+    pub clocks: EntityClocks,
     frames: Frames,
     counts: [u64; LANES],
-    /// The latest deadline still due on each clock. Zero if it stands still or no tick is running.
-    horizons: [Nanos; 3],
+    /// On each clock, the deadline up to which this tick has swept. It is at least the clock's
+    /// horizon, and zero between ticks.
+    reach: [Nanos; 3],
+    progress: Progress,
+    /// The rest of this frame has been dropped (T4).
+    is_cut_short: bool,
     moment: Moment,
     frame_end: Moment,
     real_now: Nanos,
     /// The `dt` of the `physics_tick` that is running.
     physics_dt: Option<Nanos>,
-    /// Not a slab, whose entries cannot be fetched ahead.
-    entity_clocks: Vec<Option<EntityClock>>,
-    free_clocks: Vec<ClockId>,
     clocks_added: u64,
 }
 
@@ -69,15 +92,17 @@ impl Default for Timeline {
         let start = Moment { offset: 0, source: Source::shared(Base::Game), reading: 0 };
         Self {
             settings: Settings::default(),
-            frames: Frames([Frame::resting_at(Position::at(0)); 3]),
+            clocks: EntityClocks::default(),
+            frames: Frames([LastFrame::resting_at(Position::at(0)).into(); 3]),
             counts: [0; LANES],
-            horizons: [0; 3],
+            reach: [0; 3],
+            progress: Progress::Between,
+            is_cut_short: false,
             moment: start,
             frame_end: start,
             real_now: 0,
             physics_dt: None,
-            entity_clocks: Vec::new(),
-            free_clocks: Vec::new(),
+
             clocks_added: 0,
         }
     }
@@ -86,13 +111,91 @@ impl Default for Timeline {
 impl Timeline {
     /// Begins a frame, and stands at its start.
     pub fn advance(&mut self, dt: Nanos) {
+        self.clocks.begin_frame(self.frame(Base::Game).end().reading());
         for base in Base::ALL {
+            let allowed = if base == Base::Real { dt } else { dt.min(self.settings.max_delta) };
             let frame = &mut self.frames.0[base as usize];
-            frame.advance(base, dt, &self.settings);
-            self.horizons[base as usize] = frame.horizon().unwrap_or(0);
+            frame.advance(dt, allowed, self.settings.rate(base));
+            self.reach[base as usize] = frame.horizon().unwrap_or(0);
         }
         self.find_frame_end();
-        self.moment = self.moment_at(0);
+        (self.moment, self.progress) = (self.moment_at(0), Progress::Timed);
+    }
+
+    /// Gives the shared clocks the rates of the settings, from the current moment. Returns whether any
+    /// rate has changed.
+    pub fn apply_settings(&mut self) -> bool {
+        let mut has_changed = false;
+        for base in [Base::Unscaled, Base::Game] {
+            let rate = if self.is_cut_short { Rate(0) } else { self.settings.rate(base) };
+            let frame = &mut self.frames.0[base as usize];
+            if rate != frame.rate() {
+                frame.set_rate(self.moment.offset, rate);
+                has_changed = true;
+            }
+        }
+        self.find_frame_end();
+        has_changed
+    }
+
+    /// Has `apply_settings` stop every clock but `Real` until the frame ends. Returns the time that is lost.
+    pub fn cut_short(&mut self) -> Nanos {
+        self.is_cut_short = true;
+        let frame = self.frame(Base::Unscaled);
+        frame.allowed().saturating_sub(frame.change_point(self.moment.offset))
+    }
+
+    pub fn is_cut_short(&self) -> bool {
+        self.is_cut_short
+    }
+
+    /// If a clock's horizon has passed its reach, returns a new reach for the caller to sweep to. That
+    /// at least doubles, so a tick sweeps only a few times however often the clock speeds up.
+    pub fn extend_reach(&mut self, base: Base) -> Option<Nanos> {
+        let (frame, reach) = (&self.frames.0[base as usize], &mut self.reach[base as usize]);
+        let needed = frame.horizon().unwrap_or(0).max(QUEUED);
+        let doubled = reach.saturating_add(reach.saturating_sub(frame.start().reading()));
+        (needed > *reach).then(|| {
+            *reach = needed.max(doubled.min(END_OF_TIME));
+            *reach
+        })
+    }
+
+    /// Whether `tick` is running, and not one of the other phases.
+    pub fn is_in_tick(&self) -> bool {
+        self.progress != Progress::Between
+    }
+
+    /// Whether a tick is running whose `Moving` counters are yet to count it.
+    pub fn is_before_count(&self) -> bool {
+        self.progress == Progress::Timed
+    }
+
+    /// Ends step 2 of a tick, and stands at the end of the frame.
+    pub fn begin_count(&mut self) {
+        (self.moment, self.progress) = (self.frame_end, Progress::Counted);
+    }
+
+    /// Where a change to game time's rate would take effect now.
+    pub fn part_for_shared_change(&self) -> FramePart {
+        let point = |base| self.frame(base).change_point(self.moment.offset);
+        self.part(point(Base::Unscaled).max(point(Base::Game)), 0, self.frame(Base::Game).allowed())
+    }
+
+    /// Likewise for the rate of an entity, which may have no clock yet.
+    pub fn part_for_entity_change(&self, clock: Option<ClockId>) -> FramePart {
+        let (game, since) =
+            (self.frame(Base::Game), clock.map_or(0, |id| self.clocks.get(id).since));
+        let point = game.reading_at(self.moment.offset).max(since);
+        self.part(point, game.start().reading(), game.end().reading())
+    }
+
+    fn part(&self, point: Nanos, start: Nanos, end: Nanos) -> FramePart {
+        match point {
+            _ if point > end => FramePart::Allowance,
+            _ if point == start && self.is_before_count() => FramePart::Start,
+            _ => FramePart::Inside,
+        }
     }
 
     pub fn begin_physics(&mut self, dt: Nanos) {
@@ -101,14 +204,23 @@ impl Timeline {
 
     /// Between ticks the moment is the start of the next frame, and nothing falls due.
     pub fn rest(&mut self) {
-        (self.horizons, self.moment, self.physics_dt) = ([0; 3], self.frame_end, None);
+        (self.reach, self.moment, self.physics_dt) = ([0; 3], self.frame_end, None);
+        (self.progress, self.is_cut_short) = (Progress::Between, false);
     }
 
     /// Sets the shared clocks, between ticks.
-    pub fn jump_to(&mut self, positions: [Position; 3]) {
-        self.frames = Frames(positions.map(Frame::resting_at));
+    pub fn jump_to(&mut self, frames: [LastFrame; 3]) {
+        self.frames = Frames(frames.map(Frame::from));
         self.find_frame_end();
         self.rest();
+    }
+
+    /// Has clocks that have jumped report these steps for the frame that led there.
+    pub fn set_steps(&mut self, steps: [Position; 3]) {
+        self.jump_to(Base::ALL.map(|base| {
+            let last = self.frame(base).last();
+            LastFrame { start: last.end.distance_from(steps[base as usize]), ..last }
+        }));
     }
 
     fn find_frame_end(&mut self) {
@@ -139,8 +251,8 @@ impl Timeline {
         &self.frames.0[base as usize]
     }
 
-    pub fn horizon(&self, base: Base) -> Nanos {
-        self.horizons[base as usize]
+    pub fn reach(&self, base: Base) -> Nanos {
+        self.reach[base as usize]
     }
 
     /// Real time at the end of the frame, from which ages are measured.
@@ -165,15 +277,13 @@ impl Timeline {
         self.moment = self.moment_at(0);
     }
 
-    /// How far into the frame a deadline that is due falls.
-    pub fn offset_of(&self, lane: Lane, deadline: u64) -> u64 {
-        self.frames.offset(lane, deadline)
-    }
-
-    /// The first game time at which an entity's clock reads `deadline`.
-    #[inline(never)]
-    pub fn game_deadline(&self, clock: ClockId, deadline: Nanos) -> Nanos {
-        self.entity_clock(clock).game_deadline(deadline)
+    /// How far into the frame a deadline falls at the present rates, if it is due in this tick. It is
+    /// never before the current moment.
+    pub fn due_offset(&self, base: Base, deadline: Nanos) -> Option<Nanos> {
+        let (frame, now) = (self.frame(base), self.moment.offset);
+        (deadline <= frame.horizon()?).then(|| {
+            if deadline <= frame.reading_at(now) { now } else { frame.offset_of(deadline) }
+        })
     }
 
     fn moment_at(&self, offset: Nanos) -> Moment {
@@ -190,9 +300,7 @@ impl Timeline {
     fn convert_now(&self, Source(source): Source) -> Nanos {
         match source.checked_sub(Base::ALL.len() as u32) {
             None => self.frames.0[source as usize].reading_at(self.moment.offset),
-            Some(clock) => {
-                self.entity_clock(ClockId::new(clock)).position(self.game_now()).reading()
-            }
+            Some(clock) => self.clocks.get(ClockId::new(clock)).position(self.game_now()).reading(),
         }
     }
 
@@ -200,29 +308,24 @@ impl Timeline {
         self.now(Source::shared(Base::Game))
     }
 
-    /// How far a shared clock, or an entity's on top of it, moved in the last tick.
+    /// How far a shared clock, or an entity's on top of it, moves in the running or last tick.
     pub fn last_step(&self, base: Base, own: Option<ClockId>) -> Nanos {
-        let step = match self.physics_dt {
-            Some(dt) => self.settings.rate(base).scale(dt),
-            None => self.frame(base).step(),
-        };
-        own.map_or(step, |own| self.entity_clock(own).rate.scale(step))
+        match (self.physics_dt, own) {
+            (Some(dt), _) => {
+                let step = self.settings.rate(base).scale(dt);
+                own.map_or(step, |own| self.clocks.get(own).rate.scale(step))
+            }
+            (None, Some(own)) => self.clocks.step(own, self.frame(base)).reading(),
+            (None, None) => self.frame(base).step(),
+        }
     }
 
-    pub fn entity_clock(&self, id: ClockId) -> &EntityClock {
-        self.entity_clocks[id.index()].as_ref().expect("the clock has not been removed")
-    }
-
-    pub fn prefetch_entity_clock(&self, id: ClockId) {
-        prefetch_index(&self.entity_clocks, id.index());
-        prefetch_index(&self.entity_clocks, id.index() + 1);
-    }
-
-    pub fn entity_clocks(&self) -> impl Iterator<Item = (ClockId, &EntityClock)> {
-        (0..)
-            .map(ClockId::new)
-            .zip(&self.entity_clocks)
-            .filter_map(|(id, it)| Some((id, it.as_ref()?)))
+    /// Whether an entity's clock moves at all in the running or last frame, given that game time does.
+    pub fn entity_moves(&self, id: ClockId) -> bool {
+        let (clock, game) = (self.clocks.get(id), self.frame(Base::Game));
+        // Game time may move by less than a nanosecond, which an entity's clock does not see.
+        !clock.rate.is_zero() && clock.since <= game.start().reading()
+            || self.clocks.step(id, game) != Position::default()
     }
 
     /// How many entity clocks there have ever been. Only a new one takes waits off the game clock.
@@ -232,46 +335,22 @@ impl Timeline {
 
     pub fn add_entity_clock(&mut self, clock: EntityClock) -> ClockId {
         self.clocks_added += 1;
-        let id = self.free_clocks.pop().unwrap_or_else(|| {
-            self.entity_clocks.push(None);
-            ClockId::new(self.entity_clocks.len() as u32 - 1)
-        });
-        self.entity_clocks[id.index()] = Some(clock);
-        id
+        self.clocks.add(clock)
     }
 
-    pub fn set_entity_rate(&mut self, id: ClockId, rate: Rate) {
-        let now = self.game_now();
-        self.entity_clocks[id.index()].iter_mut().for_each(|clock| clock.set_rate(now, rate));
+    /// Returns how often the clock's rate has changed in this frame.
+    pub fn set_entity_rate(&mut self, id: ClockId, rate: Rate) -> u32 {
+        // Not `game_now`. A fast clock may be past the deadline that the moment came from, and the waits
+        // that it has passed in the same nanosecond must stay due.
+        let game = &self.frames.0[Base::Game as usize];
+        self.clocks.set_rate(id, game.reading_at(self.moment.offset), game, rate)
     }
 
     pub fn remove_entity_clock(&mut self, id: ClockId) {
-        self.entity_clocks[id.index()] = None;
-        self.free_clocks.push(id);
+        self.clocks.remove(id);
         // The next clock with this id must not take the moment's reading for its own.
         if self.moment.source == Source::entity(id) {
             self.moment = self.moment_at(self.moment.offset);
-        }
-    }
-
-    pub fn shrink_to_fit(&mut self) {
-        while self.entity_clocks.pop_if(|clock| clock.is_none()).is_some() {}
-        self.entity_clocks.shrink_to_fit();
-        self.free_clocks.retain(|id| id.index() < self.entity_clocks.len());
-        self.free_clocks.shrink_to_fit();
-    }
-
-    pub fn last_frame(&self) -> super::LastFrame {
-        super::LastFrame::of(&self.frames.0)
-    }
-
-    /// Gives clocks that have jumped the frame that led there, if it can have.
-    pub fn set_last_frame(&mut self, last: super::LastFrame) {
-        let frames = Base::ALL.map(|base| last.ending_at(base, self.frame(base).end()));
-        if let [Some(real), Some(unscaled), Some(game)] = frames {
-            self.frames = Frames([real, unscaled, game]);
-            self.find_frame_end();
-            self.rest();
         }
     }
 
@@ -279,12 +358,18 @@ impl Timeline {
     pub fn hash(&self, hasher: &mut Hasher) {
         let words = |position: Position| [position.reading(), position.fraction().into()];
         let Settings { scale, ref factors, paused, pause_guards, max_delta } = self.settings;
-        self.frames.0.iter().flat_map(|frame| words(frame.end())).for_each(|it| hasher.add(it));
+        for LastFrame { start: _, end, late_change } in self.frames.0.iter().map(Frame::last) {
+            hasher.add_all(words(end));
+            if let Some(change) = late_change {
+                hasher.add(change.after);
+                hasher.add_all(words(change.position));
+            }
+        }
         hasher
             .add(u64::from(scale.to_bits()) << 32 | (pause_guards as u64) << 1 | u64::from(paused));
         hasher.add(max_delta);
         factors.hash(hasher);
-        hasher.add_unordered(self.entity_clocks(), |hasher, (_, clock)| {
+        hasher.add_unordered(self.clocks.iter(), |hasher, (_, clock)| {
             let [reading, fraction] = words(clock.start);
             for word in [clock.entity.to_bits().get(), clock.rate.0, clock.since, reading, fraction]
             {

@@ -7,7 +7,7 @@ use std::{cell::Cell, env, future::ready, rc::Rc};
 
 use allocation_counter::measure;
 use hecs::Entity;
-use hecs_wait::{Ctx, IfRunning, Signal, TimeScale, Token, all_list};
+use hecs_wait::{Clock, Ctx, IfRunning, Signal, TimeGuard, TimeScale, Token, all_list};
 
 use crate::support::*;
 
@@ -214,4 +214,54 @@ fn crowd_of_arms_in_a_durable_list_that_is_loaded_near_its_end() {
     }
     scheduler.tick(&mut world, FRAME);
     assert_eq!(scheduler.stats().sequences, 0);
+}
+
+/// Each guard begins and ends inside the first second. Half of them overlap each other, with different factors.
+fn guard_within_a_second(
+    game: &mut Game,
+    owner: Entity,
+    n: usize,
+    size: usize,
+    guard: impl FnOnce(Ctx, f32) -> TimeGuard + 'static,
+) {
+    game.start_on(owner, async move |cx| {
+        let (real, step) = (cx.on(Clock::Real), 0.4 / size as f64);
+        let _own_wait = cx.seconds(0.9 + step * n as f64);
+        real.seconds(step * (n + 1) as f64).await;
+        let _guard = guard(cx, if n.is_multiple_of(2) { 1.0 + 1e-7 * n as f32 } else { 0.0 });
+        real.seconds(if n.is_multiple_of(2) { 0.5 } else { step / 2.0 }).await;
+    });
+}
+
+#[test]
+fn crowd_of_guards_in_one_tick_on_one_entity_with_as_many_waits() {
+    let (mut game, entity, size) = crowd();
+    for n in 0..size {
+        guard_within_a_second(&mut game, entity, n, size, move |cx, by| {
+            cx.scale_time_on(entity, by)
+        });
+    }
+    game.tick(1.0);
+    assert_eq!((game.stats().resumed, game.counts()), (2 * size, (0, 0)));
+}
+
+#[test]
+fn crowd_of_guards_in_one_tick_on_as_many_entities() {
+    let (mut game, _, size) = crowd();
+    for n in 0..size {
+        let entity = game.entity();
+        guard_within_a_second(&mut game, entity, n, size, move |cx, by| {
+            cx.scale_time_on(entity, by)
+        });
+    }
+    game.tick(1.0);
+    assert_eq!((game.stats().resumed, game.counts()), (2 * size, (0, 0)));
+}
+
+#[test]
+fn crowd_of_global_guards_in_one_tick() {
+    let (mut game, entity, size) = crowd();
+    (0..size).for_each(|n| guard_within_a_second(&mut game, entity, n, size, Ctx::scale_time));
+    game.tick(1.0);
+    assert_eq!((game.stats().resumed, game.counts()), (2 * size, (0, 0)));
 }

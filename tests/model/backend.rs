@@ -113,6 +113,7 @@ pub trait Backend: 'static {
     fn on_expiry(&self, kind: TimerKind, handler: impl Fn(&mut Self::World, Entity) + 'static);
     fn defer(&self, undo: impl FnOnce(&mut Self::World) + 'static) -> Held;
     fn scale_time(&self, entity: Option<Entity>, factor: f32) -> Held;
+    fn lasting_frames(&self, entity: Option<Entity>, factor: f32, n: u32) -> Task;
     fn cancel_on_drop(&self, back: usize) -> Held;
 
     fn leaf(&self, leaf: Leaf<Entity>) -> Task;

@@ -11,6 +11,7 @@ use std::{
 };
 
 use hecs::Entity;
+use hecs_wait::Clock;
 
 use crate::{backend::*, program::*};
 
@@ -276,6 +277,17 @@ impl<B: Backend> Game<B> {
             Wait::RaceList(arms) => backend.race_list(all(arms)),
             Wait::AllList(arms) => backend.all_list(all(arms)),
             Wait::Timeout(clock, span, inner) => backend.timeout(*clock, *span, self.wait(inner)),
+            Wait::Lasting(which, factor, span) => {
+                let guard = backend.scale_time(which.map(|it| self.entity(it)), *factor);
+                let clock = if which.is_some() { Clock::Game } else { Clock::Unscaled };
+                task(backend.leaf(Leaf::Seconds(clock, *span)), move |value| {
+                    drop(guard);
+                    value
+                })
+            }
+            Wait::LastingFrames(which, factor, n) => {
+                backend.lasting_frames(which.map(|it| self.entity(it)), *factor, *n)
+            }
             Wait::Guarded(token, inner) => backend.guarded(*token, self.wait(inner)),
         }
     }

@@ -46,6 +46,7 @@ impl Library {
         let (mut world, mut scheduler) = (World::new(), Scheduler::new());
         scheduler.set_sweep(program.sweep);
         scheduler.set_max_depth(program.max_depth);
+        scheduler.set_max_turns(program.max_turns);
         if program.has_panic_hook {
             let trace = Rc::clone(trace);
             scheduler.set_panic_hook(move |panic| {
@@ -86,6 +87,13 @@ impl Library {
         })
     }
 
+    fn guard(&self, entity: Option<Entity>, factor: f32) -> hecs_wait::TimeGuard {
+        match entity {
+            Some(entity) => self.commands.scale_time_on(entity, factor),
+            None => self.commands.scale_time(factor),
+        }
+    }
+
     fn start_later(&self, via: Via, owner: Ownership<Entity>, body: Body) -> Handle<Value> {
         let (cx, commands, body) = (self.cx, &self.commands, |_| body());
         match (via, owner) {
@@ -119,6 +127,7 @@ impl Library {
                 TimerOp::Restart(Some(span)) => commands.restart_with(timer, span),
                 TimerOp::SetRemaining(span) => commands.set_remaining(timer, span),
                 TimerOp::SetRepeats(count) => commands.set_repeats(timer, count),
+                TimerOp::SetSpan(span) => commands.set_timer_span(timer, span),
                 TimerOp::Pause => commands.pause_timer(timer),
                 TimerOp::Resume => commands.resume_timer(timer),
                 TimerOp::SetClock(clock) => commands.set_timer_clock(timer, clock),
@@ -327,10 +336,11 @@ impl Backend for Library {
     }
 
     fn scale_time(&self, entity: Option<Entity>, factor: f32) -> Held {
-        Box::new(match entity {
-            Some(entity) => self.commands.scale_time_on(entity, factor),
-            None => self.commands.scale_time(factor),
-        })
+        Box::new(self.guard(entity, factor))
+    }
+
+    fn lasting_frames(&self, entity: Option<Entity>, factor: f32, n: u32) -> Task {
+        task(self.guard(entity, factor).lasting_frames(n), |()| Value::Unit)
     }
 
     fn cancel_on_drop(&self, back: usize) -> Held {

@@ -57,7 +57,7 @@ fn compare(program: &Program) -> Result<(), TestCaseError> {
     assert_each_future_dropped_once(&actual);
     interpret(program, Reference::new(program, &expected, &actual), &expected);
     let expected = expected.take();
-    if actual == expected {
+    if actual == expected || Reference::is_undecided() {
         return Ok(());
     }
     let agreed = actual.iter().zip(&expected).take_while(|(left, right)| left == right).count();

@@ -18,6 +18,7 @@ pub type List<T> = Rc<Vec<T>>;
 pub struct Program {
     pub sweep: Sweep,
     pub max_depth: u32,
+    pub max_turns: u32,
     pub has_panic_hook: bool,
     pub game_loop: Vec<Turn>,
     /// Whether everything is ended before the scheduler is dropped.
@@ -141,6 +142,7 @@ pub enum TimerOp {
     Restart(Option<Seconds>),
     SetRemaining(Seconds),
     SetRepeats(u32),
+    SetSpan(Seconds),
     Pause,
     Resume,
     SetClock(Clock),
@@ -194,6 +196,9 @@ pub enum Wait {
     AllList(Vec<Wait>),
     Timeout(Clock, Seconds, Box<Wait>),
     Guarded(Register, Box<Wait>),
+    /// A time guard that lasts for a span.
+    Lasting(Option<Which>, f32, Seconds),
+    LastingFrames(Option<Which>, f32, u32),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -72,6 +72,7 @@ fn timer_op() -> impl Strategy<Value = Edit> {
         1 => maybe(span()).prop_map(TimerOp::Restart),
         1 => span().prop_map(TimerOp::SetRemaining),
         1 => (0..4_u32).prop_map(TimerOp::SetRepeats),
+        1 => span().prop_map(TimerOp::SetSpan),
         1 => Just(TimerOp::Pause),
         1 => Just(TimerOp::Resume),
         1 => select(&[Clock::Owner, Clock::Game, Clock::Unscaled, Clock::Real])
@@ -235,6 +236,8 @@ impl Level {
             1 => vec(self.wait.clone(), 0..4).prop_map(Wait::RaceList),
             1 => vec(self.wait.clone(), 0..4).prop_map(Wait::AllList),
             2 => (clock(), span(), arm()).prop_map(|(on, span, arm)| Wait::Timeout(on, span, arm)),
+            3 => (maybe(which()), scale(), span()).prop_map(|(on, by, span)| Wait::Lasting(on, by, span)),
+            1 => (maybe(which()), scale(), 0..3_u32).prop_map(|(on, by, n)| Wait::LastingFrames(on, by, n)),
             1 => (REGISTER, arm()).prop_map(|(token, arm)| Wait::Guarded(token, arm)),
         ]
         .boxed();
@@ -402,10 +405,12 @@ pub fn program() -> impl Strategy<Value = Program> {
     // Waking the pool costs more than all the rest of a program.
     let sweep = one_of![15 => select(&[Sweep::Serial, Sweep::Auto]), 1 => Just(Sweep::Parallel)];
     let max_depth = select(&[16, 16, 16, 4, 3, 2, 1, 0]);
-    (sweep, max_depth, any::<bool>(), game_loop, any::<bool>()).prop_map(
-        |(sweep, max_depth, has_panic_hook, game_loop, tidies_up)| Program {
+    let max_turns = select(&[60, 60, 20, 5, 1, 0]);
+    (sweep, max_depth, max_turns, any::<bool>(), game_loop, any::<bool>()).prop_map(
+        |(sweep, max_depth, max_turns, has_panic_hook, game_loop, tidies_up)| Program {
             sweep,
             max_depth,
+            max_turns,
             has_panic_hook,
             game_loop,
             tidies_up,

@@ -317,3 +317,36 @@ fn every_control_refuses_another_schedulers_timer() {
         );
     }
 }
+
+#[test]
+fn t8_a_new_span_keeps_the_fraction_the_count_and_the_pause() {
+    let mut game = Game::new();
+    let hero = game.entity();
+    let charge = game.repeating::<()>(hero, 8.0);
+    game.set_repeats(&charge, 2);
+    game.tick(2.0);
+    game.pause_timer(&charge);
+    game.set_timer_span(&charge, 4.0);
+    assert_eq!((game.fraction(&charge), game.remaining(&charge)), (0.25, ms(3_000)));
+    assert!(game.is_timer_paused(&charge));
+
+    game.resume_timer(&charge);
+    game.tick(7.0);
+    assert_eq!(game.expired::<()>().count(), 2);
+    game.set_timer_span(&charge, 1.0);
+    assert!(game.is_finished(&charge) && game.timer_span(&charge) == ms(1_000));
+}
+
+#[test]
+fn t8_a_restart_after_zero_repeats_runs_the_timer() {
+    for (is_endless, count, expiries) in [(false, None, 1), (true, None, 10), (true, Some(3), 3)] {
+        let mut game = Game::new();
+        let hero = game.entity();
+        let timer =
+            if is_endless { game.repeating::<()>(hero, 1.0) } else { game.timer(hero, 1.0) };
+        count.into_iter().chain([0, 0]).for_each(|count| game.set_repeats(&timer, count));
+        game.restart(&timer);
+        game.tick(10.0);
+        assert_eq!(game.expired::<()>().count(), expiries);
+    }
+}

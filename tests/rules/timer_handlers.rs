@@ -149,13 +149,13 @@ fn a_lifetime_that_its_handler_drops_despawns_nothing_not_even_an_heir_to_the_ha
 #[test]
 fn t4_handlers_that_feed_themselves_cannot_hang_a_tick() {
     let mut game = Game::new();
-    game.scheduler.set_max_depth(3);
+    game.scheduler.set_max_turns(3);
     game.on_expiry::<Fuse>(restart);
     game.on_expiry::<Fuse>(|_, commands, _| commands.on_expiry::<Fuse>(|_, _, _| {}));
     with_timer::<Fuse>(&mut game, 1);
     game.tick(HOUR);
     assert_eq!(game.expired::<Fuse>().count(), 4);
-    assert_eq!(game.take_problems()[0].kind, ProblemKind::TooDeep);
+    assert_eq!(game.take_problems()[0].kind, ProblemKind::TooManyTurns);
 }
 
 #[test]

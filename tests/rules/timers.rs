@@ -307,3 +307,15 @@ fn a_lifetime_counts_from_the_spawners_moment_and_can_be_added_later() {
     game.ticks(5, ms(10));
     assert_eq!(timeline(), ["drop spawned @3", "drop old @4"]);
 }
+
+#[test]
+fn a_batchs_lifetime_replaces_one_in_the_tuple() {
+    let mut game = Game::new();
+    let other = game.entity();
+    let sparks = [((1_u32, game.timer::<Lifetime>(other, 0.5)), 2.0)];
+    game.scheduler.spawn_batch_for(&mut game.world, sparks);
+    game.tick(1.0);
+    assert_eq!((game.world.len(), game.stats().waits), (2, 1));
+    game.tick(1.0);
+    assert!(game.world.len() == 1 && game.world.contains(other));
+}

@@ -4,14 +4,14 @@ use hecs::Entity;
 
 use crate::{
     Clock, Commands, GameState, Problem, ProblemKind, Span, Sweep, TimeGuard,
-    runtime::{scales, schedule},
+    runtime::{rates, scales, schedule, turn_limit},
     time::{Nanos, Rate, duration, seconds},
 };
 
 /// # Pause, time scale and clocks
 ///
-/// A new pause, scale or guard takes effect at the next tick. [`Clock`] shows which clocks each one
-/// affects.
+/// A new pause, scale or guard takes effect at the current [moment](crate#moments). Outside a tick,
+/// that is the start of the next frame. [`Clock`] shows which clocks each one affects.
 impl<S: GameState> Commands<S> {
     /// Pauses or unpauses the game. A pause stops every clock except [`Clock::Real`]. Keep calling
     /// `tick`, so that menus and other waits on that clock still run.
@@ -26,7 +26,7 @@ impl<S: GameState> Commands<S> {
     /// ```
     #[doc(alias = "unpause")]
     pub fn set_paused(&self, paused: bool) {
-        self.core.runtime().sim.timeline.settings.paused = paused;
+        rates::change(&mut self.core.runtime(), |settings| settings.paused = paused);
     }
 
     /// Pauses the game until the guard is dropped, whatever [`set_paused`](Self::set_paused) says.
@@ -66,7 +66,7 @@ impl<S: GameState> Commands<S> {
     #[track_caller]
     pub fn set_time_scale(&self, scale: f32) {
         if Rate::is_valid(scale) {
-            self.core.runtime().sim.timeline.settings.scale = scale;
+            rates::change(&mut self.core.runtime(), |settings| settings.scale = scale);
         } else {
             self.report(ProblemKind::InvalidScale);
         }
@@ -119,7 +119,8 @@ impl<S: GameState> Commands<S> {
     /// follow the pause and the time scale. There is no owner here, so [`Clock::Owner`] gives game
     /// time.
     ///
-    /// During a `physics_tick` it is that call's `dt`, scaled as the clock is.
+    /// A timed wait or timer that reads it during a tick gets what the whole frame will be if no rate
+    /// changes again. During a `physics_tick` it is that call's `dt`, scaled as the clock is.
     ///
     /// ```
     /// # use hecs_wait::Clock;
@@ -134,8 +135,8 @@ impl<S: GameState> Commands<S> {
         seconds(scales::last_step(&self.core.runtime(), clock, None))
     }
 
-    /// Like [`dt`](Self::dt), but for an entity's own clock. It is the last step of game time,
-    /// multiplied by the entity's current [`TimeScale`](crate::TimeScale) and guards.
+    /// Like [`dt`](Self::dt), but for an entity's own clock. So a stun that covers half of a frame
+    /// halves it.
     ///
     /// ```
     /// # use hecs_wait::TimeScale;
@@ -184,26 +185,33 @@ impl<S: GameState> Commands<S> {
         }
     }
 
-    /// Sets how long a chain of waits, wakes and starts, each caused by the one before, may grow
-    /// within one tick. The default is 256.
+    /// Sets how long a chain of wakes, starts and waits of under 1 ms, each caused by the one before,
+    /// may grow within one tick. The default is 256.
     ///
-    /// The limit keeps a loop of tiny waits from hanging the game. The rest of a longer chain is
-    /// put off to the next tick, loses the time in between, and is reported as
-    /// [`ProblemKind::TooDeep`]. Raise it before a tick that covers a long time:
-    ///
-    /// ```
-    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
-    /// let mine = scheduler.start(&mut world, async |cx| {
-    ///     for _ in 0..3600 {
-    ///         cx.seconds(1.0).await;
-    ///     }
-    /// });
-    /// scheduler.set_max_depth(10_000);
-    /// scheduler.tick(&mut world, 3600.0); // an hour offline
-    /// assert!(mine.is_finished());
-    /// ```
+    /// The limit keeps a cycle in which no time passes from hanging the game. The rest of a longer
+    /// chain is put off to the next tick, loses the time in between, and is reported as
+    /// [`ProblemKind::TooDeep`].
     pub fn set_max_depth(&self, depth: u32) {
         schedule::set_max_depth(&mut self.core.runtime(), depth);
+    }
+
+    /// Sets how many waits and timer periods may both begin and end within one tick. The default is
+    /// 3,000,000.
+    ///
+    /// The limit bounds a very long frame. Past it, the rest of the frame is dropped for every clock
+    /// except [`Clock::Real`], and that is reported as [`ProblemKind::TooManyTurns`].
+    ///
+    /// ```
+    /// # use hecs_wait::Clock;
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// scheduler.queue(async |cx| loop { cx.seconds(1.0).await });
+    /// scheduler.set_max_turns(100);
+    /// scheduler.tick(&mut world, 3600.0);
+    /// assert_eq!(scheduler.elapsed(Clock::Game).as_secs(), 100);
+    /// assert_eq!(scheduler.take_problems()[0].time_lost.as_secs(), 3500);
+    /// ```
+    pub fn set_max_turns(&self, turns: u32) {
+        turn_limit::set(&mut self.core.runtime(), turns);
     }
 
     /// Chooses whether a tick may use rayon's threads to find the waits that are due. The default

@@ -10,7 +10,8 @@ impl<S: GameState> Commands<S> {
     /// Starts the timer's whole span again from now, whether or not it has finished.
     ///
     /// The timer stays on its clock, and stays paused if it is paused. If
-    /// [`set_repeats`](Self::set_repeats) gave it a count, it gets that count back.
+    /// [`set_repeats`](Self::set_repeats) gave it a count, it gets back the last count that was not
+    /// zero. Otherwise it runs as it was made.
     ///
     /// ```
     /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
@@ -40,11 +41,32 @@ impl<S: GameState> Commands<S> {
     /// scheduler.tick(&mut world, 2.0);
     /// assert_eq!(scheduler.expired::<Reload>().count(), 4);
     /// ```
-    #[doc(alias("set_duration", "set_wait_time"))]
+    #[doc(alias = "set_wait_time")]
     #[track_caller]
     pub fn restart_with<K>(&self, timer: &Timer<K>, span: impl Span) {
         let (key, span) = (timer.key_in(&self.core), Some(span.length()));
         timer_controls::restart(&mut self.core.runtime(), key, span, Location::caller());
+    }
+
+    /// Changes the timer's span or period, and keeps the [fraction](Self::fraction) that has passed.
+    /// That is what haste does to a cooldown.
+    ///
+    /// The timer keeps its count of repeats and its pause. A finished timer stays finished.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// # struct Cooldown;
+    /// # let hero = world.spawn(());
+    /// let cooldown = scheduler.timer::<Cooldown>(hero, 8.0);
+    /// scheduler.tick(&mut world, 2.0);
+    /// scheduler.set_timer_span(&cooldown, 4.0);
+    /// assert_eq!(scheduler.remaining(&cooldown).as_secs(), 3);
+    /// ```
+    #[doc(alias("haste", "set_duration"))]
+    #[track_caller]
+    pub fn set_timer_span<K>(&self, timer: &Timer<K>, span: impl Span) {
+        let (key, at) = (timer.key_in(&self.core), Location::caller());
+        timer_controls::set_span(&mut self.core.runtime(), key, span.length(), at);
     }
 
     /// Moves the timer's next expiry to `span` from now. The timer's own span or period does not

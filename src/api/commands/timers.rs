@@ -94,6 +94,11 @@ impl<S: GameState> Commands<S> {
         let (site, kind) = (Timer::<Lifetime>::site(Location::caller()), Timer::<Lifetime>::kind);
         let site_id = timers::register_site(&mut self.core.runtime(), site, kind);
         for (components, span) in entities {
+            // hecs refuses two components of one type, and the new lifetime is to replace this one.
+            if components.has::<Timer<Lifetime>>() {
+                self.spawn_for_at(world, components, span, site.location);
+                continue;
+            }
             let is_scaled = components.has::<TimeScale>();
             let (id, key) = timers::allocate(&self.core, &mut self.core.runtime());
             let entity = world.spawn(components.append(Timer::<Lifetime>::from_key(key)));

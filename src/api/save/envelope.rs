@@ -73,7 +73,12 @@ impl<'de, T: DeserializeSeed<'de>> Visitor<'de> for EnvelopeSeed<'_, T> {
         let version = required::<_, A::Error>(seq.next_element()?, Field::FormatVersion)?;
         Ok(Envelope {
             format_version: accept(version, self.version)?,
-            time: required(seq.next_element()?, Field::Time)?,
+            time: match version {
+                1 | 2 => {
+                    required::<SavedTime<()>, A::Error>(seq.next_element()?, Field::Time)?.into()
+                }
+                _ => required(seq.next_element()?, Field::Time)?,
+            },
             game: required(seq.next_element_seed(self.game)?, Field::Game)?,
             sequences: match version {
                 1 => None,

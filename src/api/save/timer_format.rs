@@ -142,7 +142,7 @@ impl SavedTimer {
     }
 
     fn check_state(&self, time: &SavedTime, version: u32) -> Result<(), &'static str> {
-        let Controls { clock, paused, extended, .. } = self.controls.unwrap_or_default();
+        let Controls { clock, paused, extended, count } = self.controls.unwrap_or_default();
         match (self.span, self.state) {
             (None, State::Never) => Ok(()),
             // Since version 2, a control can make it end.
@@ -162,7 +162,9 @@ impl SavedTimer {
                     <= time.latest_start(self.entity, clock),
                 "is due later than its span allows",
             ),
-            (_, State::Finished) => require(!self.repeats, "repeats, but has finished"),
+            (_, State::Finished) => {
+                require(!self.repeats || count.is_some(), "repeats, but has finished")
+            }
             (_, State::Overdue | State::Stopped) => Ok(()),
         }
     }
@@ -176,7 +178,7 @@ impl SavedTimer {
             "is paused, but has a deadline",
         )?;
         let Some(Count { set, left }) = count else { return Ok(()) };
-        require(!self.repeats, "is endless, but has a count")?;
+        require(!self.repeats || set == 0, "is endless, but has a count")?;
         require(left <= set.max(1), "has more repeats left than it was given")?;
         require(left > 0 || has_ended, "has no repeats left, but has not finished")
     }

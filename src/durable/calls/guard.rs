@@ -7,15 +7,14 @@ use hecs::Entity;
 
 use super::{Ctx, Wait, call::Call, read::Read};
 use crate::{
-    Clock, Commands, GameState, Span,
-    api::time_guard::Effect,
+    Commands, GameState, Span,
+    api::time_guard::{Effect, Guarded},
     durable::{
         journal::{CallKind, Held},
         sequence::Sequence,
     },
     futures::combine::map,
     runtime::durable as hooks,
-    tables::TieBreak,
 };
 
 /// Scales game time, scales one entity's time, or pauses the game, until it is dropped.
@@ -24,24 +23,31 @@ use crate::{
 #[must_use = "time is only scaled while the guard lives: keep it, or await `lasting`"]
 pub struct TimeGuard {
     _call: Call,
-    /// The clock that this guard does not slow.
-    clock: Clock,
+    guarded: Guarded,
 }
 
 impl TimeGuard {
     /// Holds the guard for `span`, and then drops it. Await the result.
     ///
-    /// The span is measured on a clock that the guard does not slow: [`Clock::Game`] for an
-    /// entity's guard, [`Clock::Unscaled`] for a guard on game time, and [`Clock::Real`] for a
+    /// The span is measured on a clock that the guard does not slow: [`Clock::Game`](crate::Clock::Game) for an
+    /// entity's guard, [`Clock::Unscaled`](crate::Clock::Unscaled) for a guard on game time, and [`Clock::Real`](crate::Clock::Real) for a
     /// pause.
     #[track_caller]
     pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
         let (call, at) = (Call::new(CallKind::Seconds), Location::caller());
         if call.is_live() {
-            hooks::with_core(|core| {
-                let tie = TieBreak::CreationOrder;
-                call.hold_wait(crate::Wait::timed(core, self.clock, span.length(), tie, at));
-            });
+            hooks::with_core(|core| call.hold_wait(self.guarded.wait(core, span.length(), at)));
+        }
+        map(Wait(call), move |()| drop(self))
+    }
+
+    /// Holds the guard until `n` whole frames have passed under it, as the
+    /// [plain call](crate::TimeGuard::lasting_frames) does. Await the result.
+    #[track_caller]
+    pub fn lasting_frames(self, n: u32) -> impl Future<Output = ()> {
+        let (call, at) = (Call::new(CallKind::GameFrames), Location::caller());
+        if call.is_live() {
+            hooks::with_core(|core| call.hold_wait(self.guarded.wait_frames(core, n, at)));
         }
         map(Wait(call), move |()| drop(self))
     }
@@ -139,7 +145,7 @@ impl<S: GameState> Ctx<S> {
         if call.is_live() {
             call.hold(Held::Guard(Effect::scale(&self.plain.core(), None, factor)));
         }
-        TimeGuard { _call: call, clock: Clock::Unscaled }
+        TimeGuard { _call: call, guarded: Guarded::GameTime }
     }
 
     /// Like [`scale_time`](Self::scale_time), but for one entity's clock. That slows the entity, or
@@ -150,16 +156,16 @@ impl<S: GameState> Ctx<S> {
         if call.is_live() {
             call.hold(Held::Guard(Effect::scale(&self.plain.core(), Some(entity), factor)));
         }
-        TimeGuard { _call: call, clock: Clock::Game }
+        TimeGuard { _call: call, guarded: Guarded::Entity(entity) }
     }
 
-    /// Pauses the game while the guard lives. Wait on [`Clock::Real`] meanwhile.
+    /// Pauses the game while the guard lives. Wait on [`Clock::Real`](crate::Clock::Real) meanwhile.
     #[track_caller]
     pub fn pause(self) -> TimeGuard {
         let call = Call::new(CallKind::Guard);
         if call.is_live() {
             call.hold(Held::Guard(Effect::pause(&self.plain.core())));
         }
-        TimeGuard { _call: call, clock: Clock::Real }
+        TimeGuard { _call: call, guarded: Guarded::AllButReal }
     }
 }

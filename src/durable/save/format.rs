@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Clock, Stopped,
-    time::{self, Base, Counter, Nanos, Rate},
+    time::{Base, Counter, Nanos, Position, Rate},
 };
 
 /// Sequences are numbered from 1, in the order that they were started.
@@ -22,8 +22,12 @@ pub(super) type Order = u32;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Payload {
+    /// Written first, apart from the rest, since version 2 has its `last_frame` in between.
+    #[serde(skip)]
     pub ticks: u64,
-    pub last_frame: LastFrame,
+    /// Later versions keep that with the clocks.
+    #[serde(skip)]
+    pub last_frame: Option<LastFrameVersion2>,
     pub last_number: Number,
     /// Names and versions.
     pub bodies: Vec<(String, u32)>,
@@ -99,7 +103,14 @@ pub(super) enum Source {
 
 impl Payload {
     pub fn from_bytes(bytes: &[u8], version: u32) -> Option<Self> {
-        let (mut payload, mut rest): (Self, _) = postcard::take_from_bytes(bytes).ok()?;
+        let ((ticks, mut rest), mut last_frame) = (postcard::take_from_bytes(bytes).ok()?, None);
+        if version == 2 {
+            let frame;
+            (frame, rest) = postcard::take_from_bytes(rest).ok()?;
+            last_frame = Some(frame);
+        }
+        let (mut payload, mut rest): (Self, _) = postcard::take_from_bytes(rest).ok()?;
+        (payload.ticks, payload.last_frame) = (ticks, last_frame);
         if version >= 3 {
             (payload.deliveries, rest) = postcard::take_from_bytes(rest).ok()?;
         }
@@ -112,23 +123,19 @@ impl Payload {
 }
 
 /// Rates are in units of 2⁻³².
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct LastFrame {
+#[derive(Clone, Copy, Deserialize)]
+pub(super) struct LastFrameVersion2 {
     dt: Nanos,
     allowed: Nanos,
     unscaled_rate: u64,
     game_rate: u64,
 }
 
-impl From<time::LastFrame> for LastFrame {
-    fn from(time::LastFrame { dt, allowed, unscaled_rate, game_rate }: time::LastFrame) -> Self {
-        Self { dt, allowed, unscaled_rate: unscaled_rate.0, game_rate: game_rate.0 }
-    }
-}
-
-impl From<LastFrame> for time::LastFrame {
-    fn from(LastFrame { dt, allowed, unscaled_rate, game_rate }: LastFrame) -> Self {
-        Self { dt, allowed, unscaled_rate: Rate(unscaled_rate), game_rate: Rate(game_rate) }
+impl LastFrameVersion2 {
+    /// How far each shared clock moved in it.
+    pub fn steps(self) -> [Position; 3] {
+        let scaled = |rate| Position::at(0).after(self.allowed, Rate(rate));
+        [Position::at(self.dt), scaled(self.unscaled_rate), scaled(self.game_rate)]
     }
 }
 

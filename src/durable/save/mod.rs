@@ -65,7 +65,7 @@ pub(crate) fn refuse_timers(core: &Core, left_out: &[TimerId]) -> Result<(), Err
 pub(crate) fn write(core: &Core) -> Result<Vec<u8>, Error> {
     let payload = write::payload(core, &Store::of(core));
     check::limits(&payload).map_err(|text| Error::new(ErrorKind::TooLarge, text))?;
-    Ok(postcard::to_allocvec(&(&payload, &payload.deliveries))
+    Ok(postcard::to_allocvec(&(payload.ticks, &payload, &payload.deliveries))
         .expect("it holds nothing that can fail"))
 }
 

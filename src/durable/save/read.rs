@@ -212,7 +212,7 @@ fn add_sequences(
     rebuilt: Vec<Rebuilt>,
 ) -> Vec<Rc<Sequence>> {
     let rt = &mut *core.runtime();
-    rt.sim.timeline.set_last_frame(payload.last_frame.into());
+    payload.last_frame.inspect(|frame| rt.sim.timeline.set_steps(frame.steps()));
     transfer::begin_load(rt, payload.ticks, &payload.entities);
     let add = |(Rebuilt { sequence, task }, saved): (Rebuilt, &format::Sequence)| {
         let state = SequenceState {

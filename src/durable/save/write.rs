@@ -44,7 +44,7 @@ pub(super) fn payload(core: &Core, store: &Store) -> Payload {
     };
     Payload {
         ticks: rt.sim.numbering.number_of_tick(rt.sim.timeline.ticks()),
-        last_frame: rt.sim.timeline.last_frame().into(),
+        last_frame: None,
         last_number: transfer::last_number(rt),
         bodies: bodies.into_iter().map(name).collect(),
         entities: transfer::hooked_entities(rt).collect(),

@@ -32,7 +32,7 @@ impl Time {
     /// Begins a frame, and returns the rows that are due in it, in game time.
     fn advance(&mut self, dt: Nanos, list: List<'_>) -> Vec<Due> {
         self.timeline.advance(dt);
-        let horizons = [Some(self.timeline.horizon(Base::Game))];
+        let horizons = [Some(self.timeline.reach(Base::Game))];
         let mut due = Vec::new();
         self.sweeper.sweep([list], Base::Game.lane(), horizons, self.timeline.frames(), &mut due);
         due

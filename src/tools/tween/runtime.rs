@@ -206,7 +206,7 @@ impl GameTime {
         let timeline = &core.runtime().sim.timeline;
         let (now, clocks) = (timeline.game_now(), timeline.clocks_added());
         let horizon = if clocks_seen.replace(clocks) == clocks {
-            now.max(timeline.horizon(Base::Game))
+            now.max(timeline.reach(Base::Game))
         } else {
             NEVER
         };

@@ -1,5 +1,7 @@
 //! T1 and E1: entities, with their scales.
 
+use std::mem;
+
 use hecs::Entity;
 
 use super::{
@@ -91,12 +93,56 @@ impl State {
     pub fn read_scale(&mut self, entity: Entity) {
         let scale = self.world.get::<&Option<f32>>(entity).ok().and_then(|scale| *scale);
         let scale = scale.filter(|&scale| is_valid(scale)).unwrap_or(1.0);
-        let wanted = rate(scale, self.guards_on(Some(entity)));
-        if wanted == ONE && !self.known.contains(&entity) {
+        if scale == 1.0 && !self.known.contains(&entity) {
             self.return_to_game_time(entity);
-        } else if wanted != self.time.own_clock(entity).map_or(ONE, |clock| clock.rate) {
-            self.time.set_rate(entity, wanted);
-            self.deadlines_on(entity).into_iter().for_each(|wait| self.deepen(wait));
+        } else {
+            self.set_scale(entity, scale);
+        }
+    }
+
+    fn set_scale(&mut self, entity: Entity, scale: f32) {
+        let wanted = rate(scale, self.guards_on(Some(entity)));
+        if (scale, wanted) == (1.0, ONE) && self.time.own_clock(entity).is_none() {
+            return;
+        }
+        if let Some(earlier) = self.other_clock_with_id(entity) {
+            self.return_to_game_time(earlier);
+        }
+        if self.time.set_rate(entity, scale, wanted) {
+            self.forget_depths();
+        }
+    }
+
+    fn other_clock_with_id(&self, entity: Entity) -> Option<Entity> {
+        let mut scaled = self.time.own_clocks.iter().map(|clock| clock.entity);
+        scaled.find(|&it| it.id() == entity.id() && it != entity)
+    }
+
+    /// T1: a guard has been made or dropped.
+    pub fn apply_guards(&mut self, entity: Option<Entity>) {
+        let Some(entity) = entity else { return self.apply_shared_rates() };
+        // A guard cannot look at the world, so it waits for the next tick if its handle may be stale (E1).
+        let may_be_alive = |other: Entity| {
+            other.to_bits() > entity.to_bits()
+                || TimerKind::ALL.iter().any(|&it| self.timer(other, it).is_some())
+        };
+        let may_be_stale = self.known.iter().any(|it| it.id() == entity.id())
+            || self.other_clock_with_id(entity).is_some_and(may_be_alive);
+        let is_known = self.known.contains(&entity);
+        if self.is_in_tick && (is_known || !may_be_stale) {
+            self.guarded.extend((!is_known).then_some(entity));
+            self.set_scale(entity, self.time.own_clock(entity).map_or(1.0, |clock| clock.scale));
+        }
+    }
+
+    pub fn get_to_know_guarded(&mut self) {
+        for entity in mem::take(&mut self.guarded) {
+            if self.world.contains(entity) {
+                self.get_to_know(entity);
+            } else {
+                self.void_guards(entity);
+                self.return_to_game_time(entity);
+            }
         }
     }
 

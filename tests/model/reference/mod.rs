@@ -50,6 +50,7 @@ impl Reference {
             time_scale: 1.0,
             max_delta: NEVER,
             max_depth: program.max_depth,
+            max_turns: program.max_turns,
             panic_hook: program.has_panic_hook.then(|| Rc::clone(trace)),
             ..State::default()
         };
@@ -63,6 +64,12 @@ impl Reference {
             _ => None,
         });
         Self { clear_orders: RefCell::new(orders.collect()), ..Self::default() }
+    }
+
+    /// T4 lets a timer that a change of rate has moved count towards the limit of turns. Whether that
+    /// may have mattered in the program that has just run.
+    pub fn is_undecided() -> bool {
+        state(|state| state.is_undecided)
     }
 
     fn take_handle(&self, back: usize) -> Option<usize> {
@@ -173,10 +180,16 @@ impl Backend for Reference {
     fn control(&self, control: Control) {
         let channels = |register: Register| self.channels[register].borrow();
         match control {
-            Control::TimeScale(scale) if is_valid(scale) => state(|it| it.time_scale = scale),
+            Control::TimeScale(scale) if is_valid(scale) => state(|state| {
+                state.time_scale = scale;
+                state.apply_shared_rates();
+            }),
             Control::MaxDelta(limit) if limit >= 0.0 => state(|it| it.max_delta = nanos(limit)),
             Control::TimeScale(_) | Control::MaxDelta(_) => {}
-            Control::Paused(paused) => state(|state| state.paused = paused),
+            Control::Paused(paused) => state(|state| {
+                state.paused = paused;
+                state.apply_shared_rates();
+            }),
             Control::CancelAll => state(State::cancel_all),
             Control::ClearQueue(at) => self.queues[at].borrow().clear(),
             Control::Emit(at, value) => channels(at).signal.emit(value),
@@ -236,9 +249,28 @@ impl Backend for Reference {
     fn scale_time(&self, entity: Option<Entity>, factor: f32) -> Held {
         let guard = state(|state| {
             state.guards.push(is_valid(factor).then_some((entity, factor)));
+            if is_valid(factor) {
+                state.apply_guards(entity);
+            }
             state.guards.len() - 1
         });
-        Box::new(on_drop(move || state(|state| state.guards[guard] = None)))
+        Box::new(on_drop(move || {
+            state(|state| state.guards[guard].take().map_or((), |_| state.apply_guards(entity)))
+        }))
+    }
+
+    fn lasting_frames(&self, entity: Option<Entity>, factor: f32, n: u32) -> Task {
+        let guard = self.scale_time(entity, factor);
+        let (is_at_start, is_late) = state(|state| state.time.guard_moment(entity));
+        let clock = if entity.is_some() { Clock::Game } else { Clock::Unscaled };
+        let wait = counted(clock, Counted::MovingTicks, n + u32::from(is_late && n > 0));
+        if is_at_start && n > 0 {
+            state(|state| state.waits.last_mut().unwrap().is_from_this_tick = false);
+        }
+        task(wait, move |value| {
+            drop(guard);
+            value
+        })
     }
 
     fn cancel_on_drop(&self, back: usize) -> Held {

@@ -32,18 +32,31 @@ fn call(run: impl FnOnce()) {
 pub fn tick(phase: Phase) {
     call(|| {
         state(|state| state.begin(phase));
-        settle();
-        while let Some(wait) = state(State::take_turn) {
-            end_wait(wait);
-            settle();
+        take_turns();
+        if let Phase::Tick(_) = phase {
+            state(|state| {
+                state.time.go_to_end_of_frame();
+                state.count(phase)
+            });
+            take_turns();
         }
         state(|state| {
             state.time.go_to_end_of_frame();
             if mem::take(&mut state.is_in_tick) {
                 state.polls_in_last_tick = state.polls;
+                state.forget_turns();
+                state.get_to_know_guarded();
             }
         });
     });
+}
+
+fn take_turns() {
+    settle();
+    while let Some(wait) = state(State::take_turn) {
+        end_wait(wait);
+        settle();
+    }
 }
 
 pub fn start(sequence: usize) {
@@ -78,8 +91,12 @@ impl State {
             self.time.advance(dt, self.max_delta, Dial::SHARED.map(|it| self.shared_rate(it)));
             (self.is_in_tick, self.polls) = (true, 0);
             self.expired.clear();
+            self.is_before_count = true;
+            self.admit_overdue();
+        } else {
+            self.count(phase);
         }
-        self.count(phase);
+        self.forget_turns();
         let admitted =
             self.to_run_later.extract_if(.., |(_, put_off)| self.is_in_tick || !*put_off);
         self.to_run.extend(admitted.map(|(sequence, _)| (sequence, 0)));

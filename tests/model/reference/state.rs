@@ -8,7 +8,7 @@ use hecs::{Entity, World};
 use super::{
     sequences::Sequence,
     time::{Nanos, Time},
-    waits::Pending,
+    waits::{Pending, Turns},
 };
 use crate::{backend::Trace, program::TimerKind};
 
@@ -27,7 +27,9 @@ pub struct State {
     pub world: World,
     /// E1: the entities whose end the scheduler hears of at once.
     pub known: Vec<Entity>,
-    /// Those of them that have had a sequence.
+    /// The entities that have had a guard in this tick, and become known as it ends.
+    pub guarded: Vec<Entity>,
+    /// The known entities that have had a sequence.
     pub past_owners: Vec<Entity>,
 
     pub waits: Vec<Pending>,
@@ -40,6 +42,9 @@ pub struct State {
     pub running: Option<usize>,
     pub depth: u32,
     pub max_depth: u32,
+    pub max_turns: u32,
+    pub turns: Turns,
+    pub is_undecided: bool,
     pub polls: usize,
     pub polls_in_last_tick: usize,
 
@@ -54,6 +59,7 @@ pub struct State {
     pub is_inside: bool,
     pub is_running_sequences: bool,
     pub is_in_tick: bool,
+    pub is_before_count: bool,
     pub is_passing_on_a_turn: bool,
     pub is_world_lent: bool,
     pub is_dropping_scheduler: bool,

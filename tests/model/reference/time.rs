@@ -1,5 +1,7 @@
 //! T1 to T3: what each clock reads at each point of a frame.
 
+use std::mem;
+
 use hecs::Entity;
 use hecs_wait::Clock;
 
@@ -46,20 +48,61 @@ impl Dial {
 }
 
 /// A shared clock over one frame.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 struct Stretch {
     start: u128,
-    rate: u128,
     /// What `max_delta` left of the frame.
     length: Nanos,
+    /// Each rate, with how much of `length` had passed when it began.
+    rates: Vec<(Nanos, u128)>,
+    late: Late,
+    has_run: bool,
+}
+
+impl Stretch {
+    fn at(&self, passed: Nanos) -> u128 {
+        let ends = self.rates.iter().skip(1).map(|it| it.0).chain([NEVER]);
+        let moved = |(&(from, rate), to): (&(Nanos, u128), Nanos)| {
+            u128::from(passed.min(to).saturating_sub(from)) * rate
+        };
+        self.start + self.rates.iter().zip(ends).map(moved).sum::<u128>()
+    }
+
+    /// When the present rate began, and that rate.
+    fn last(&self) -> (Nanos, u128) {
+        self.rates.last().copied().unwrap_or_default()
+    }
+
+    /// What a change in the allowance has added is seen only once that change has been reached.
+    fn seen_at(&self, passed: Nanos) -> u128 {
+        let late = self.late;
+        match passed {
+            _ if passed >= self.last().0 => self.at(passed) + late.distance,
+            _ if passed >= self.length && late.length <= self.length => {
+                self.at(self.length) + late.distance
+            }
+            _ => self.start,
+        }
+    }
+}
+
+/// The part of the last frame's allowance that came before a change of rate.
+#[derive(Clone, Copy, Default)]
+struct Late {
+    length: Nanos,
+    distance: u128,
 }
 
 pub struct OwnClock {
     pub entity: Entity,
+    pub scale: f32,
     pub rate: u128,
     /// The game time at which the rate was set, and this clock's reading then.
     since: Nanos,
     start: u128,
+    /// Whether it ran under an earlier rate in this frame, and in the allowance after it.
+    has_run: bool,
+    has_run_late: bool,
 }
 
 impl OwnClock {
@@ -88,15 +131,49 @@ pub struct Time {
 
 impl Time {
     pub fn advance(&mut self, dt: Nanos, max_delta: Nanos, [real, unscaled, game]: [u128; 3]) {
-        let next = |last: Stretch, rate, length| Stretch {
-            start: last.start + u128::from(last.length) * last.rate,
-            rate,
-            length,
+        let next = |last: &Stretch, rate, length| {
+            let (start, changed_at) = (last.seen_at(last.length), last.last().0);
+            let distance = last.seen_at(changed_at.max(last.length)) - start;
+            let late = Late { length: changed_at.saturating_sub(last.length), distance };
+            let has_run = length > 0 && (rate > 0 || distance > 0);
+            Stretch { start, length, rates: vec![(late.length, rate)], late, has_run }
         };
-        self.real = next(self.real, real, dt);
-        self.unscaled = next(self.unscaled, unscaled, dt.min(max_delta));
-        self.game = next(self.game, game, dt.min(max_delta));
+        let game_time = self.shared_reading(Dial::Game, self.dt);
+        for clock in &mut self.own_clocks {
+            (clock.has_run, clock.has_run_late) =
+                (false, clock.has_run_late && clock.since > game_time);
+        }
+        self.real = next(&self.real, real, dt);
+        self.unscaled = next(&self.unscaled, unscaled, dt.min(max_delta));
+        self.game = next(&self.game, game, dt.min(max_delta));
         (self.dt, self.moment) = (dt, Moment::default());
+    }
+
+    /// Changes shared rates inside a tick. Returns whether either differs.
+    pub fn set_shared_rates(&mut self, unscaled: u128, game: u128) -> bool {
+        let (passed, mut has_changed) = (self.passed(Dial::Game, self.moment.offset), false);
+        for (stretch, rate) in [(&mut self.unscaled, unscaled), (&mut self.game, game)] {
+            if stretch.last().1 != rate {
+                stretch.rates.push((passed.max(stretch.last().0), rate));
+                stretch.has_run |= stretch.length > 0 && rate > 0;
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    /// Whether a new guard takes effect at the start of the frame, and whether after its end.
+    pub fn guard_moment(&self, entity: Option<Entity>) -> (bool, bool) {
+        let offset = self.moment.offset;
+        let Some(entity) = entity else {
+            let at =
+                self.passed(Dial::Game, offset).max(self.game.last().0).max(self.unscaled.last().0);
+            return (at == 0, at > self.game.length);
+        };
+        let at = self
+            .shared_reading(Dial::Game, offset)
+            .max(self.own_clock(entity).map_or(0, |it| it.since));
+        (u128::from(at) == self.game.start / ONE, at > self.shared_reading(Dial::Game, self.dt))
     }
 
     pub fn go_to_end_of_frame(&mut self) {
@@ -116,11 +193,37 @@ impl Time {
         }
     }
 
-    pub fn set_rate(&mut self, entity: Entity, rate: u128) {
-        let since = self.now(Dial::Game);
-        let start = self.own_clock(entity).map_or(u128::from(since) * ONE, |it| it.at(since));
-        self.own_clocks.retain(|clock| clock.entity.id() != entity.id());
-        self.own_clocks.push(OwnClock { entity, rate, since, start });
+    /// Returns whether the clock is new or its rate differs.
+    pub fn set_rate(&mut self, entity: Entity, scale: f32, rate: u128) -> bool {
+        let (first, last) =
+            ((self.game.start / ONE) as Nanos, self.shared_reading(Dial::Game, self.dt));
+        let (now, is_new) =
+            (self.shared_reading(Dial::Game, self.moment.offset), self.own_clock(entity).is_none());
+        if is_new {
+            let (start, has_run, has_run_late) = (u128::from(first) * ONE, false, false);
+            self.own_clocks.push(OwnClock {
+                entity,
+                scale,
+                rate: ONE,
+                since: first,
+                start,
+                has_run,
+                has_run_late,
+            });
+        }
+        let clock = self.own_clocks.iter_mut().find(|clock| clock.entity == entity).unwrap();
+        clock.scale = scale;
+        if !is_new && clock.rate == rate {
+            return false;
+        }
+        let (from, now) = (clock.since.max(first), now.max(clock.since));
+        if clock.since <= last {
+            clock.has_run |= mem::take(&mut clock.has_run_late);
+        }
+        clock.has_run |= clock.rate > 0 && from < now.min(last);
+        clock.has_run_late |= clock.rate > 0 && from.max(last) < now;
+        (clock.start, clock.since, clock.rate) = (clock.at(now), now, rate);
+        true
     }
 
     pub fn remove_clock(&mut self, entity: Entity) {
@@ -128,11 +231,11 @@ impl Time {
         self.moment.deadline.take_if(|(dial, _)| *dial == Dial::Own(entity));
     }
 
-    fn stretch(&self, dial: Dial) -> Stretch {
+    fn stretch(&self, dial: Dial) -> &Stretch {
         match dial {
-            Dial::Real => self.real,
-            Dial::Unscaled => self.unscaled,
-            Dial::Game | Dial::Own(_) => self.game,
+            Dial::Real => &self.real,
+            Dial::Unscaled => &self.unscaled,
+            Dial::Game | Dial::Own(_) => &self.game,
         }
     }
 
@@ -144,15 +247,30 @@ impl Time {
         self.own(dial).is_some_and(|own| own.rate == 0)
     }
 
+    /// T5: whether a clock is running as the frame begins.
+    pub fn is_running(&self, dial: Dial) -> bool {
+        self.stretch(dial).has_run && !self.is_frozen(dial)
+    }
+
+    /// T6: whether a clock moves at all in this frame.
     pub fn moves(&self, dial: Dial) -> bool {
         let stretch = self.stretch(dial);
-        stretch.length > 0 && stretch.rate > 0 && !self.is_frozen(dial)
+        let (first, last) = ((stretch.start / ONE) as Nanos, self.shared_reading(dial, self.dt));
+        let own_moves = |own: &OwnClock| {
+            own.has_run
+                || own.since <= last && own.has_run_late
+                || own.rate > 0 && (own.since <= first || own.since < last)
+        };
+        stretch.seen_at(stretch.length) > stretch.start && self.own(dial).is_none_or(own_moves)
+    }
+
+    fn passed(&self, dial: Dial, offset: Nanos) -> Nanos {
+        (u128::from(offset) * u128::from(self.stretch(dial).length) / u128::from(self.dt.max(1)))
+            as Nanos
     }
 
     fn shared_reading(&self, dial: Dial, offset: Nanos) -> Nanos {
-        let Stretch { start, rate, length } = self.stretch(dial);
-        let spread = u128::from(offset) * u128::from(length) / u128::from(self.dt.max(1));
-        ((start + spread * rate) / ONE) as Nanos
+        (self.stretch(dial).seen_at(self.passed(dial, offset)) / ONE) as Nanos
     }
 
     pub fn now(&self, dial: Dial) -> Nanos {
@@ -173,8 +291,8 @@ impl Time {
 
     /// The first offset at which a clock has reached a deadline, if that is in this frame.
     pub fn falls_at(&self, dial: Dial, deadline: Nanos) -> Option<Nanos> {
-        let (mut low, mut high) = (0, self.dt + ALLOWANCE);
-        if !self.moves(dial) || !self.has_reached(dial, deadline, high) {
+        let (mut low, mut high) = (self.moment.offset, self.dt + ALLOWANCE);
+        if !self.stretch(dial).has_run || !self.has_reached(dial, deadline, high) {
             return None;
         }
         while low < high {

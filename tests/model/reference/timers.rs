@@ -71,7 +71,7 @@ impl State {
                 let span = new_span.map_or(span, nanos);
                 (self.spec(timer).span, self.spec(timer).repeats_left) = (span, repeats);
                 self.waits[timer].creation = self.next_creation();
-                if repeats == Some(0) { self.finish(timer) } else { self.arm(timer, span) }
+                self.arm(timer, span);
             }
             TimerOp::SetRemaining(left) => {
                 if is_finished {
@@ -81,13 +81,36 @@ impl State {
                 self.arm(timer, nanos(left));
             }
             TimerOp::SetRepeats(count) => {
-                (self.spec(timer).repeats, self.spec(timer).repeats_left) =
-                    (Some(count), Some(count));
+                self.spec(timer).repeats_left = Some(count);
                 if count == 0 {
-                    self.finish(timer);
-                } else if is_finished {
+                    return self.finish(timer);
+                }
+                self.spec(timer).repeats = Some(count);
+                if is_finished {
                     self.arm(timer, span);
                 }
+            }
+            TimerOp::SetSpan(new) if nanos(new) != span => {
+                let (new, left) = (nanos(new), self.time_left(timer));
+                self.spec(timer).span = new;
+                let scaled = match (left, span, new) {
+                    (0, ..) | (_, 0, _) => left,
+                    (NEVER, NEVER, _) | (_, _, NEVER) => new,
+                    (NEVER, ..) => NEVER,
+                    _ => (u128::from(left) * u128::from(new))
+                        .div_ceil(span.into())
+                        .try_into()
+                        .ok()
+                        .filter(|&it| it < 1 << 63)
+                        .unwrap_or(NEVER),
+                };
+                let is_extended = self.spec(timer).is_extended && (left == 0 || scaled > new);
+                if left > 0 {
+                    self.arm(timer, scaled);
+                } else if !is_finished && !is_paused {
+                    self.run_on(timer, self.left_to_run(timer));
+                }
+                self.spec(timer).is_extended = is_extended;
             }
             TimerOp::Pause if !is_finished && !is_paused => {
                 self.waits[timer].until = Until::Resumed(self.left_to_run(timer));
@@ -106,7 +129,7 @@ impl State {
                     self.run_on(timer, left);
                 }
             }
-            TimerOp::Pause | TimerOp::SetClock(_) => {}
+            TimerOp::Pause | TimerOp::SetClock(_) | TimerOp::SetSpan(_) => {}
         }
     }
 

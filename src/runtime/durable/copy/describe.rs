@@ -52,7 +52,7 @@ impl Tables {
             Base::ALL.map(|base| time(timeline.frame(base).end().reading()));
         _ = writeln!(text, "clocks: real {real}, unscaled {unscaled}, game {game}");
         _ = writeln!(text, "time: scale {:?}, paused {}", settings.scale, settings.paused);
-        let mut clocks = Vec::from_iter(timeline.entity_clocks().map(|(_, clock)| clock));
+        let mut clocks = Vec::from_iter(timeline.clocks.iter().map(|(_, clock)| clock));
         clocks.sort_unstable_by_key(|clock| clock.entity);
         for clock in clocks {
             let reading = time(clock.position(timeline.game_now()).reading());
