@@ -3,14 +3,17 @@
 //! A high id with few neighbours gets no page. Otherwise `Entity::DANGLING`, or a save with
 //! scattered ids, would take far more memory than its entries need.
 
-use std::{collections::BTreeMap, marker::PhantomData, ops::RangeInclusive};
+use std::{collections::BTreeMap, marker::PhantomData, ops::RangeInclusive, sync::Arc};
 
 use hecs::Entity;
 use prefetch_index::prefetch_index;
 
-use super::id::Id;
+use super::{id::Id, shared_block::SharedBlock};
 
 const PAGE: usize = 4096;
+
+/// So many items are copied together.
+const BLOCK: usize = 256;
 
 /// So many pages are allocated at their first use.
 const LOW_PAGES: usize = 256;
@@ -22,9 +25,21 @@ fn ids_of(page: usize) -> RangeInclusive<usize> {
     page * PAGE..=page * PAGE + (PAGE - 1)
 }
 
-#[derive(Clone)]
+struct Page<T> {
+    items: [T; PAGE],
+    blocks: [SharedBlock<T>; PAGE / BLOCK],
+}
+
+impl<T> Page<T> {
+    #[inline(always)]
+    fn get_mut(&mut self, id: usize) -> &mut T {
+        self.blocks[id % PAGE / BLOCK].touch();
+        &mut self.items[id % PAGE]
+    }
+}
+
 pub(crate) struct ById<T, K = Entity> {
-    pages: Vec<Option<Box<[T; PAGE]>>>,
+    pages: Vec<Option<Box<Page<T>>>>,
     /// The items that have no page.
     scattered: BTreeMap<usize, T>,
     key: PhantomData<Id<K>>,
@@ -41,7 +56,7 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
     #[inline]
     pub fn get(&self, id: Id<K>) -> T {
         match self.pages.get(id.index() / PAGE) {
-            Some(Some(page)) => page[id.index() % PAGE],
+            Some(Some(page)) => page.items[id.index() % PAGE],
             _ if self.scattered.is_empty() => T::default(),
             _ => self.get_scattered(id),
         }
@@ -58,31 +73,32 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
         if !matches!(self.pages.get(page), Some(Some(_))) {
             return self.get_mut_without_page(id);
         }
-        &mut self.pages[page].as_mut().expect("the page is there")[id.index() % PAGE]
+        self.pages[page].as_mut().expect("the page is there").get_mut(id.index())
     }
 
     #[cold]
     fn get_mut_without_page(&mut self, id: Id<K>) -> &mut T {
         let page = id.index() / PAGE;
         if page < LOW_PAGES || self.scattered.range(ids_of(page)).count() >= IDS_FOR_A_PAGE {
-            return &mut self.add_page(page)[id.index() % PAGE];
+            return self.add_page(page).get_mut(id.index());
         }
         self.scattered.entry(id.index()).or_default()
     }
 
     pub fn prefetch(&self, id: Id<K>) {
         if let Some(Some(page)) = self.pages.get(id.index() / PAGE) {
-            prefetch_index(&page[..], id.index() % PAGE);
+            prefetch_index(&page.items, id.index() % PAGE);
         }
     }
 
-    fn add_page(&mut self, page: usize) -> &mut [T; PAGE] {
-        self.pages.resize(self.pages.len().max(page + 1), None);
-        let items = self.pages[page].get_or_insert_with(|| Box::new([T::default(); PAGE]));
-        for (id, item) in self.scattered.extract_if(ids_of(page), |_, _| true) {
-            items[id % PAGE] = item;
+    fn add_page(&mut self, number: usize) -> &mut Page<T> {
+        self.pages.resize_with(self.pages.len().max(number + 1), || None);
+        let new = || Box::new(Page { items: [T::default(); PAGE], blocks: Default::default() });
+        let page = self.pages[number].get_or_insert_with(new);
+        for (id, item) in self.scattered.extract_if(ids_of(number), |_, _| true) {
+            *page.get_mut(id) = item;
         }
-        items
+        page
     }
 
     /// Every id that may have been written to. Those that have no page come last.
@@ -99,7 +115,8 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
 
     pub fn shrink_to_fit(&mut self) {
         for page in &mut self.pages {
-            page.take_if(|page| page.iter().all(|item| *item == T::default()));
+            page.take_if(|page| page.items.iter().all(|item| *item == T::default()));
+            page.iter_mut().for_each(|page| page.blocks = Default::default());
         }
         while self.pages.pop_if(|page| page.is_none()).is_some() {}
         self.pages.shrink_to_fit();
@@ -108,32 +125,45 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
 }
 
 pub(crate) struct ByIdCopy<T> {
-    /// The first items of each page, with its number.
-    pages: Vec<(usize, Box<[T]>)>,
+    /// Those that are not all defaults, each with its number, lowest first.
+    blocks: Vec<(usize, Arc<[T]>)>,
     scattered: BTreeMap<usize, T>,
 }
 
-impl<T: Copy + Default + PartialEq> ById<T> {
-    /// Copies the items of the ids below `end`.
-    pub fn copy(&self, end: usize) -> ByIdCopy<T> {
-        let pages = self.pages.iter().enumerate().take(end.div_ceil(PAGE));
-        let copy = |(index, page): (usize, &Option<Box<[T; PAGE]>>)| {
-            Some((index, page.as_ref()?[..PAGE.min(end - index * PAGE)].into()))
-        };
-        ByIdCopy { pages: pages.filter_map(copy).collect(), scattered: self.scattered.clone() }
+impl<T: Copy + Default + PartialEq, K> ById<T, K> {
+    /// Each block's number, last copy and items.
+    fn blocks(&mut self) -> impl Iterator<Item = (usize, &mut SharedBlock<T>, &mut [T])> {
+        let pages = self.pages.iter_mut().enumerate();
+        pages.filter_map(|(number, page)| Some((number, page.as_deref_mut()?))).flat_map(
+            |(number, page)| {
+                let blocks = page.blocks.iter_mut().zip(page.items.chunks_mut(BLOCK));
+                (number * PAGE / BLOCK..)
+                    .zip(blocks)
+                    .map(|(number, (last, items))| (number, last, items))
+            },
+        )
     }
 
-    /// Only the ids below `end` may have been written to.
-    pub fn restore(&mut self, copy: &ByIdCopy<T>, end: usize) {
+    pub fn copy(&mut self) -> ByIdCopy<T> {
+        let blocks = self.blocks().filter_map(|(number, last, items)| {
+            let make =
+                || items.iter().any(|item| *item != T::default()).then(|| Arc::from(&*items));
+            Some((number, last.copy(make)?))
+        });
+        ByIdCopy { blocks: blocks.collect(), scattered: self.scattered.clone() }
+    }
+
+    pub fn restore(&mut self, copy: &ByIdCopy<T>) {
         self.scattered.clear();
-        copy.pages.iter().for_each(|&(index, _)| _ = self.add_page(index));
-        let mut copies = copy.pages.iter().peekable();
-        for (index, page) in self.pages.iter_mut().enumerate() {
-            let Some(page) = page else { continue };
-            let items = copies.next_if(|it| it.0 == index).map_or(&[][..], |it| &it.1);
-            page[..items.len()].copy_from_slice(items);
-            let written = end.saturating_sub(index * PAGE).clamp(items.len(), PAGE);
-            page[items.len()..written].fill(T::default());
+        copy.blocks.iter().for_each(|&(number, _)| _ = self.add_page(number * BLOCK / PAGE));
+        let mut copies = copy.blocks.iter().peekable();
+        for (number, last, items) in self.blocks() {
+            let wanted = copies.next_if(|it| it.0 == number).map(|it| &it.1);
+            match (last.restore(wanted), wanted) {
+                (false, _) => {}
+                (true, Some(wanted)) => items.copy_from_slice(wanted),
+                (true, None) => items.fill(T::default()),
+            }
         }
         for (&id, &item) in &copy.scattered {
             *self.get_mut(Id::new(id as u32)) = item;
@@ -172,11 +202,11 @@ mod tests {
 
     #[test]
     fn a_restore_undoes_writes_on_both_sides_of_that_move() {
-        let (mut table, end) = (ById::default(), u32::MAX as usize);
+        let mut table = ById::default();
         write(&mut table, [7, HIGH, 2 * HIGH]);
-        let copy = table.copy(end);
+        let copy = table.copy();
         write(&mut table, (HIGH..HIGH + 1_000).chain([8, 3 * HIGH]));
-        table.restore(&copy, end);
+        table.restore(&copy);
         let written = table.ids().filter(|&id| table.get(id) != 0).map(Id::number);
         assert!(written.eq([7, HIGH, 2 * HIGH]));
     }

@@ -31,7 +31,7 @@ use crate::{
     base::{hash::Hasher, lock},
     runtime::{
         Core, Scope,
-        durable::copy::{self, Tables, TimerKeys},
+        durable::copy::{self, Tables, TimerKeys, Usage},
     },
     tables::{Key, SequenceIndex},
 };
@@ -44,6 +44,8 @@ pub(crate) struct Snapshot {
     tweens: Vec<TweenCopy>,
     early_events: EarlyEventsCopy,
     wakes: Vec<QueuedWake>,
+    /// How many timers the scheduler has.
+    pub timers: usize,
 }
 
 impl Snapshot {
@@ -53,13 +55,14 @@ impl Snapshot {
         let store = Store::of(core);
         let tweens = store.tweens().copy();
         store.sequences().update_copies();
-        refuse_plain(core, &store, &tweens)?;
+        let usage = refuse_plain(core, &store, &tweens)?;
+        copy::skip_past_peak(&mut core.runtime(), &usage);
         let records = store.sequences().copied.clone();
         let bodies = store.bodies().names();
         let early_events = store.early_events().copy(|key| store.is_new(key));
         let wakes = arms::queued_wakes(core);
-        let tables = copy::copy(&core.runtime()).into();
-        Ok(Self { tables, records, bodies, tweens, early_events, wakes })
+        let tables = copy::copy(&mut core.runtime()).into();
+        Ok(Self { tables, records, bodies, tweens, early_events, wakes, timers: usage.timers })
     }
 
     pub fn tables(&self) -> MutexGuard<'_, Tables> {
@@ -111,8 +114,13 @@ impl Snapshot {
         let store = Store::of(core);
         refuse_plain(core, &store, &{ store.tweens().copy() })?;
         let mut restore = Restore { snapshot: self, core, store, changes: Vec::new() };
-        for index in restore.differences() {
-            let change = restore.change_at(index)?;
+        let differences = restore.differences();
+        restore.changes.reserve_exact(differences.len());
+        for (place, &(index, record)) in differences.iter().enumerate() {
+            if let Some(&(index, record)) = differences.get(place + 3) {
+                restore.prefetch(index, record);
+            }
+            let change = restore.change_at(index, record)?;
             restore.changes.push((index, change));
         }
         Ok(restore)
@@ -124,7 +132,7 @@ fn key_of(record: &Record) -> Key {
 }
 
 /// Fails if the tables hold a plain sequence, guard or wait, since a restore could not rebuild it.
-fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), Error> {
+fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<Usage, Error> {
     let (rt, sequences) = (core.runtime(), store.sequences());
     let usage = copy::usage(&rt);
     if usage.sequences != sequences.count()
@@ -146,7 +154,7 @@ fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<(), 
             "a plain `Wait` or tween has outlived its sequence, and cannot be rolled back: drop it",
         );
     }
-    Ok(())
+    Ok(usage)
 }
 
 fn refuse<T>(text: impl Into<String>) -> Result<T, Error> {
@@ -169,8 +177,8 @@ pub(crate) struct Restore<'a> {
 }
 
 impl<'a> Restore<'a> {
-    /// The indices whose sequences may differ from the snapshot's.
-    fn differences(&self) -> Vec<usize> {
+    /// The indices whose sequences may differ from the snapshot's, each with its record there.
+    fn differences(&self) -> Vec<(usize, Option<&'a Record>)> {
         let sequences = self.store.sequences();
         let mut indices = Vec::from_iter(sequences.changed());
         sequences.copied.for_each_difference(&self.snapshot.records, |index| {
@@ -178,11 +186,18 @@ impl<'a> Restore<'a> {
                 indices.push(index);
             }
         });
-        indices
+        indices.into_iter().map(|index| (index, self.snapshot.records.get(index))).collect()
     }
 
-    fn change_at(&self, index: usize) -> Result<Change<'a>, Error> {
-        let Some(record) = self.snapshot.records.get(index) else {
+    /// Fetches what `change_at` will read, all of which is likely to have left the cache.
+    fn prefetch(&self, index: usize, record: Option<&Record>) {
+        record.inspect(|record| record.prefetch());
+        self.store.sequences().at(index).inspect(|present| present.prefetch());
+        self.store.spares().sequences.iter().nth_back(3).inspect(|spare| spare.prefetch());
+    }
+
+    fn change_at(&self, index: usize, record: Option<&'a Record>) -> Result<Change<'a>, Error> {
+        let Some(record) = record else {
             return Ok(Change::Replace(None));
         };
         match self.store.sequences().at(index) {
@@ -209,7 +224,10 @@ impl<'a> Restore<'a> {
         let (core, store, snapshot) = (self.core, &self.store, self.snapshot);
         store.tweens().park_all();
         // All listeners leave before any comes back, so that none is there twice.
-        for (index, change) in &self.changes {
+        for (place, (index, change)) in self.changes.iter().enumerate() {
+            if let Some(&(upcoming, _)) = self.changes.get(place + 3) {
+                copy::prefetch_task(core, runtime_index(upcoming));
+            }
             match change {
                 Change::Overwrite(_) => {
                     with_record(store, *index, |it| store.listeners().remove_all(it))

@@ -3,10 +3,13 @@
 //! A cell is never later than its row's deadline, and a minimum never later than its cells. Both
 //! may be earlier, which costs a look and nothing else.
 
+mod copy;
+
 use std::mem;
 
 use prefetch_index::prefetch_index;
 
+pub(crate) use self::copy::ColumnsCopy;
 use super::{LANES, Lane};
 use crate::raw::block::{BLOCK, Block, flatten, flatten_mut};
 

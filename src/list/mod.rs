@@ -19,7 +19,7 @@ mod sweep;
 mod tests;
 mod worker;
 
-pub(crate) use column::{Columns, GRAIN_BITS};
+pub(crate) use column::{Columns, ColumnsCopy, GRAIN_BITS};
 pub use mode::Sweep;
 pub(crate) use order::merge;
 pub(crate) use sweep::{List, Sweeper};

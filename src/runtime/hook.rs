@@ -52,6 +52,7 @@ impl DespawnHooks {
     }
 
     /// Whether a second scheduler, which is still there, has a hook here.
+    #[inline]
     pub(super) fn has_other_than(&self, inbox: &Inbox) -> bool {
         let is_other = |hook: &Hook| !hook.is_for(inbox) && !hook.inbox.is_closed();
         !matches!(&self.0[..], [only] if only.is_for(inbox)) && self.0.iter().any(is_other)

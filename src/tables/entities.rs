@@ -40,8 +40,6 @@ struct Entry {
 pub(crate) struct Entities {
     entries: ById<Entry>,
     last_hook: u32,
-    /// Above every id that has been written to, so that a checkpoint need not copy whole pages.
-    end: usize,
     /// A bit for each id whose end some wait may be watching for.
     watched: Vec<u64>,
     /// The entities whose hooks were dropped since the world was last seen.
@@ -49,14 +47,6 @@ pub(crate) struct Entities {
 }
 
 impl Entities {
-    #[inline]
-    fn entry_mut(&mut self, id: EntityId) -> &mut Entry {
-        if cfg!(feature = "durable") {
-            self.end = self.end.max(id.index().saturating_add(1));
-        }
-        self.entries.get_mut(id)
-    }
-
     /// The entity with this id whose end we will hear of.
     pub fn hooked(&self, id: EntityId) -> Option<Entity> {
         entity_from(id, self.entries.get(id).generation)
@@ -82,7 +72,7 @@ impl Entities {
     pub fn hook(&mut self, entity: Entity) -> HookNumber {
         self.last_hook = self.last_hook.wrapping_add(1);
         let hook = HookNumber(self.last_hook);
-        let entry = self.entry_mut(id_of(entity));
+        let entry = self.entries.get_mut(id_of(entity));
         debug_assert_eq!(entry.generation, 0, "the id's last entity has not been released");
         (entry.generation, entry.hook) = (generation_of(entity), hook);
         entry.hook
@@ -94,7 +84,7 @@ impl Entities {
     pub fn hook_for_first_sequence(&mut self, entity: Entity) -> Option<(HookNumber, &mut Ring)> {
         self.last_hook = self.last_hook.wrapping_add(1);
         let hook = HookNumber(self.last_hook);
-        let entry = self.entry_mut(id_of(entity));
+        let entry = self.entries.get_mut(id_of(entity));
         if entry.generation != 0 || entry.clock != Id::NONE {
             return None;
         }
@@ -105,14 +95,14 @@ impl Entities {
 
     #[inline]
     pub fn unhook(&mut self, id: EntityId) {
-        let entry = self.entry_mut(id);
+        let entry = self.entries.get_mut(id);
         debug_assert!(entry.waits.first().is_none());
         *entry = Entry { sequences: entry.sequences, clock: entry.clock, ..Entry::default() };
     }
 
     /// Returns whether this is the hooked entity's first sequence.
     pub fn note_sequence(&mut self, id: EntityId) -> bool {
-        !std::mem::replace(&mut self.entry_mut(id).has_had_sequence, true)
+        !std::mem::replace(&mut self.entries.get_mut(id).has_had_sequence, true)
     }
 
     pub fn sequences(&self, id: EntityId) -> Ring {
@@ -120,7 +110,7 @@ impl Entities {
     }
 
     pub fn sequences_mut(&mut self, id: EntityId) -> &mut Ring {
-        &mut self.entry_mut(id).sequences
+        &mut self.entries.get_mut(id).sequences
     }
 
     pub fn waits(&self, id: EntityId) -> Ring {
@@ -128,7 +118,7 @@ impl Entities {
     }
 
     pub fn waits_mut(&mut self, id: EntityId) -> &mut Ring {
-        &mut self.entry_mut(id).waits
+        &mut self.entries.get_mut(id).waits
     }
 
     #[inline]
@@ -137,7 +127,7 @@ impl Entities {
     }
 
     pub fn set_clock(&mut self, id: EntityId, clock: Option<ClockId>) {
-        self.entry_mut(id).clock = clock.unwrap_or(Id::NONE);
+        self.entries.get_mut(id).clock = clock.unwrap_or(Id::NONE);
     }
 
     pub fn mark_watched(&mut self, id: EntityId) {
@@ -188,7 +178,10 @@ impl Entities {
 
     /// Says which hook a hooked entity has.
     pub fn set_hook(&mut self, id: EntityId, hook: HookNumber) {
-        self.entries.get_mut(id).hook = hook;
+        // A write would have the next checkpoint copy the entry's block again.
+        if self.entries.get(id).hook != hook {
+            self.entries.get_mut(id).hook = hook;
+        }
     }
 
     /// Gives a hooked entity a number that no hook has yet.
@@ -198,16 +191,15 @@ impl Entities {
         HookNumber(self.last_hook)
     }
 
-    pub fn copy(&self) -> EntitiesCopy {
-        let Self { entries, last_hook: _, end, watched, unhooked: _ } = self;
-        EntitiesCopy { entries: entries.copy(*end), end: *end, watched: watched.clone() }
+    pub fn copy(&mut self) -> EntitiesCopy {
+        let Self { entries, last_hook: _, watched, unhooked: _ } = self;
+        EntitiesCopy { entries: entries.copy(), watched: watched.clone() }
     }
 
     /// Hook numbers go on from where they are, so that none is given twice.
     pub fn restore(&mut self, copy: &EntitiesCopy) {
-        let Self { entries, last_hook: _, end, watched, unhooked } = self;
-        entries.restore(&copy.entries, *end);
-        *end = copy.end;
+        let Self { entries, last_hook: _, watched, unhooked } = self;
+        entries.restore(&copy.entries);
         watched.clone_from(&copy.watched);
         unhooked.clear();
     }
@@ -215,6 +207,5 @@ impl Entities {
 
 pub(crate) struct EntitiesCopy {
     entries: ByIdCopy<Entry>,
-    end: usize,
     watched: Vec<u64>,
 }

@@ -146,6 +146,10 @@ impl Head {
         self.status >> LANE_BITS == state as u8
     }
 
+    pub(super) fn is_in_use(&self) -> bool {
+        !self.is(RowState::Free) & !self.is(RowState::Idle)
+    }
+
     pub(super) fn lane(&self) -> Lane {
         Lane(self.status & ((1 << LANE_BITS) - 1))
     }

@@ -2,13 +2,19 @@
 //!
 //! `Waits` and `Timers` each own one. It is the only code that arms or disarms a row.
 
-use std::ops::{Index, IndexMut};
+mod copy;
+
+use std::ops::{Index, IndexMut, Range};
 
 use prefetch_index::prefetch_index;
 
+pub(super) use self::copy::RowsCopy;
 use super::row::{Flags, Row, RowState};
 use crate::{
-    base::id::{Id, check_limit},
+    base::{
+        gaps::Gaps,
+        id::{Id, check_limit},
+    },
     list::{Columns, Due, Lane, List, Order},
     time::{Base, COUNT, ClockId, Counter, Moment, NEVER, Nanos, OVERDUE, Source, Timeline},
 };
@@ -78,9 +84,10 @@ struct OwnClock {
     clock: ClockId,
 }
 
-#[derive(Clone)]
 pub(super) struct Rows<R> {
     rows: Vec<R>,
+    /// Their rows are free, and are in no free list.
+    gaps: Gaps,
     columns: Columns,
     /// As long as the last row that was ever scaled.
     own: Vec<OwnClock>,
@@ -91,8 +98,8 @@ pub(super) struct Rows<R> {
 
 impl<R> Default for Rows<R> {
     fn default() -> Self {
-        let columns = Columns::default();
-        Self { rows: Vec::new(), columns, own: Vec::new(), first_free: Id::NONE, timed: 0 }
+        let (gaps, columns) = Default::default();
+        Self { rows: Vec::new(), gaps, columns, own: Vec::new(), first_free: Id::NONE, timed: 0 }
     }
 }
 
@@ -115,6 +122,9 @@ impl<R: Row> Rows<R> {
 
     #[cold]
     fn grow(&mut self) {
+        if let Some(block) = self.gaps.take_block() {
+            return block.rev().for_each(|index| self.free(Id::new(index as u32)));
+        }
         check_limit(self.rows.len() + 1);
         self.rows.push(R::default());
         self.free(Id::new(self.rows.len() as u32 - 1));
@@ -468,7 +478,19 @@ impl<R: Row> Rows<R> {
 
     /// The rows that are not free.
     pub fn iter(&self) -> impl Iterator<Item = (Id<R>, &R)> {
-        (0..).map(Id::new).zip(&self.rows).filter(|(_, row)| !row.head().is(RowState::Free))
+        let rows = |span: Range<usize>| (span.start as u32..).map(Id::new).zip(&self.rows[span]);
+        self.gaps
+            .spans(self.rows.len())
+            .flat_map(rows)
+            .filter(|(_, row)| !row.head().is(RowState::Free))
+    }
+
+    /// How many rows are neither free nor idle.
+    pub fn in_use(&self) -> usize {
+        let count = |span: Range<usize>| {
+            self.rows[span].iter().filter(|row| row.head().is_in_use()).count()
+        };
+        self.gaps.spans(self.rows.len()).map(count).sum()
     }
 
     /// Makes room for `additional` more rows in game time, and returns the rows there is room for.
@@ -488,8 +510,15 @@ impl<R: Row> Rows<R> {
         self.own.truncate(self.rows.len());
         self.own.shrink_to_fit();
         self.columns.shrink_to_fit();
+        self.gaps = Gaps::default();
+        self.link_free_rows();
+    }
+
+    /// The lowest are then reused first.
+    fn link_free_rows(&mut self) {
         self.first_free = Id::NONE;
-        for id in (0..self.rows.len() as u32).rev().map(Id::new) {
+        let spans = Vec::from_iter(self.gaps.spans(self.rows.len()));
+        for id in spans.into_iter().flatten().rev().map(|index| Id::new(index as u32)) {
             if self[id].head().is(RowState::Free) {
                 self.free(id);
             }
@@ -525,7 +554,8 @@ impl<R: Row> Rows<R> {
         assert_eq!(timed, self.timed, "the count of timed rows is off");
         let next_free = |&id: &Id<R>| Id::new(self[id].head().deadline as u32).some();
         let free = std::iter::successors(self.first_free.some(), next_free);
-        assert_eq!(used + free.take(self.rows.len() + 1).count(), self.rows.len(), "a row is lost");
+        let free = free.take(self.rows.len() + 1).count() + self.gaps.len();
+        assert_eq!(used + free, self.rows.len(), "a row is lost");
         unarmed
     }
 }
@@ -557,21 +587,5 @@ impl<R> Index<usize> for Rows<R> {
 impl<R> IndexMut<usize> for Rows<R> {
     fn index_mut(&mut self, index: usize) -> &mut R {
         &mut self.rows[index]
-    }
-}
-
-impl<R: Row> Rows<R> {
-    /// What every peer has alike of a row's state and deadline. A save keeps no counter's reading,
-    /// and no lane of a row that has ended.
-    pub fn status_words(row: &R, timeline: &Timeline) -> [u64; 2] {
-        let head = row.head();
-        let (state, lane) = (head.state(), head.lane());
-        let status =
-            (state as u64) << 8 | u64::from(lane.0) << 1 | u64::from(head.has(Flags::FOLLOWS));
-        match state {
-            RowState::Pending => [status, head.deadline.wrapping_sub(timeline.count(lane))],
-            RowState::Held => [status, head.deadline],
-            _ => [(state as u64) << 8, 0],
-        }
     }
 }

@@ -14,7 +14,7 @@ use hecs::{Entity, World};
 
 use crate::{
     base::{
-        by_id::ById,
+        by_id::{ById, ByIdCopy},
         entity::{EntityId, entity_from, generation_of, id_of},
         id::Id,
     },
@@ -36,7 +36,6 @@ struct Columns {
     is_hooked: Vec<bool>,
 }
 
-#[derive(Clone)]
 pub(crate) struct ScaleScan {
     level: Level,
     by_archetype: Vec<Columns>,
@@ -173,6 +172,33 @@ impl ScaleScan {
         }
         self.has_lost_hook.shrink_to_fit();
         self.stale.shrink_to_fit();
+    }
+}
+
+pub(crate) struct ScaleScanCopy {
+    by_archetype: Vec<Columns>,
+    chunks: ByIdCopy<Id<Chunk>>,
+    has_lost_hook: Vec<bool>,
+    stale: Vec<Entity>,
+}
+
+impl ScaleScan {
+    pub fn copy(&mut self) -> ScaleScanCopy {
+        let Self { level: _, by_archetype, chunks, has_lost_hook, stale } = self;
+        ScaleScanCopy {
+            by_archetype: by_archetype.clone(),
+            chunks: chunks.copy(),
+            has_lost_hook: has_lost_hook.clone(),
+            stale: stale.clone(),
+        }
+    }
+
+    pub fn restore(&mut self, copy: &ScaleScanCopy) {
+        let Self { level: _, by_archetype, chunks, has_lost_hook, stale } = self;
+        by_archetype.clone_from(&copy.by_archetype);
+        chunks.restore(&copy.chunks);
+        has_lost_hook.clone_from(&copy.has_lost_hook);
+        stale.clone_from(&copy.stale);
     }
 }
 

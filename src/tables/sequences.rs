@@ -4,6 +4,7 @@
 //! its future is gone, and free again once no handle holds it either.
 
 mod copy;
+mod entries;
 mod entry;
 
 use std::{iter, mem, ops::Index};
@@ -13,11 +14,12 @@ use prefetch_index::prefetch_index;
 use slab::Slab;
 
 pub(crate) use self::copy::SequencesCopy;
-use self::entry::State;
 pub(crate) use self::entry::{Reason, Sequence};
+use self::{entries::Entries, entry::State};
 use super::{Key, SequenceIndex, Target, WaitId};
 use crate::{
     base::{
+        gaps::Gaps,
         id::{Id, check_limit},
         ring::{Neighbours, Ring, Walk},
         site::SiteId,
@@ -29,7 +31,9 @@ use crate::{
 
 #[derive(Default)]
 pub(crate) struct Sequences {
-    entries: Vec<Sequence>,
+    entries: Entries,
+    /// Their entries are free, have no cached row, and are in no free list.
+    gaps: Gaps,
     started_at: Vec<Nanos>,
     /// Each with the one that its sequence gave before it.
     reasons: Slab<(Reason, Id<Reason>)>,
@@ -64,20 +68,12 @@ impl Sequences {
 
     #[cold]
     fn grow(&mut self) {
+        if let Some(block) = self.gaps.take_block() {
+            return block.rev().for_each(|index| self.free(Id::new(index as u32)));
+        }
         check_limit(self.entries.len() + 1);
         self.started_at.push(0);
-        self.entries.push(Sequence {
-            task: None,
-            serial: 0,
-            owner: None,
-            neighbours: Neighbours::UNLINKED,
-            polled_at: 0,
-            cached_row: Id::NONE,
-            joiner: Target::NONE,
-            last_reason: Id::NONE,
-            site: SiteId::default(),
-            state: State::DROPPED,
-        });
+        self.entries.push(Sequence::blank());
         self.free(Id::new(self.entries.len() as u32 - 1));
     }
 
@@ -132,12 +128,15 @@ impl Sequences {
         now: Nanos,
         owner_exists: impl FnOnce(Entity) -> bool,
     ) -> Option<(Pooled, &Sequence)> {
-        let entry =
-            self.entries.get_mut(index.index()).filter(|entry| entry.may_run(owner_exists))?;
-        if entry.state.contains(State::HAS_REASONS) {
-            clear_reasons(entry, &mut self.reasons);
+        let entry = self.entries.get(index.index()).filter(|entry| entry.may_run(owner_exists))?;
+        if entry.state & (State::HAS_REASONS | State::HAS_RUN) != State::HAS_RUN {
+            let entry = &mut self.entries[index.index()];
+            if entry.state.contains(State::HAS_REASONS) {
+                clear_reasons(entry, &mut self.reasons);
+            }
+            entry.state.insert(State::HAS_RUN);
         }
-        entry.state.insert(State::HAS_RUN);
+        let entry = &mut self.entries.untouched()[index.index()];
         entry.polled_at = now;
         self.polls += 1;
         Some((entry.task.take()?, entry))
@@ -145,7 +144,7 @@ impl Sequences {
 
     #[inline]
     pub fn put_task(&mut self, index: SequenceIndex, task: Pooled) {
-        let replaced = self.entry(index).task.replace(task);
+        let replaced = self.entries.untouched()[index.index()].task.replace(task);
         debug_assert!(replaced.is_none());
         mem::forget(replaced);
     }
@@ -304,6 +303,12 @@ impl Sequences {
         (0..self.entries.len() as u32).map(Id::new)
     }
 
+    /// Every entry that is in use, and some free ones.
+    pub fn outside_gaps(&self) -> impl DoubleEndedIterator<Item = SequenceIndex> + use<> {
+        let spans = Vec::from_iter(self.gaps.spans(self.entries.len()));
+        spans.into_iter().flatten().map(|index| Id::new(index as u32))
+    }
+
     /// The live sequences, oldest first.
     pub fn live_keys(&self) -> Vec<Key> {
         let live = self.indices().filter(|&index| self[index].is_live());
@@ -335,7 +340,7 @@ impl Sequences {
     }
 
     pub fn prefetch(&self, index: SequenceIndex) {
-        prefetch_index(&self.entries, index.index());
+        prefetch_index(&*self.entries, index.index());
     }
 
     /// Fetches the future of a sequence that has been fetched.
@@ -359,7 +364,9 @@ impl Sequences {
 
     /// Free entries must have given up their cached rows.
     pub fn shrink_to_fit(&mut self) {
-        while self.entries.pop_if(|entry| entry.serial == 0).is_some() {}
+        self.gaps = Gaps::default();
+        self.entries
+            .truncate(self.entries.iter().rposition(|it| it.serial != 0).map_or(0, |it| it + 1));
         self.entries.shrink_to_fit();
         self.started_at.truncate(self.entries.len());
         self.started_at.shrink_to_fit();
@@ -370,7 +377,7 @@ impl Sequences {
     /// The lowest are then reused first.
     fn link_free_entries(&mut self) {
         self.first_free = Id::NONE;
-        for index in self.indices().rev() {
+        for index in self.outside_gaps().rev() {
             if self[index].serial == 0 {
                 self.free(index);
             }
@@ -379,7 +386,8 @@ impl Sequences {
 
     pub fn check(&self) {
         let (mut used, mut live, mut reasons) = (0, 0, 0);
-        for (index, entry) in self.indices().zip(&self.entries).filter(|it| it.1.serial != 0) {
+        for (index, entry) in self.indices().zip(self.entries.iter()).filter(|it| it.1.serial != 0)
+        {
             let needs_end = State::ORPHANED | State::PANICKED | State::DROPPED;
             assert!(!entry.is_live() || !entry.state.intersects(needs_end) && entry.task.is_some());
             assert!(!entry.is_dropped() || entry.state.contains(State::HELD), "{index:?} is lost");
@@ -395,7 +403,7 @@ impl Sequences {
         assert_eq!((live, reasons), (self.live, self.reasons.len()), "a count is off");
         let next_free = |&index: &SequenceIndex| Id::new(self[index].neighbours.next_free()).some();
         let free = iter::successors(self.first_free.some(), next_free).take(self.size() + 1);
-        assert_eq!(used + free.count(), self.size(), "an entry is lost");
+        assert_eq!(used + free.count() + self.gaps.len(), self.size(), "an entry is lost");
     }
 }
 

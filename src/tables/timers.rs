@@ -3,15 +3,17 @@
 //! A row is freed only when its `Timer` is dropped, so within one [`TimerGeneration`] an id is
 //! never stale. A load begins a new generation, and the `Timer`s of the old one then name nothing.
 
+mod copy;
+
 use foldhash::HashMap;
 use hecs::Entity;
 
+pub(crate) use self::copy::TimersCopy;
 use super::{
     Left, Retimed, Route, RowState, Stamp,
     row::{Flags, Head, Row, TIMER_BIT},
     rows::{Rows, Unarmed},
 };
-use crate::base::hash::Hasher;
 use crate::{
     base::{
         by_id::ById,
@@ -123,7 +125,7 @@ impl TimerState {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Timers {
     generation: TimerGeneration,
     rows: Rows<TimerRow>,
@@ -461,27 +463,7 @@ impl Timers {
         assert_eq!(counted, self.repeats.len(), "a dropped timer left its repeats");
     }
 
-    /// The keys of the outgoing timers then name nothing.
-    pub fn restore(&mut self, copy: &Self, generation: TimerGeneration) {
-        self.clone_from(copy);
-        self.generation = generation;
-    }
-
     pub fn set_stamp(&mut self, id: TimerId, stamp: Stamp) {
         self.rows[id].head.stamp = stamp;
-    }
-
-    pub fn hash(&self, hasher: &mut Hasher, timeline: &Timeline) {
-        hasher.add_unordered(self.iter(), |hasher, id| {
-            let row = &self.rows[id];
-            let [status, deadline] = Rows::status_words(row, timeline);
-            let repeats = row.head.has(Flags::COUNTED).then(|| self.repeats[&id]);
-            let is_endless = u64::from(row.head.has(Flags::ENDLESS));
-            hasher.add(is_endless << 16 | status);
-            repeats.inspect(|it| hasher.add(u64::from(it.set) << 32 | u64::from(it.left)));
-            for word in [deadline, row.span, { row.entity }.to_bits().get()] {
-                hasher.add(word);
-            }
-        });
     }
 }

@@ -4,16 +4,18 @@
 //! A row that concerns an entity is in that entity's ring, whose head the caller keeps. A cached
 //! row is the exception: it is reached through its sequence.
 
+mod copy;
+
 use std::mem;
 
 use foldhash::HashMap;
 
+pub(crate) use self::copy::WaitsCopy;
 use super::{
     Left, Retimed, Route, RowState, Stamp, Target, TimerId,
     row::{Flags, Head, Row},
     rows::{Rows, Unarmed},
 };
-use crate::base::hash::Hasher;
 use crate::{
     base::{
         entity::EntityId,
@@ -140,7 +142,7 @@ pub(crate) struct WaitView {
     pub made_at: Nanos,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(crate) struct Waits {
     rows: Rows<WaitRow>,
     /// As long as the last row that was ever linked.
@@ -445,16 +447,6 @@ impl Waits {
         (cached, self.rows.check(timeline))
     }
 
-    fn rows_in_use(&self) -> impl Iterator<Item = &WaitRow> {
-        let rows = self.rows.as_slice().iter();
-        rows.filter(|row| !row.head.is(RowState::Free) & !row.head.is(RowState::Idle))
-    }
-
-    /// How many rows something holds.
-    pub fn in_use(&self) -> usize {
-        self.rows_in_use().count()
-    }
-
     /// A pending, timed wait's deadline on its own clock.
     pub fn deadline(&self, id: WaitId, base: Base, timeline: &Timeline) -> Nanos {
         self.rows.deadline_and_now(id, base, timeline).0
@@ -462,18 +454,5 @@ impl Waits {
 
     pub fn set_deadline(&mut self, id: WaitId, deadline: Nanos, timeline: &Timeline) -> Retimed {
         self.rows.move_deadline(id, timeline, deadline)
-    }
-
-    pub fn hash(
-        &self,
-        hasher: &mut Hasher,
-        timeline: &Timeline,
-        number_of: impl Fn(super::SequenceIndex) -> u64,
-    ) {
-        hasher.add_unordered(self.rows_in_use(), |hasher, row| {
-            let [status, deadline] = Rows::status_words(row, timeline);
-            hasher.add(row.target.sequence().map_or(0, &number_of) << 16 | status);
-            hasher.add(deadline);
-        });
     }
 }

@@ -24,7 +24,10 @@ use crate::base::id::Id;
 #[doc(alias("haste", "speed_scale"))]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct TimeScale(pub f32);
+pub struct TimeScale(
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "super::scale_serde::deserialize"))]
+    pub f32,
+);
 
 impl Default for TimeScale {
     fn default() -> Self {

@@ -7,6 +7,8 @@ mod factors;
 mod frame;
 mod lane;
 mod rate;
+#[cfg(feature = "serde")]
+mod scale_serde;
 mod span;
 mod timeline;
 

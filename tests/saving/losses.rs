@@ -1,7 +1,7 @@
 //! What a game's own serialization can lose is reported.
 
 use hecs::World;
-use hecs_wait::{Lifetime, ProblemKind, Scheduler, Timer};
+use hecs_wait::{Lifetime, ProblemKind, Scheduler, TimeScale, Timer};
 
 fn problems(scheduler: &Scheduler) -> Vec<ProblemKind> {
     scheduler.take_problems().iter().map(|problem| problem.kind).collect()
@@ -50,4 +50,24 @@ fn each_control_on_a_timer_from_before_a_load_is_reported() {
     let problems = scheduler.take_problems();
     let seen = Vec::from_iter(problems.iter().map(|it| (it.kind, it.location.unwrap().file())));
     assert_eq!(seen, [(ProblemKind::StaleTimer, file!()); 4]);
+}
+
+#[test]
+fn t5_a_time_scale_that_json_cannot_hold_loads_and_counts_as_one() {
+    for (scale, left, is_reported) in
+        [(f32::INFINITY, 3, true), (f32::NAN, 3, true), (2.0, 2, false)]
+    {
+        let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+        let entity = world.spawn((TimeScale(scale),));
+        let saved = (TimeScale(scale), scheduler.timer::<()>(entity, 4.0));
+        let json = serde_json::to_string(&scheduler.save(&saved)).unwrap();
+
+        let mut reader = serde_json::Deserializer::from_str(&json);
+        let (scale, timer): (TimeScale, Timer<()>) =
+            scheduler.load(&mut world, &mut reader).unwrap();
+        world.spawn_at(entity, (scale,));
+        scheduler.tick(&mut world, 1.0);
+        assert_eq!(scheduler.remaining(&timer).as_secs(), left);
+        assert_eq!(problems(&scheduler) == [ProblemKind::InvalidScaleComponent], is_reported);
+    }
 }

@@ -79,6 +79,15 @@ impl Held {
         result.into_iter().chain(data::all_sized(events))
     }
 
+    /// How many bytes those take.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Child(child) => child.result.len(),
+            Self::Listener(mailbox) => mailbox.values.len(),
+            _ => 0,
+        }
+    }
+
     /// Replaces each of those with what `write` appends for it.
     pub fn rewrite_values(&mut self, write: &impl Fn(&[u8], &mut Bytes)) {
         let mut bytes = Bytes::new();

@@ -115,6 +115,12 @@ impl Journal {
         &self.bytes[self.state_len..]
     }
 
+    /// Roughly how much memory it takes.
+    pub fn bytes(&self) -> usize {
+        let held = self.held.iter().map(|it| size_of_val(it) + it.1.bytes());
+        size_of::<Self>() + self.bytes.len() + held.sum::<usize>()
+    }
+
     pub fn all_entries(&self) -> impl Iterator<Item = Entry<'_>> {
         let mut rest = self.entries();
         std::iter::from_fn(move || Entry::take(&mut rest))

@@ -104,6 +104,20 @@ impl Record {
         ids
     }
 
+    pub fn prefetch(&self) {
+        // A slice of one byte, so that the index counts bytes.
+        let start = std::slice::from_ref(&self.has_run);
+        let before = std::mem::offset_of!(Self, has_run);
+        for offset in (0..size_of::<Self>() + 63).step_by(64) {
+            prefetch_index::prefetch_index(start, offset.wrapping_sub(before));
+        }
+    }
+
+    /// Roughly how much memory a copy takes.
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.journals().map(|(_, journal)| journal.bytes()).sum::<usize>()
+    }
+
     /// How many rows of waits it holds, not counting its tweens'.
     pub fn rows(&self) -> usize {
         let mut rows = 0;

@@ -1,51 +1,124 @@
-//! Copies of all sequences' records. Successive copies share the records that did not change. So
-//! the cost of taking a copy, or of comparing two, mostly follows the number that changed.
+//! Copies of all sequences' records. Successive copies share the records that did not change, so the
+//! cost of taking a copy, or of comparing two, mostly follows the number that changed.
+//!
+//! The records that one checkpoint copies go into a batch, which is shared as a whole. Counting the
+//! owners of each record would cost more than copying it. A batch's outdated records are freed only
+//! with it, so when little of a batch is current, that part moves to the next one.
 
-use std::sync::Arc;
+use std::{
+    num::NonZeroU64,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+};
 
 use crate::durable::journal::Record;
 
-const CHUNK: usize = 16;
+/// The most records in a batch, and the number of locations in a chunk.
+const WIDTH: usize = 256;
 
-/// `rows` comes first, next to the `Arc`'s counts, so that replacing a copy reads one cache line.
-#[repr(C)]
-struct RecordCopy {
-    rows: usize,
-    record: Record,
+/// A batch's number times `WIDTH`, plus the index in it. No two copies of a record have the same one.
+#[derive(Clone, Copy, PartialEq)]
+struct Location(NonZeroU64);
+
+impl Location {
+    fn new(batch: u64, index: usize) -> Self {
+        Self(NonZeroU64::new(batch * WIDTH as u64 + index as u64).expect("batches count from 1"))
+    }
+
+    fn batch(self) -> u64 {
+        self.0.get() / WIDTH as u64
+    }
+
+    fn index(self) -> usize {
+        (self.0.get() % WIDTH as u64) as usize
+    }
 }
 
-type Chunk = [Option<Arc<RecordCopy>>; CHUNK];
+#[derive(Clone, Copy)]
+struct Summary {
+    /// That of the record's sequence.
+    index: usize,
+    bytes: usize,
+    rows: usize,
+}
+
+#[derive(Default)]
+struct Contents {
+    records: Vec<Record>,
+    /// Apart from the records, so that outdating one does not read it.
+    summaries: Vec<Summary>,
+    bytes: usize,
+}
+
+#[derive(Clone)]
+struct Batch {
+    number: u64,
+    contents: Arc<Contents>,
+    /// Of its records that are not outdated.
+    current: usize,
+    current_bytes: usize,
+}
+
+/// A record in a batch.
+struct Stored<'a> {
+    record: &'a Record,
+    /// Its sequence's.
+    index: usize,
+    location: Location,
+}
+
+impl Batch {
+    fn records(&self) -> impl Iterator<Item = Stored<'_>> {
+        let Contents { records, summaries, .. } = &*self.contents;
+        records.iter().zip(summaries).enumerate().map(|(place, (record, summary))| Stored {
+            record,
+            index: summary.index,
+            location: Location::new(self.number, place),
+        })
+    }
+}
+
+type Chunk = [Option<Location>; WIDTH];
 
 #[derive(Clone, Default)]
 pub(in crate::durable) struct Records {
-    chunks: Vec<Arc<Chunk>>,
-    /// The sum over the records.
+    /// By sequence index. `None` for a chunk with no record.
+    chunks: Vec<Option<Arc<Chunk>>>,
+    /// By number.
+    batches: Vec<Batch>,
+    count: usize,
     rows: usize,
 }
 
 impl Records {
-    #[inline]
+    fn location(&self, index: usize) -> Option<Location> {
+        self.chunks.get(index / WIDTH)?.as_ref()?[index % WIDTH]
+    }
+
+    fn batch_of(&self, location: Location) -> usize {
+        self.batches.partition_point(|batch| batch.number < location.batch())
+    }
+
+    fn record_at(&self, location: Location) -> &Record {
+        &self.batches[self.batch_of(location)].contents.records[location.index()]
+    }
+
     pub fn get(&self, index: usize) -> Option<&Record> {
-        Some(&self.chunks.get(index / CHUNK)?[index % CHUNK].as_ref()?.record)
+        Some(self.record_at(self.location(index)?))
     }
 
-    pub fn set(&mut self, index: usize, record: Option<&Record>) {
-        let copy = record.map(|it| Arc::new(RecordCopy { rows: it.rows(), record: it.clone() }));
-        if index / CHUNK >= self.chunks.len() {
-            self.chunks.resize(index / CHUNK + 1, Arc::default());
-        }
-        let entry = &mut Arc::make_mut(&mut self.chunks[index / CHUNK])[index % CHUNK];
-        if let Some(old) = entry {
-            self.rows -= old.rows;
-        }
-        if let Some(new) = &copy {
-            self.rows += new.rows;
-        }
-        *entry = copy;
-    }
-
+    /// In no order that peers share.
     pub fn iter(&self) -> impl Iterator<Item = &Record> {
-        self.chunks.iter().flat_map(|chunk| chunk.iter().flatten()).map(|it| &it.record)
+        self.batches
+            .iter()
+            .flat_map(|batch| batch.records().filter(|it| self.is_current(it)))
+            .map(|it| it.record)
+    }
+
+    fn is_current(&self, stored: &Stored<'_>) -> bool {
+        self.location(stored.index) == Some(stored.location)
     }
 
     /// How many rows of waits the records hold.
@@ -53,19 +126,114 @@ impl Records {
         self.rows
     }
 
+    /// Begins to replace about `count` records.
+    pub fn update(&mut self, count: usize) -> Update<'_> {
+        Update { records: self, expected: count, open: None }
+    }
+
     /// Visits the indices whose records the two do not share.
     pub fn for_each_difference(&self, other: &Self, mut visit: impl FnMut(usize)) {
-        for chunk in 0..self.chunks.len().max(other.chunks.len()) {
-            let [ours, theirs] = [self, other].map(|it| it.chunks.get(chunk));
-            if ours.map(Arc::as_ptr) == theirs.map(Arc::as_ptr) {
-                continue;
-            }
-            for offset in 0..CHUNK {
-                let address = |chunk: Option<&Arc<Chunk>>| chunk?[offset].as_ref().map(Arc::as_ptr);
-                if address(ours) != address(theirs) {
-                    visit(chunk * CHUNK + offset);
-                }
+        for number in 0..self.chunks.len().max(other.chunks.len()) {
+            let [ours, theirs] = [self, other].map(|it| it.chunks.get(number)?.as_deref());
+            if ours.map(std::ptr::from_ref) != theirs.map(std::ptr::from_ref) {
+                let pairs =
+                    ours.unwrap_or(&[None; WIDTH]).iter().zip(theirs.unwrap_or(&[None; WIDTH]));
+                (number * WIDTH..)
+                    .zip(pairs)
+                    .filter(|(_, (a, b))| a != b)
+                    .for_each(|it| visit(it.0));
             }
         }
+    }
+
+    /// Outdates the record at `index`, if there is one.
+    fn relocate(&mut self, index: usize, new: Option<Location>) {
+        let old = self.location(index);
+        if old == new {
+            return;
+        }
+        if let Some(old) = old {
+            let batch = self.batch_of(old);
+            let batch = &mut self.batches[batch];
+            let summary = batch.contents.summaries[old.index()];
+            (batch.current, batch.current_bytes) =
+                (batch.current - 1, batch.current_bytes - summary.bytes);
+            (self.count, self.rows) = (self.count - 1, self.rows - summary.rows);
+        }
+        self.chunks.resize(self.chunks.len().max(index / WIDTH + 1), None);
+        let chunk = &mut self.chunks[index / WIDTH];
+        let locations = Arc::make_mut(chunk.get_or_insert_with(|| Arc::new([None; WIDTH])));
+        locations[index % WIDTH] = new;
+        if new.is_none() && locations.iter().rev().all(Option::is_none) {
+            *chunk = None;
+        }
+    }
+}
+
+/// Replaces records, each at most once. The change is complete after [`finish`](Self::finish).
+pub(in crate::durable) struct Update<'a> {
+    records: &'a mut Records,
+    expected: usize,
+    /// The batch that is being filled, with its number.
+    open: Option<(u64, Contents)>,
+}
+
+impl Update<'_> {
+    pub fn remove(&mut self, index: usize) {
+        self.records.relocate(index, None);
+    }
+
+    pub fn set(&mut self, index: usize, record: &Record) {
+        // A number is never used again, not even after a restore.
+        static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
+        let (number, contents) = self.open.get_or_insert_with(|| {
+            let room = self.expected.clamp(1, WIDTH);
+            let (records, summaries) = (Vec::with_capacity(room), Vec::with_capacity(room));
+            (NEXT_NUMBER.fetch_add(1, Ordering::Relaxed), Contents { records, summaries, bytes: 0 })
+        });
+        self.expected = self.expected.saturating_sub(1);
+        self.records.relocate(index, Some(Location::new(*number, contents.records.len())));
+        let summary = Summary { index, bytes: record.bytes(), rows: record.rows() };
+        contents.records.push(record.clone());
+        contents.summaries.push(summary);
+        contents.bytes += summary.bytes;
+        self.records.count += 1;
+        self.records.rows += summary.rows;
+        if contents.records.len() == WIDTH {
+            self.close();
+        }
+    }
+
+    fn close(&mut self) {
+        if let Some((number, contents)) = self.open.take() {
+            let (current, current_bytes) = (contents.records.len(), contents.bytes);
+            self.records.batches.push(Batch {
+                number,
+                contents: contents.into(),
+                current,
+                current_bytes,
+            });
+        }
+    }
+
+    /// Empties the batches that are mostly outdated, and the small ones if there are many. So the
+    /// copies take at most eight times what is current, in a number of batches that follows that.
+    pub fn finish(mut self) {
+        self.close();
+        let Records { batches, count, .. } = &*self.records;
+        let has_many = batches.len() > 16 + count / 8;
+        let is_wasteful = |it: &&Batch| {
+            it.current > 0
+                && (8 * it.current_bytes < it.contents.bytes || has_many && it.current < 16)
+        };
+        let wasteful = Vec::from_iter(batches.iter().filter(is_wasteful).cloned());
+        self.expected = wasteful.iter().map(|batch| batch.current).sum();
+        for stored in wasteful.iter().flat_map(Batch::records) {
+            if self.records.is_current(&stored) {
+                self.set(stored.index, stored.record);
+            }
+        }
+        self.close();
+        self.records.batches.retain(|batch| batch.current > 0);
     }
 }

@@ -89,17 +89,22 @@ impl Sequences {
 
     /// Brings `copied` up to date.
     pub fn update_copies(&mut self) {
+        let count = self.changed.iter().map(|word| word.count_ones() as usize).sum();
+        let mut update = self.copied.update(count);
         for index in set_bits(&self.changed) {
-            let sequence = self.by_index.get(index).and_then(Option::as_ref);
-            self.copied.set(index, sequence.map(|it| it.state()).as_ref().map(|it| &it.record));
+            match self.by_index.get(index).and_then(Option::as_ref) {
+                Some(sequence) => update.set(index, &sequence.state().record),
+                None => update.remove(index),
+            }
         }
-        self.changed.fill(0);
+        update.finish();
+        self.changed.clear();
     }
 
     /// Call when the sequences have been made to agree with `records`.
     pub fn set_copies(&mut self, records: &Records) {
         self.copied.clone_from(records);
-        self.changed.fill(0);
+        self.changed.clear();
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -77,7 +77,9 @@ impl GameCopy {
                 match column.row(index, buffer) {
                     Row::Value(value) => hash_value(value, &mut hasher),
                     // The scheduler's hash has all of a timer but its kind.
-                    Row::Timer(id) => hasher.add(id.map_or(0, |id| tables.timer_left(id))),
+                    Row::Timer(id) => {
+                        id.into_iter().for_each(|id| tables.hash_timer(id, &mut hasher))
+                    }
                     Row::Local => {}
                     Row::Unsaved | Row::Hidden => break,
                 }

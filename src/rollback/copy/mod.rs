@@ -114,7 +114,7 @@ impl<S: GameState> Scheduler<S> {
         world.flush();
         hook_loaded_entities(&mut core.runtime(), world);
         let scheduler = Snapshot::take(core)?;
-        let world = WorldCopy::take(core, world, components)?;
+        let world = WorldCopy::take(core, world, components, scheduler.timers)?;
         let values = components.resources().map(|it| it.find(state)?.copy());
         let values = values.collect::<Result<_, _>>()?;
         Ok(Checkpoint(Arc::new(GameCopy { scheduler, world, values })))

@@ -14,10 +14,7 @@ use crate::{
         batch::{self, entities_of},
         list::{Column, Components, Entry, Restoring, SetAside, Source},
     },
-    runtime::{
-        Core,
-        durable::copy::{self, TimerKeys},
-    },
+    runtime::{Core, durable::copy::TimerKeys},
 };
 
 struct ArchetypeCopy {
@@ -51,8 +48,13 @@ pub(super) struct Remains {
 }
 
 impl WorldCopy {
-    /// The world must have been flushed.
-    pub fn take(core: &Core, world: &mut World, components: &Components) -> Result<Self, Error> {
+    /// The world must have been flushed. `timers` is how many the scheduler has.
+    pub fn take(
+        core: &Core,
+        world: &mut World,
+        components: &Components,
+        timers: usize,
+    ) -> Result<Self, Error> {
         let (entities, mut archetypes) = (entities_of(world), Vec::new());
         let mut range = 0..0;
         for archetype in world.archetypes() {
@@ -63,7 +65,7 @@ impl WorldCopy {
             archetypes.push(ArchetypeCopy { types, entities: range.clone(), columns });
         }
         let columns = archetypes.iter().flat_map(|it| it.columns.iter().flatten());
-        if columns.map(|it| it.timers()).sum::<usize>() != copy::timer_count(&core.runtime()) {
+        if columns.map(|it| it.timers()).sum::<usize>() != timers {
             let text = "a `Timer` is kept outside the world, or inside another component, and cannot \
                         be rolled back: insert it on its entity, or drop it";
             return Err(Error::new(ErrorKind::NotDurable, text));

@@ -1,6 +1,6 @@
 //! Copies the tables for a checkpoint, and puts them back.
 //!
-//! They are copied whole, so every ring, queue and free list comes back in its order. That is sound
+//! They are copied as they are, so every ring, queue and free list comes back in its order. That is sound
 //! only if nothing outside a durable sequence's record holds a row, which [`Usage`] lets the caller
 //! check. Futures stay in their entries: the caller replaces those that differ.
 
@@ -18,10 +18,11 @@ use crate::{
         Core, Inbox, Runtime, Simulation, TimerKey, diagnostics,
         hook::{DespawnHooks, Hook},
         saving::NextGeneration,
+        wait_rows,
     },
     tables::{
-        EntitiesCopy, ExpiredCopy, Guards, Key, Metadata, Numbering, RunQueueCopy, ScaleScan,
-        SequenceIndex, SequencesCopy, Stamps, TimerId, Timers, Waits, Wakers,
+        EntitiesCopy, ExpiredCopy, Guards, Key, Metadata, Numbering, RunQueueCopy, ScaleScanCopy,
+        SequenceIndex, SequencesCopy, Stamps, TimerId, TimersCopy, WaitsCopy, Wakers,
     },
     time::Timeline,
 };
@@ -31,9 +32,9 @@ pub(crate) struct Tables {
     inbox: Arc<Inbox>,
     timeline: Timeline,
     checksum: Option<Hasher>,
-    waits: Waits,
+    waits: WaitsCopy,
     wakers: Wakers,
-    timers: Timers,
+    timers: TimersCopy,
     timer_kinds: ExpiredCopy,
     stamps: Stamps,
     due: Vec<Due>,
@@ -42,11 +43,39 @@ pub(crate) struct Tables {
     run: RunQueueCopy,
     entities: EntitiesCopy,
     guards: Guards,
-    scale_scan: ScaleScan,
+    scale_scan: ScaleScanCopy,
     numbering: Numbering,
 }
 
-pub(crate) fn copy(rt: &Runtime) -> Tables {
+/// Has copies skip what a past peak has left empty, if there is much of that. It changes nothing that
+/// the game can see.
+pub(crate) fn skip_past_peak(rt: &mut Runtime, usage: &Usage) {
+    // Each sequence keeps a row between its waits.
+    let (sequences, waits, timers) = (usage.sequences, usage.sequences + usage.waits, usage.timers);
+    let sim = &rt.sim;
+    if !(sim.sequences.is_sparse(sequences)
+        || sim.waits.is_sparse(waits)
+        || sim.timers.is_sparse(timers))
+    {
+        return;
+    }
+    for index in rt.sim.sequences.outside_gaps() {
+        if rt.sim.sequences[index].is_dropped() {
+            wait_rows::uncache(rt, index);
+        }
+    }
+    let sim = &mut rt.sim;
+    sim.sequences.widen_gaps(sequences);
+    sim.waits.widen_gaps(waits);
+    sim.timers.widen_gaps(timers);
+    // A copy of a hash map is as large as its capacity.
+    sim.metadata.shrink_to_fit();
+    sim.guards.shrink_to_fit();
+    sim.wakers.shrink_to_fit();
+    sim.timeline.clocks.shrink_to_fit();
+}
+
+pub(crate) fn copy(rt: &mut Runtime) -> Tables {
     let Simulation {
         timeline,
         checksum,
@@ -63,16 +92,16 @@ pub(crate) fn copy(rt: &Runtime) -> Tables {
         entities,
         guards,
         scale_scan,
-    } = &rt.sim;
+    } = &mut rt.sim;
     debug_assert!(!run.is_open() && !rt.has_loaded_entities);
     Tables {
         inbox: Arc::clone(&rt.inbox),
         timeline: timeline.clone(),
         checksum: *checksum,
         numbering: *numbering,
-        waits: waits.clone(),
+        waits: waits.copy(),
         wakers: wakers.clone(),
-        timers: timers.clone(),
+        timers: timers.copy(),
         timer_kinds: timer_kinds.copy_expired(),
         stamps: stamps.clone(),
         due: due.next_tick().to_vec(),
@@ -81,7 +110,7 @@ pub(crate) fn copy(rt: &Runtime) -> Tables {
         run: run.copy(),
         entities: entities.copy(),
         guards: guards.clone(),
-        scale_scan: scale_scan.clone(),
+        scale_scan: scale_scan.copy(),
     }
 }
 
@@ -112,7 +141,7 @@ pub(crate) fn restore(core: &Core, tables: &Tables) -> TimerKeys {
     } = &mut rt.sim;
     timeline.clone_from(&tables.timeline);
     (*checksum, *numbering) = (tables.checksum, tables.numbering);
-    waits.clone_from(&tables.waits);
+    waits.restore(&tables.waits);
     wakers.clone_from(&tables.wakers);
     timers.restore(&tables.timers, rt.loading.generation());
     timer_kinds.restore_expired(&tables.timer_kinds);
@@ -123,7 +152,7 @@ pub(crate) fn restore(core: &Core, tables: &Tables) -> TimerKeys {
     run.restore(&tables.run);
     entities.restore(&tables.entities);
     guards.clone_from(&tables.guards);
-    scale_scan.clone_from(&tables.scale_scan);
+    scale_scan.restore(&tables.scale_scan);
     TimerKeys { outgoing: core.timer_keys.replace(keys) }
 }
 
@@ -184,6 +213,10 @@ impl Tables {
         ]
     }
 
+    pub fn hash_timer(&self, id: TimerId, hasher: &mut Hasher) {
+        self.timers.hash_one(id, hasher, &self.timeline);
+    }
+
     pub fn number_of(&self, key: Key) -> u64 {
         self.numbering.number_of(key.serial)
     }
@@ -195,15 +228,17 @@ pub(crate) struct Usage {
     pub sequences: usize,
     pub waits: usize,
     pub guards: usize,
+    pub timers: usize,
 }
 
 pub(crate) fn usage(rt: &Runtime) -> Usage {
     let sequences = rt.sim.sequences.live() + rt.sim.run.drops().len();
-    Usage { sequences, waits: rt.sim.waits.in_use(), guards: rt.plain_guards }
-}
-
-pub(crate) fn timer_count(rt: &Runtime) -> usize {
-    rt.sim.timers.iter().count()
+    Usage {
+        sequences,
+        waits: rt.sim.waits.in_use(),
+        guards: rt.plain_guards,
+        timers: rt.sim.timers.count(),
+    }
 }
 
 /// A sequence's name, and where it was started.
@@ -216,13 +251,19 @@ fn describe(rt: &Runtime, index: SequenceIndex) -> Description {
 /// A sequence whose future has yet to be dropped, and for which `is_wanted` holds.
 pub(crate) fn find_sequence(rt: &Runtime, is_wanted: impl Fn(Key) -> bool) -> Option<Description> {
     let mut undropped =
-        rt.sim.sequences.indices().filter(|&index| !rt.sim.sequences[index].is_dropped());
+        rt.sim.sequences.outside_gaps().filter(|&index| !rt.sim.sequences[index].is_dropped());
     Some(describe(rt, undropped.find(|&index| is_wanted(rt.sim.sequences.key(index)))?))
 }
 
 /// The finished sequence whose handle holds this entry, if one does.
 pub(crate) fn result_in(rt: &Runtime, index: SequenceIndex) -> Option<Description> {
     rt.sim.sequences.get(index).filter(|it| it.holds_result()).map(|_| describe(rt, index))
+}
+
+pub(crate) fn prefetch_task(core: &Core, index: SequenceIndex) {
+    let sequences = &core.runtime.borrow().sim.sequences;
+    sequences.prefetch_task(index);
+    sequences.prefetch_rest_of_task(index);
 }
 
 /// Swaps the future in an entry. Every sequence must have one again before the next run.
@@ -233,6 +274,7 @@ pub(crate) fn swap_task(core: &Core, index: SequenceIndex, task: Option<Pooled>)
 }
 
 /// The row of one of this scheduler's timers, unless a load or restore has stopped it for good.
+#[inline]
 pub(crate) fn timer_id(rt: &Runtime, key: &TimerKey) -> Option<TimerId> {
     key.id_in(rt.sim.timers.generation())
 }
@@ -253,12 +295,14 @@ impl TimerKeys {
 }
 
 /// Whether another scheduler, which is still there, waits for this entity's end.
+#[inline]
 pub(crate) fn is_shared(rt: &Runtime, hooks: &DespawnHooks) -> bool {
     hooks.has_other_than(&rt.inbox)
 }
 
 /// Makes the component agree with the restored table. A new hook gets a new number, so that one
 /// which was moved out of the world before the restore ends nothing.
+#[inline]
 pub(crate) fn hook_again(rt: &mut Runtime, entity: Entity, hooks: &mut DespawnHooks) {
     let id = id_of(entity);
     match hooks.of(&rt.inbox) {

@@ -72,7 +72,37 @@ pub(crate) struct Sequence {
     pub(super) state: State,
 }
 
+/// An entry in a checkpoint. Only a live plain sequence has a joiner, and a checkpoint has none.
+#[derive(Clone, Copy)]
+pub(super) struct EntryCopy {
+    pub serial: u64,
+    pub owner: Option<Entity>,
+    pub neighbours: Neighbours,
+    pub started_at: Nanos,
+    pub polled_at: Nanos,
+    pub cached_row: WaitId,
+    pub last_reason: Id<Reason>,
+    pub site: SiteId,
+    pub state: State,
+}
+
 impl Sequence {
+    /// One that is in no free list.
+    pub(super) fn blank() -> Self {
+        Self {
+            task: None,
+            serial: 0,
+            owner: None,
+            neighbours: Neighbours::UNLINKED,
+            polled_at: 0,
+            cached_row: Id::NONE,
+            joiner: Target::NONE,
+            last_reason: Id::NONE,
+            site: SiteId::default(),
+            state: State::ENDED | State::DROPPED,
+        }
+    }
+
     pub fn is_live(&self) -> bool {
         !self.state.contains(State::ENDED)
     }

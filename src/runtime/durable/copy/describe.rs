@@ -13,10 +13,6 @@ fn time(nanos: Nanos) -> String {
 }
 
 impl Tables {
-    pub fn timer_left(&self, id: TimerId) -> Nanos {
-        self.timers.read(id, &self.timeline).left.nanos()
-    }
-
     pub fn describe_timer(&self, id: TimerId) -> String {
         let timer = self.timers.read(id, &self.timeline);
         let (left, span, clock) = (time(timer.left.nanos()), time(timer.span), timer.clock);
@@ -25,7 +21,8 @@ impl Tables {
     }
 
     pub fn describe_wait(&self, id: WaitId) -> String {
-        let (wait, left) = (self.waits.view(id), self.waits.left(id, &self.timeline).nanos());
+        let (wait, left) = self.waits.view(id, &self.timeline);
+        let left = left.nanos();
         match (wait.state, Base::of(wait.lane)) {
             (RowState::Pending | RowState::Held, Some(_)) => format!("waits {}", time(left)),
             (RowState::Pending | RowState::Held, None) => format!("waits {} frames", left / COUNT),
