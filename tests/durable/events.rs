@@ -138,3 +138,23 @@ fn d8_a_defer_can_emit_however_its_sequence_ends_but_not_when_it_is_discarded() 
     game.tick(2.0);
     assert_eq!(game.log(), ["0", "1", "2", "3"]);
 }
+
+#[test]
+fn d1_a_reader_that_has_been_woken_is_not_woken_again() {
+    async fn body(cx: Ctx, (): ()) {
+        let pings = cx.listen_global(PING);
+        let stops = cx.listen_global(Event::<()>::new("stop"));
+        let echo = async {
+            stops.next().await.unwrap();
+            cx.emit_global(PING, 2);
+        };
+        _ = hecs_wait::all(echo, pings.next()).await;
+        cx.seconds(1.0).await;
+    }
+
+    let mut game = Game::running(body, ());
+    game.durable().emit_global(PING, 1);
+    game.durable().emit_global(Event::new("stop"), ());
+    game.tick(0.1);
+    assert_eq!(game.scheduler.stats().resumed, 1);
+}

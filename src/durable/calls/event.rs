@@ -12,7 +12,7 @@ use crate::{
         Data, data,
         journal::{Address, CallKind, LARGE},
         store::{Store, early_events::EarlyEvent},
-        task::arms,
+        task::arms::{self, Readers},
     },
     runtime::{Core, durable::transfer, watches},
 };
@@ -105,17 +105,19 @@ fn deliver(core: &Core, store: &Store, address: Address, is_global: bool, value:
         let unread = sequence.with_mailbox(call, |mailbox| {
             let is_watching = |row| watches::is_watching(&core.runtime(), row);
             (is_global || mailbox.despawn.is_some_and(is_watching)).then(|| {
+                let unread = mailbox.unread().len();
                 mailbox.push(value);
-                mailbox.unread().len()
+                unread
             })
         });
         let Some(unread) = unread.flatten() else { continue };
-        if unread > LARGE {
+        if unread + value.len() > LARGE {
             store.bodies()[sequence.state().record.body]
                 .report_once(core, ProblemKind::UnreadEvents);
         }
         sequence.state().events_read -= 1;
-        arms::wake_readers(core, sequence, call, 1);
+        let readers = if unread == 0 { Readers::ForFirstValue } else { Readers::ForLaterValue };
+        arms::wake_readers(core, sequence, call, readers);
         sequences.mark_changed(key.index.index());
     }
 }

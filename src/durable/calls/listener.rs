@@ -20,7 +20,10 @@ use crate::{
         journal::{Arm, CallId, CallKind, Held, Mailbox},
         sequence::Sequence,
         store::{Store, early_events::Started},
-        task::{arms, begin, release},
+        task::{
+            arms::{self, Readers},
+            begin, release,
+        },
     },
     report::inspect::WaitKind,
     runtime::{Awaiting, durable as hooks, wait_futures},
@@ -285,7 +288,9 @@ impl<T> Drop for Next<'_, T> {
         // A value wakes one arm. If that was this call's, the next arm gets the value.
         let is_wanted = |it: &mut Mailbox| !it.unread().is_empty() && !it.arm_readers.is_empty();
         if sequence.with_mailbox(listener, is_wanted) == Some(true) {
-            hooks::with_core(|core| arms::wake_readers(core, sequence, listener, 1));
+            hooks::with_core(|core| {
+                arms::wake_readers(core, sequence, listener, Readers::ForLaterValue)
+            });
         }
     }
 }

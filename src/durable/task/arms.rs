@@ -40,7 +40,7 @@ impl Wake for ArmWaker {
             let store = Store::of(core);
             if let Some(sequence) = store.sequence(self.sequence) {
                 wake_arm(core, &sequence, self.arm);
-                wake_readers(core, &sequence, self.arm.list, usize::MAX);
+                wake_readers(core, &sequence, self.arm.list, Readers::All);
                 store.sequences().mark_changed(self.sequence.index.index());
             }
         });
@@ -62,17 +62,27 @@ pub(in crate::durable) fn wake_arm(core: &Core, sequence: &Sequence, mut arm: Ar
     }
 }
 
-/// Wakes the calls of `next` that wait for a listener: all that are outside lists, and the oldest
-/// `most_arms` of the others. The caller marks the record as changed.
+/// Which of the calls of `next` that wait for a listener to wake.
+#[derive(Clone, Copy, PartialEq)]
+pub(in crate::durable) enum Readers {
+    All,
+    /// All that are outside lists, and the arm that has waited longest.
+    ForFirstValue,
+    /// That arm alone. The readers outside lists have been woken for an earlier value.
+    ForLaterValue,
+}
+
+/// The caller marks the record as changed.
 pub(in crate::durable) fn wake_readers(
     core: &Core,
     sequence: &Sequence,
     listener: CallId,
-    most_arms: usize,
+    which: Readers,
 ) {
     let counts = sequence.with_mailbox(listener, |it| (it.readers as usize, it.arm_readers.len()));
     let (readers, arm_readers) = counts.unwrap_or_default();
-    for _ in 0..arm_readers.min(most_arms) {
+    let arms = if which == Readers::All { arm_readers } else { arm_readers.min(1) };
+    for _ in 0..arms {
         let reader = sequence.with_mailbox(listener, |it| it.arm_readers.pop_front()).flatten();
         let arm = reader.and_then(|reader| match sequence.state().record.held(reader)? {
             Held::Reader(arm) => arm.take(),
@@ -80,7 +90,7 @@ pub(in crate::durable) fn wake_readers(
         });
         arm.into_iter().for_each(|arm| wake_arm(core, sequence, arm));
     }
-    if readers > arm_readers {
+    if readers > arm_readers && which != Readers::ForLaterValue {
         schedule::wake(&mut core.runtime(), sequence.key().index);
     }
 }

@@ -238,6 +238,8 @@ impl<F: Future> Arms<F> {
             ArmPoll::ListEnded
         });
         if polled.is_ready() {
+            // The losers go first, since their defers may still wake the list, as in plain code.
+            running.clear();
             (*durable, *unfinished) = (None, 0);
         }
         polled
