@@ -277,3 +277,27 @@ fn e1_despawn_owner_ends_the_entity_and_then_the_sequence_at_its_next_wait() {
     assert_eq!(notes(), ["ran on", "ran on", "resumed"]);
     assert_eq!([owner, bystander].map(|entity| game.world.contains(entity)), [false, true]);
 }
+
+#[test]
+fn e5_despawn_owner_inside_a_closure_acts_when_the_closure_returns() {
+    let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    scheduler.spawn(&mut world, (0_u32,), async |cx| {
+        cx.with_owner(|_: &u32| {
+            cx.despawn_owner();
+            assert!(cx.owner().is_some());
+        });
+        assert_eq!((cx.owner(), cx.with(|world| world.len())), (None, 0));
+    });
+    scheduler.spawn(&mut world, (), |cx| {
+        cx.tween(9.0, move |_, at| {
+            if at > 0.5 {
+                cx.despawn_owner()
+            }
+        })
+        .into_future()
+    });
+    scheduler.tick(&mut world, 4.0);
+    assert_eq!(world.len(), 1);
+    scheduler.tick(&mut world, 1.0);
+    assert_eq!((world.len(), scheduler.stats().sequences), (0, 0));
+}

@@ -175,7 +175,8 @@ impl<S: GameState> Ctx<S> {
     }
 
     /// Despawns this sequence's owner, if it has one. The sequence continues to its next wait, and
-    /// ends there.
+    /// ends there. Inside a closure that has the game state, such as that of `with_owner`, the owner
+    /// is despawned when the closure returns.
     ///
     /// ```
     /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
@@ -188,14 +189,14 @@ impl<S: GameState> Ctx<S> {
     /// scheduler.tick(&mut world, 0.016);
     /// assert!(world.is_empty());
     /// ```
-    ///
-    /// # Panics
-    /// In the same cases as [`with`](Self::with).
     #[doc(alias("queue_free", "Destroy"))]
     #[track_caller]
     pub fn despawn_owner(self) {
         if let Some(owner) = self.scope(|scope| owners::owner_to_despawn(&scope.core().runtime())) {
-            self.with(|state| state.world().despawn(owner).ok());
+            let despawn = move |state: &mut S| _ = state.world().despawn(owner);
+            if self.try_with(despawn).is_none() {
+                drop(self.defer(despawn));
+            }
         }
     }
 
