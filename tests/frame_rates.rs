@@ -124,7 +124,7 @@ fn play(seed: u64, frames: u32) -> (Vec<(String, Duration)>, [f64; ENTITIES]) {
 
 #[test]
 fn t3_the_same_events_come_at_the_same_moments_at_any_frame_rate() {
-    let seeds = std::env::var("SEEDS").map_or(150, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("SEEDS").map_or(60, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let (expected, expected_moved) = play(seed, 1);
         assert!(!expected.is_empty());

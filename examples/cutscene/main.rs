@@ -50,7 +50,7 @@ impl Cutscene {
 
     /// The script must end by itself, so it may not wait for the player.
     fn skip(&mut self, world: &mut World) {
-        // One tick may not be enough: it counts as one frame, and chains only so many waits.
+        // One tick may not be enough: for frame waits, it counts as only one.
         while !self.is_over() {
             self.tick(world, 60.0);
         }

@@ -20,24 +20,25 @@ fn too_deep(call: &str) -> [(ProblemKind, String); 1] {
 fn t4_the_periods_that_a_timer_misses() {
     let mut game = Game::new();
     let turret = game.entity();
+    game.set_max_turns(256);
     let _pulse = game.repeating::<Pulse>(turret, 1.0);
     game.tick(257.0);
     assert_eq!((game.expired::<Pulse>().count(), problems(&game)), (257, vec![]));
     game.tick(600.0);
     assert_eq!(game.expired::<Pulse>().count(), 257);
-    assert_eq!(problems(&game), too_deep("repeating"));
+    assert_eq!(problems(&game), [(ProblemKind::TooManyTurns, "repeating".into())]);
     assert_eq!(logged().len(), 1);
 }
 
 #[test]
-fn t4_the_time_that_a_chain_of_waits_misses() {
+fn t4_the_time_that_a_chain_of_tiny_waits_misses() {
     let mut game = Game::new();
     game.start(async |cx| {
         loop {
-            cx.seconds(1.0).await;
+            cx.seconds(0.000_1).await;
         }
     });
-    game.tick(257.0);
+    game.tick(0.0257);
     assert_eq!(problems(&game), []);
     game.tick(600.0);
     assert_eq!(problems(&game), too_deep("seconds"));

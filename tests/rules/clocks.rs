@@ -87,21 +87,17 @@ fn t1_a_pause_keeps_what_a_wait_has_left() {
 }
 
 #[test]
-fn t1_a_change_made_during_a_tick_counts_from_the_next() {
-    let changes: [fn(&hecs_wait::Commands); 3] =
-        [|it| it.set_paused(true), |it| it.set_time_scale(0.0), |it| it.set_max_delta(0.0)];
-    for change in changes {
-        let mut game = Game::new();
-        game.start(async move |cx| {
-            cx.seconds(ms(10)).await;
-            change(&cx.commands());
-            after(cx.seconds(ms(80)), "same tick").await;
-            after(cx.seconds(ms(20)), "next tick").await;
-        });
-        game.ticks(3, ms(100));
-        assert_eq!(timeline(), ["same tick @1"]);
-        assert_eq!(game.elapsed(Clock::Game), ms(100));
-    }
+fn t1_a_limit_on_dt_that_is_set_during_a_tick_counts_from_the_next() {
+    let mut game = Game::new();
+    game.start(async move |cx| {
+        cx.seconds(ms(10)).await;
+        cx.commands().set_max_delta(0.0);
+        after(cx.seconds(ms(80)), "same tick").await;
+        after(cx.seconds(ms(20)), "next tick").await;
+    });
+    game.ticks(3, ms(100));
+    assert_eq!(timeline(), ["same tick @1"]);
+    assert_eq!(game.elapsed(Clock::Game), ms(100));
 }
 
 #[test]

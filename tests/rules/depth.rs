@@ -18,13 +18,13 @@ async fn spin(_: Ctx) {
 }
 
 #[test]
-fn t4_a_huge_tick_does_bounded_work_and_drops_the_rest() {
+fn t4_a_chain_of_tiny_waits_does_bounded_work_and_drops_the_rest() {
     let mut game = Game::new();
-    game.start(|cx| beat_every(cx, 0.1));
+    game.start(|cx| beat_every(cx, 0.000_5));
     game.tick(HOUR);
     assert_eq!(notes().len(), 257, "depths 0 to 256");
-    game.tick(0.25);
-    assert_eq!(notes(), ["beat 3600s", "beat 3600.1s", "beat 3600.2s"]);
+    game.tick(0.001_2);
+    assert_eq!(notes(), ["beat 3600s", "beat 3600.0005s", "beat 3600.001s"]);
 }
 
 #[test]

@@ -132,8 +132,12 @@ fn e3_a_stun_that_is_refreshed_in_its_slot_never_lets_go() {
                 false => by_component(cx, victim).await,
             });
             game.tick(ms(100));
-            // The first tick had begun before the first stun did.
-            assert_eq!(game.remaining(&timer), ms(900), "by guard: {is_by_guard}");
+            // The first tick had read the components before the first stun began.
+            assert_eq!(
+                game.remaining(&timer),
+                ms(if is_by_guard { 1_000 } else { 900 }),
+                "by guard: {is_by_guard}"
+            );
         }
     }
 }

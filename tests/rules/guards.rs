@@ -37,11 +37,11 @@ fn t1_a_zero_guard_stops_time_however_large_the_others() {
 #[test]
 fn t1_overlapping_hit_stops_freeze_until_the_last_ends() {
     let mut game = Game::new();
-    game.start(|cx| after(cx.scale_time(0.0).lasting(6.0 * FRAME), "first ends"));
+    game.start(|cx| after(cx.scale_time(0.0).lasting(ms(60)), "first ends"));
     game.start(|cx| after(cx.game_frames(1), "time moves"));
-    game.frames(4);
-    game.start(|cx| after(cx.scale_time(0.0).lasting(6.0 * FRAME), "second ends"));
-    game.frames(8);
+    game.ticks(4, ms(10));
+    game.start(|cx| after(cx.scale_time(0.0).lasting(ms(60)), "second ends"));
+    game.ticks(8, ms(10));
     assert_eq!(timeline(), ["first ends @6", "second ends @10", "time moves @11"]);
 }
 
@@ -114,8 +114,7 @@ fn e1_time_resumes_when_the_owner_of_a_hit_stop_dies() {
     game.start_on(attacker, |cx| cx.scale_time(0.0).lasting(HOUR));
     assert_eq!(game_step(&mut game), 0);
     game.despawn(attacker);
-    // The guard is dropped during this tick, so it counts from the next.
-    assert_eq!([game_step(&mut game), game_step(&mut game)], [0, 400]);
+    assert_eq!(game_step(&mut game), 400);
 }
 
 #[test]
@@ -186,7 +185,7 @@ fn t1_a_pause_lasts_in_real_time_and_ends_with_its_sequence() {
 
     let menu = game.start(async |cx| cx.pause().lasting(HOUR).await);
     menu.cancel();
-    assert_eq!([(); 2].map(|()| game_step(&mut game)), [0, 400]);
+    assert_eq!(game_step(&mut game), 400);
 }
 
 #[test]

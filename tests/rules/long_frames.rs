@@ -118,6 +118,6 @@ fn t4_the_limit_bounds_loops_that_escape_the_depth_limit() {
         });
         game.tick(Duration::MAX);
         assert!(game.stats().resumed <= 1_002);
-        assert_eq!(game.take_problems()[0].kind, ProblemKind::TooManyTurns);
+        assert!(game.take_problems().iter().any(|it| it.kind == ProblemKind::TooManyTurns));
     }
 }

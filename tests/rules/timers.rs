@@ -105,7 +105,8 @@ fn t7_a_repeating_timer_does_bounded_work_in_a_huge_tick() {
     let mut game = Game::new();
     let entity = game.entity();
     let _pulse = game.repeating::<Pulse>(entity, 0.1);
-    assert_eq!([3_600_000, 250].map(|dt| tick::<Pulse>(&mut game, dt).len()), [257, 3]);
+    game.set_max_turns(256);
+    assert_eq!([3_600_000, 250].map(|dt| tick::<Pulse>(&mut game, dt).len()), [257, 2]);
     game.set_max_delta(0.25);
     assert_eq!(tick::<Pulse>(&mut game, 3_600_000).len(), 3);
 }

@@ -176,6 +176,7 @@ fn extreme_numbers_are_refused_or_give_a_game_that_runs_and_saves() {
             continue;
         }
         accepted += 1;
+        running.game.scheduler.set_max_turns(100);
         for dt in [0, 16, 1_000_000] {
             running.game.tick(ms(dt));
             let again = running.game.reloaded(Format::PostcardRows);
