@@ -43,15 +43,14 @@ impl LastFrame {
     }
 }
 
-impl From<LastFrame> for Frame {
-    fn from(LastFrame { start, end, late_change }: LastFrame) -> Self {
-        let change = late_change.unwrap_or(RateChange { after: 0, position: end });
-        let (rate, real_time_start) = (Rate::ONE, None);
-        Self { dt: 0, allowed: 0, start, end, change, rate, has_run: false, real_time_start }
-    }
-}
-
 impl Frame {
+    /// A frame of `dt` that is over.
+    pub fn ended(LastFrame { start, end, late_change }: LastFrame, dt: Nanos) -> Self {
+        let late = late_change.unwrap_or(RateChange { after: 0, position: end });
+        let (change, rate) = (RateChange { after: dt + late.after, ..late }, Rate::ONE);
+        Self { dt, allowed: dt, start, end, change, rate, has_run: false, real_time_start: None }
+    }
+
     pub fn last(&self) -> LastFrame {
         let after = self.change.after.saturating_sub(self.allowed);
         let late_change = (after > 0).then_some(RateChange { after, ..self.change });

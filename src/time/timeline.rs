@@ -93,7 +93,7 @@ impl Default for Timeline {
         Self {
             settings: Settings::default(),
             clocks: EntityClocks::default(),
-            frames: Frames([LastFrame::resting_at(Position::at(0)).into(); 3]),
+            frames: Frames([Frame::ended(LastFrame::resting_at(Position::at(0)), 0); 3]),
             counts: [0; LANES],
             reach: [0; 3],
             progress: Progress::Between,
@@ -210,7 +210,9 @@ impl Timeline {
 
     /// Sets the shared clocks, between ticks.
     pub fn jump_to(&mut self, frames: [LastFrame; 3]) {
-        self.frames = Frames(frames.map(Frame::from));
+        let real = frames[Base::Real as usize];
+        let dt = real.end.distance_from(real.start).reading();
+        self.frames = Frames(frames.map(|frame| Frame::ended(frame, dt)));
         self.find_frame_end();
         self.rest();
     }

@@ -17,7 +17,7 @@ pub struct Outcome {
 
 /// What `play(SEED, _)` gives. It changes only with the game, the checksum or the order of events.
 pub const EXPECTED: Outcome =
-    Outcome { checksum: 0xf8da_cbaa_2136_bb40, history: 0x673a_743d_ce92_7fdc };
+    Outcome { checksum: 0x00b7_6853_7770_03f7, history: 0xe82a_a62e_d44a_6d24 };
 pub const SEED: u64 = 1;
 pub const SWEEPS: [Sweep; 3] = [Sweep::Serial, Sweep::Parallel, Sweep::Auto];
 

@@ -187,7 +187,7 @@ const REST: &[&str] = &[
     "menu Err(Cancelled)",
     "late",
     "child 0.4 ended",
-    "height 2.333",
+    "height 2.021",
     "child 0.2 ended",
     "tween",
     "past (1, 'c', Some(2v1), 0.05, 0ns) (0, None) 3v1 (Ok(5), Ok(()), -7, Err(TimedOut), \

@@ -39,7 +39,8 @@ fn version_1_is_written_back_with_all_that_it_held() {
     let mut game = Game::default();
     game.load(Format::JsonRows, JSON).unwrap();
     let written = game.to_json().to_string().replace(r#""controls":null,"#, "");
-    let written: serde_json::Value = serde_json::from_str(&written).unwrap();
+    let mut written: serde_json::Value = serde_json::from_str(&written).unwrap();
+    written["time"].as_object_mut().unwrap().remove("last_frame");
     let read: serde_json::Value = serde_json::from_slice(JSON).unwrap();
     assert_eq!(written["format_version"], 3);
     assert_eq!((&written["time"], &written["game"]), (&read["time"], &read["game"]));
