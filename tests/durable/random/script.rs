@@ -197,7 +197,10 @@ async fn simple(cx: Ctx, me: u64) {
                 1 => cx.scale_time(factor),
                 _ => cx.scale_time_on(actor, factor),
             };
-            format!("guard {:?}", guard.lasting(span).await)
+            match random.u32(..12) {
+                frames @ 0..4 => format!("guard {:?}", guard.lasting_frames(frames).await),
+                _ => format!("guard {:?}", guard.lasting(span).await),
+            }
         }
         12 => {
             let tween = cx.tween(span, move |game, at| game.note(me, format_args!("tween {at}")));
