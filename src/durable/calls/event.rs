@@ -17,12 +17,12 @@ use crate::{
     runtime::{Core, durable::transfer, watches},
 };
 
-/// Names something that can happen, to an entity or to the whole game, and the type
-/// of the value that comes with it.
+/// Names something that can happen, to an entity or to the whole game, and the type of the value
+/// that comes with it.
 ///
-/// It replaces a [`Signal`](crate::Signal), which is an address in memory and cannot be
-/// saved. Events with the same name are the same event. If its type changes, an event needs a new name,
-/// since a save may hold unread values of the old type.
+/// It replaces a [`Signal`](crate::Signal), which is an address in memory and cannot be saved. Events
+/// with the same name are the same event. A save may hold unread values, so if a patch changes the type
+/// and those no longer fit, give the event a new name.
 ///
 /// ```
 /// # use hecs_wait::{Scheduler, durable::{Ctx, Event}};

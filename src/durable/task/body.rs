@@ -29,7 +29,7 @@ pub(super) struct CurrentBody;
 impl Body for CurrentBody {
     fn refuse_future(&self) {
         let sequence = Sequence::current();
-        // A replay only repeats what an earlier release accepted.
+        // Format 2 may hold a body that has awaited such a future while it was ready. That must load.
         if sequence.is_live() {
             hooks::with_core(|core| refuse_future(&Store::of(core), &sequence));
         }
