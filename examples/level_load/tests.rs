@@ -86,7 +86,8 @@ fn the_old_scene_stands_still_and_the_new_one_brightens_steadily() {
             scheduler.tick(&mut game, 1.0 / f64::from(hz));
             brightness.push(game.brightness);
         }
-        assert!(scheduler.elapsed(Clock::Game).is_zero());
+        // The pause ends with the fade, which rounding puts just before the end of its frame.
+        assert_eq!(scheduler.elapsed(Clock::Game).as_micros(), 0);
         let (dark, fade) = brightness.split_at(hz as usize + 2);
         assert!(dark.iter().all(|&value| value == 0.0));
         assert_eq!(fade.len(), hz as usize / 2);

@@ -69,10 +69,11 @@ fn the_blade_hits_only_inside_the_window() {
 
 #[test]
 fn a_hit_stops_the_game_even_past_the_end_of_the_window() {
-    for (hz, frozen_frames) in [(30, 3), (60, 6), (144, 15)] {
+    for hz in FRAME_RATES {
         let (mut scheduler, mut game) = scripted(&[(0.0, Cast), (0.596, BladeTouches("slime"))]);
-        let frozen = (0..2 * hz).filter(|_| is_frozen_for_a_frame(&mut scheduler, &mut game, hz));
-        assert_eq!(frozen.count(), frozen_frames, "at {hz} Hz");
+        (0..2 * hz).for_each(|_| scheduler.tick(&mut game, 1.0 / f64::from(hz)));
+        let frozen = scheduler.elapsed(Clock::Real) - scheduler.elapsed(Clock::Game);
+        assert_eq!(frozen.as_micros(), 100_000, "at {hz} Hz");
     }
 }
 
@@ -91,8 +92,7 @@ fn death_during_a_hit_stop_lets_time_go_on() {
         let (mut scheduler, mut game) = scripted(&[(0.0, Cast), (0.49, BladeTouches("slime"))]);
         assert!((0..hz).any(|_| is_frozen_for_a_frame(&mut scheduler, &mut game, hz)));
         game.handle(Death);
-        let frozen = [(); 2].map(|()| is_frozen_for_a_frame(&mut scheduler, &mut game, hz));
-        assert_eq!(frozen, [true, false], "at {hz} Hz");
+        assert!(!is_frozen_for_a_frame(&mut scheduler, &mut game, hz), "at {hz} Hz");
     }
 }
 

@@ -19,7 +19,9 @@ pub use entity::TimeScale;
 pub(crate) use entity::{ClockId, EntityClock};
 pub(crate) use entity_clocks::{EntityClocks, Moved, QUEUED};
 pub(crate) use factors::{FactorId, Factors};
-pub(crate) use frame::{Frame, LastFrame, RateChange};
+#[cfg(feature = "serde")]
+pub(crate) use frame::RateChange;
+pub(crate) use frame::{Frame, LastFrame};
 pub(crate) use lane::{COUNT, Counter};
 pub(crate) use rate::{Position, Rate};
 pub use span::Span;

@@ -151,7 +151,8 @@ pub fn change_timer(
     if !world.contains(actor) {
         return;
     }
-    match (random.u8(..10), world.query_one_mut::<&Timer<Pulse>>(actor)) {
+    match (random.u8(..11), world.query_one_mut::<&Timer<Pulse>>(actor)) {
+        (10, Ok(timer)) => commands.set_timer_span(timer, span + 0.03),
         (0, Ok(timer)) => commands.restart(timer),
         (1, Ok(timer)) => commands.set_remaining(timer, span),
         (2, Ok(timer)) => commands.pause_timer(timer),
