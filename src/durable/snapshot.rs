@@ -116,11 +116,8 @@ impl Snapshot {
         let mut restore = Restore { snapshot: self, core, store, changes: Vec::new() };
         let differences = restore.differences();
         restore.changes.reserve_exact(differences.len());
-        for (place, &(index, record)) in differences.iter().enumerate() {
-            if let Some(&(index, record)) = differences.get(place + 3) {
-                restore.prefetch(index, record);
-            }
-            let change = restore.change_at(index, record)?;
+        for index in differences {
+            let change = restore.change_at(index)?;
             restore.changes.push((index, change));
         }
         Ok(restore)
@@ -177,8 +174,8 @@ pub(crate) struct Restore<'a> {
 }
 
 impl<'a> Restore<'a> {
-    /// The indices whose sequences may differ from the snapshot's, each with its record there.
-    fn differences(&self) -> Vec<(usize, Option<&'a Record>)> {
+    /// The indices whose sequences may differ from the snapshot's.
+    fn differences(&self) -> Vec<usize> {
         let sequences = self.store.sequences();
         let mut indices = Vec::from_iter(sequences.changed());
         sequences.copied.for_each_difference(&self.snapshot.records, |index| {
@@ -186,18 +183,11 @@ impl<'a> Restore<'a> {
                 indices.push(index);
             }
         });
-        indices.into_iter().map(|index| (index, self.snapshot.records.get(index))).collect()
+        indices
     }
 
-    /// Fetches what `change_at` will read, all of which is likely to have left the cache.
-    fn prefetch(&self, index: usize, record: Option<&Record>) {
-        record.inspect(|record| record.prefetch());
-        self.store.sequences().at(index).inspect(|present| present.prefetch());
-        self.store.spares().sequences.iter().nth_back(3).inspect(|spare| spare.prefetch());
-    }
-
-    fn change_at(&self, index: usize, record: Option<&'a Record>) -> Result<Change<'a>, Error> {
-        let Some(record) = record else {
+    fn change_at(&self, index: usize) -> Result<Change<'a>, Error> {
+        let Some(record) = self.snapshot.records.get(index) else {
             return Ok(Change::Replace(None));
         };
         match self.store.sequences().at(index) {
@@ -224,10 +214,7 @@ impl<'a> Restore<'a> {
         let (core, store, snapshot) = (self.core, &self.store, self.snapshot);
         store.tweens().park_all();
         // All listeners leave before any comes back, so that none is there twice.
-        for (place, (index, change)) in self.changes.iter().enumerate() {
-            if let Some(&(upcoming, _)) = self.changes.get(place + 3) {
-                copy::prefetch_task(core, runtime_index(upcoming));
-            }
+        for (index, change) in &self.changes {
             match change {
                 Change::Overwrite(_) => {
                     with_record(store, *index, |it| store.listeners().remove_all(it))

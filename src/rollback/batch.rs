@@ -2,17 +2,46 @@
 //!
 //! Query order is that of the archetypes as they were made, and then of the entities in each.
 
+use std::{cell::RefCell, sync::Arc};
+
 use hecs::{ColumnBatchBuilder, Component, Entity, World};
+
+use crate::runtime::{Core, Extension};
 
 pub(super) const HAS_COLUMN: &str = "the archetype has this component";
 
-/// All entities, in query order.
-pub(super) fn entities_of(world: &mut World) -> Vec<Entity> {
-    let mut entities = Vec::with_capacity(world.len() as usize);
-    for archetype in world.query_mut::<Entity>().into_iter_batched(u32::MAX) {
-        entities.extend(archetype);
+/// The entities of each archetype when they were last listed.
+#[derive(Default)]
+struct LastListed(RefCell<Vec<Arc<[Entity]>>>);
+
+impl Extension for LastListed {}
+
+/// The entities of each archetype, in query order. An archetype that has not changed since the last call
+/// shares its list with that call's result, since comparing costs less than copying.
+pub(super) fn entities_of(core: &Core, world: &World) -> Vec<Arc<[Entity]>> {
+    let last = core.extensions.get(LastListed::default);
+    let (mut lists, mut query) = (last.0.borrow_mut(), world.query::<Entity>());
+    lists.resize_with(world.archetypes().len(), Arc::default);
+    // At this size, a batch is an archetype that is not empty.
+    let mut batches = query.iter_batched(u32::MAX);
+    for (list, archetype) in lists.iter_mut().zip(world.archetypes()) {
+        let len = archetype.len() as usize;
+        let Some(mut entities) = (len > 0).then(|| batches.next()).flatten() else {
+            *list = Arc::default();
+            continue;
+        };
+        let mut pairs = list.iter().zip(&mut entities).enumerate();
+        let difference =
+            pairs.find_map(|(place, (&old, new))| (old != new).then_some((place, new)));
+        if difference.is_some() || list.len() != len {
+            let mut new = Vec::with_capacity(len);
+            new.extend_from_slice(&list[..difference.map_or(list.len().min(len), |it| it.0)]);
+            new.extend(difference.map(|it| it.1));
+            entities.for_each(|entity| new.push(entity));
+            *list = new.into();
+        }
     }
-    entities
+    lists.clone()
 }
 
 pub(super) fn write_all<C: Component>(batch: &ColumnBatchBuilder, all: impl Iterator<Item = C>) {

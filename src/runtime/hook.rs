@@ -1,7 +1,10 @@
 //! hecs has no despawn hook, and a stale handle can become valid again. So the end of an entity is
 //! the `Drop` of a component that we put on it.
 
-use std::{ptr, sync::Arc};
+use std::{
+    ptr,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use smallvec::SmallVec;
 
@@ -42,6 +45,7 @@ impl DespawnHooks {
     }
 
     /// The entity that a scheduler's hook was made for, which `take` may have moved it from.
+    #[inline]
     pub(super) fn of(&self, inbox: &Inbox) -> Option<(EntityId, HookNumber)> {
         self.0.iter().find(|hook| hook.is_for(inbox)).map(|hook| (hook.id, hook.number))
     }
@@ -52,15 +56,16 @@ impl DespawnHooks {
     }
 
     /// Whether a second scheduler, which is still there, has a hook here.
-    #[inline]
     pub(super) fn has_other_than(&self, inbox: &Inbox) -> bool {
-        let is_other = |hook: &Hook| !hook.is_for(inbox) && !hook.inbox.is_closed();
-        !matches!(&self.0[..], [only] if only.is_for(inbox)) && self.0.iter().any(is_other)
+        self.0.iter().any(|hook| !hook.is_for(inbox) && !hook.inbox.is_closed())
     }
 
     /// Replaces that scheduler's hook, and drops those of schedulers that are gone.
     pub(super) fn set(&mut self, new: Hook) {
         self.0.retain(|hook| !hook.is_for(&new.inbox) && !hook.inbox.is_closed());
         self.0.push(new);
+        if self.0.len() > 1 {
+            self.0.iter().for_each(|hook| hook.inbox.has_shared_entity.store(true, Relaxed));
+        }
     }
 }

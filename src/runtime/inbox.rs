@@ -5,7 +5,7 @@ use std::{
     cell::{Cell, RefCell},
     sync::{
         Mutex,
-        atomic::{AtomicU8, Ordering},
+        atomic::{AtomicBool, AtomicU8, Ordering},
     },
 };
 
@@ -34,6 +34,8 @@ pub(super) struct Mail {
 pub(crate) struct Inbox {
     /// `WAKES` and `ENDINGS`. It is written under the lock and guards no data, so `Relaxed` will do.
     flags: AtomicU8,
+    /// An entity has had both this scheduler's hook and another's.
+    pub has_shared_entity: AtomicBool,
     state: Mutex<State>,
 }
 

@@ -40,6 +40,8 @@ struct Entry {
 pub(crate) struct Entities {
     entries: ById<Entry>,
     last_hook: u32,
+    /// How many entities are hooked.
+    hooks: usize,
     /// A bit for each id whose end some wait may be watching for.
     watched: Vec<u64>,
     /// The entities whose hooks were dropped since the world was last seen.
@@ -62,6 +64,17 @@ impl Entities {
         self.hooked(id).filter(|_| self.entries.get(id).hook == hook)
     }
 
+    /// `None` unless the entity is hooked.
+    #[inline]
+    pub fn hook_of(&self, entity: Entity) -> Option<HookNumber> {
+        let entry = self.entries.get(id_of(entity));
+        (entry.generation == generation_of(entity)).then_some(entry.hook)
+    }
+
+    pub fn hooks(&self) -> usize {
+        self.hooks
+    }
+
     /// By id.
     pub fn all_hooked(&self) -> Vec<Entity> {
         let mut hooked: Vec<_> = self.entries.ids().filter_map(|id| self.hooked(id)).collect();
@@ -75,6 +88,7 @@ impl Entities {
         let entry = self.entries.get_mut(id_of(entity));
         debug_assert_eq!(entry.generation, 0, "the id's last entity has not been released");
         (entry.generation, entry.hook) = (generation_of(entity), hook);
+        self.hooks += 1;
         entry.hook
     }
 
@@ -90,6 +104,7 @@ impl Entities {
         }
         (entry.generation, entry.hook) = (generation_of(entity), hook);
         entry.has_had_sequence = true;
+        self.hooks += 1;
         Some((hook, &mut entry.sequences))
     }
 
@@ -97,6 +112,7 @@ impl Entities {
     pub fn unhook(&mut self, id: EntityId) {
         let entry = self.entries.get_mut(id);
         debug_assert!(entry.waits.first().is_none());
+        self.hooks -= usize::from(entry.generation != 0);
         *entry = Entry { sequences: entry.sequences, clock: entry.clock, ..Entry::default() };
     }
 
@@ -178,10 +194,7 @@ impl Entities {
 
     /// Says which hook a hooked entity has.
     pub fn set_hook(&mut self, id: EntityId, hook: HookNumber) {
-        // A write would have the next checkpoint copy the entry's block again.
-        if self.entries.get(id).hook != hook {
-            self.entries.get_mut(id).hook = hook;
-        }
+        self.entries.get_mut(id).hook = hook;
     }
 
     /// Gives a hooked entity a number that no hook has yet.
@@ -192,14 +205,15 @@ impl Entities {
     }
 
     pub fn copy(&mut self) -> EntitiesCopy {
-        let Self { entries, last_hook: _, watched, unhooked: _ } = self;
-        EntitiesCopy { entries: entries.copy(), watched: watched.clone() }
+        let Self { entries, last_hook: _, hooks, watched, unhooked: _ } = self;
+        EntitiesCopy { entries: entries.copy(), hooks: *hooks, watched: watched.clone() }
     }
 
     /// Hook numbers go on from where they are, so that none is given twice.
     pub fn restore(&mut self, copy: &EntitiesCopy) {
-        let Self { entries, last_hook: _, watched, unhooked } = self;
+        let Self { entries, last_hook: _, hooks, watched, unhooked } = self;
         entries.restore(&copy.entries);
+        *hooks = copy.hooks;
         watched.clone_from(&copy.watched);
         unhooked.clear();
     }
@@ -207,5 +221,6 @@ impl Entities {
 
 pub(crate) struct EntitiesCopy {
     entries: ByIdCopy<Entry>,
+    hooks: usize,
     watched: Vec<u64>,
 }

@@ -192,6 +192,7 @@ impl Journal {
         self.path.resumes >> 10 >= self.path.most_arms.max(1)
     }
 
+    #[inline]
     pub fn is_large(&self) -> bool {
         self.bytes.len() > LARGE
     }
@@ -271,9 +272,14 @@ impl Journal {
 
 impl Clone for Journal {
     fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.clone_from(self);
-        copy
+        let mut held = SmallVec::new();
+        self.all_held().for_each(|(call, it)| held.push((call, it.clone())));
+        Self {
+            bytes: Bytes::from_slice(&self.bytes),
+            state_len: self.state_len,
+            path: self.path,
+            held,
+        }
     }
 
     /// Keeps the buffers.

@@ -37,8 +37,9 @@ impl Record {
         self.searched = 0;
         self.closed.clear();
         for it in &mut self.journals {
-            it.is_used = false;
-            it.journal.clear();
+            if std::mem::take(&mut it.is_used) {
+                it.journal.clear();
+            }
         }
     }
 
@@ -65,6 +66,7 @@ impl Record {
     pub fn close_journal(&mut self, id: JournalId) {
         debug_assert!(self[id].last_held().is_none(), "what a journal holds is released first");
         self.journals[id.0 as usize].is_used = false;
+        self[id].clear();
         if (id.0 as usize) < self.searched {
             self.closed.push(id);
         }
@@ -80,6 +82,7 @@ impl Record {
         all.filter(|(_, it)| it.is_used).map(|(id, it)| (JournalId(id), &it.journal))
     }
 
+    #[inline]
     pub fn for_each_held(&self, mut visit: impl FnMut(CallId, &Held)) {
         for (id, journal) in self.journals() {
             for (number, held) in journal.all_held() {
@@ -102,15 +105,6 @@ impl Record {
             done += 1;
         }
         ids
-    }
-
-    pub fn prefetch(&self) {
-        // A slice of one byte, so that the index counts bytes.
-        let start = std::slice::from_ref(&self.has_run);
-        let before = std::mem::offset_of!(Self, has_run);
-        for offset in (0..size_of::<Self>() + 63).step_by(64) {
-            prefetch_index::prefetch_index(start, offset.wrapping_sub(before));
-        }
     }
 
     /// Roughly how much memory a copy takes.
@@ -166,8 +160,12 @@ fn loops(journal: &Journal) -> impl Iterator<Item = (CallNumber, JournalId)> {
 
 impl Clone for Record {
     fn clone(&self) -> Self {
-        let mut copy = Self::default();
-        copy.clone_from(self);
+        let Self { body, key, starter, has_run, ref journals, searched: _, closed: _ } = *self;
+        let mut copy = Self { body, key, starter, has_run, ..Self::default() };
+        for it in &journals[..journals.iter().rposition(|it| it.is_used).map_or(0, |last| last + 1)]
+        {
+            copy.journals.push(if it.is_used { it.clone() } else { Reusable::default() });
+        }
         copy
     }
 

@@ -128,7 +128,7 @@ impl Records {
 
     /// Begins to replace about `count` records.
     pub fn update(&mut self, count: usize) -> Update<'_> {
-        Update { records: self, expected: count, open: None }
+        Update { records: self, expected: count, open: None, outdated: Vec::with_capacity(count) }
     }
 
     /// Visits the indices whose records the two do not share.
@@ -146,19 +146,11 @@ impl Records {
         }
     }
 
-    /// Outdates the record at `index`, if there is one.
-    fn relocate(&mut self, index: usize, new: Option<Location>) {
+    /// Returns the location that it had.
+    fn relocate(&mut self, index: usize, new: Option<Location>) -> Option<Location> {
         let old = self.location(index);
         if old == new {
-            return;
-        }
-        if let Some(old) = old {
-            let batch = self.batch_of(old);
-            let batch = &mut self.batches[batch];
-            let summary = batch.contents.summaries[old.index()];
-            (batch.current, batch.current_bytes) =
-                (batch.current - 1, batch.current_bytes - summary.bytes);
-            (self.count, self.rows) = (self.count - 1, self.rows - summary.rows);
+            return None;
         }
         self.chunks.resize(self.chunks.len().max(index / WIDTH + 1), None);
         let chunk = &mut self.chunks[index / WIDTH];
@@ -167,6 +159,16 @@ impl Records {
         if new.is_none() && locations.iter().rev().all(Option::is_none) {
             *chunk = None;
         }
+        old
+    }
+
+    fn outdate(&mut self, location: Location) {
+        let batch = self.batch_of(location);
+        let batch = &mut self.batches[batch];
+        let summary = batch.contents.summaries[location.index()];
+        (batch.current, batch.current_bytes) =
+            (batch.current - 1, batch.current_bytes - summary.bytes);
+        (self.count, self.rows) = (self.count - 1, self.rows - summary.rows);
     }
 }
 
@@ -176,11 +178,13 @@ pub(in crate::durable) struct Update<'a> {
     expected: usize,
     /// The batch that is being filled, with its number.
     open: Option<(u64, Contents)>,
+    /// These are counted in one go, so that their cache misses overlap.
+    outdated: Vec<Location>,
 }
 
 impl Update<'_> {
     pub fn remove(&mut self, index: usize) {
-        self.records.relocate(index, None);
+        self.outdated.extend(self.records.relocate(index, None));
     }
 
     pub fn set(&mut self, index: usize, record: &Record) {
@@ -192,7 +196,8 @@ impl Update<'_> {
             (NEXT_NUMBER.fetch_add(1, Ordering::Relaxed), Contents { records, summaries, bytes: 0 })
         });
         self.expected = self.expected.saturating_sub(1);
-        self.records.relocate(index, Some(Location::new(*number, contents.records.len())));
+        let location = Location::new(*number, contents.records.len());
+        self.outdated.extend(self.records.relocate(index, Some(location)));
         let summary = Summary { index, bytes: record.bytes(), rows: record.rows() };
         contents.records.push(record.clone());
         contents.summaries.push(summary);
@@ -205,6 +210,7 @@ impl Update<'_> {
     }
 
     fn close(&mut self) {
+        self.outdated.drain(..).for_each(|location| self.records.outdate(location));
         if let Some((number, contents)) = self.open.take() {
             let (current, current_bytes) = (contents.records.len(), contents.bytes);
             self.records.batches.push(Batch {

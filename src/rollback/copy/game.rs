@@ -44,8 +44,9 @@ impl GameCopy {
 
     /// The entities in query order, and the free list. They are left out for a list with no names,
     /// whose peers can join only through `load`, which does not keep them.
-    fn orders(&self) -> impl Iterator<Item = (&'static str, &[Entity])> {
-        let orders = [("query order", &self.world.entities[..]), ("free list", &self.world.free)];
+    fn orders(&self) -> impl Iterator<Item = (&'static str, Vec<Entity>)> {
+        let alive = self.world.entities().copied().collect();
+        let orders = [("query order", alive), ("free list", self.world.free.clone())];
         orders.into_iter().filter(|_| self.world.components.has_names())
     }
 
@@ -103,7 +104,7 @@ impl GameCopy {
         for (name, entities) in self.orders() {
             // By its neighbour and not its place, so that one extra entity changes few lines.
             let before = [None].into_iter().chain(entities.iter().map(Some));
-            for (before, entity) in before.zip(entities) {
+            for (before, entity) in before.zip(&entities) {
                 _ = match before {
                     Some(before) => writeln!(text, "{name}: {entity:?} after {before:?}"),
                     None => writeln!(text, "{name}: {entity:?} first"),

@@ -8,11 +8,11 @@ use std::{fmt, sync::Arc};
 use game::GameCopy;
 use world::WorldCopy;
 
-use super::list::Components;
+use super::list::{Components, settle};
 use crate::{
     GameState, Scheduler,
     durable::{error::Error, snapshot::Snapshot},
-    runtime::{Scope, owners::hook_loaded_entities, poll},
+    runtime::{Scope, poll},
 };
 
 /// A copy of a scheduler, its world and its resources, made by [`Scheduler::checkpoint`]. Cloning it
@@ -111,8 +111,7 @@ impl<S: GameState> Scheduler<S> {
     ) -> Result<Checkpoint, Error> {
         poll::refuse_nesting();
         let (core, world) = (&self.core, state.world());
-        world.flush();
-        hook_loaded_entities(&mut core.runtime(), world);
+        settle(core, world)?;
         let scheduler = Snapshot::take(core)?;
         let world = WorldCopy::take(core, world, components, scheduler.timers)?;
         let values = components.resources().map(|it| it.find(state)?.copy());
@@ -164,7 +163,7 @@ impl<S: GameState> Scheduler<S> {
                 resource.find(state).expect("it was copied from this state").assign(value);
             }
             let world = state.world();
-            let remains = copy.world.remove_differences(world);
+            let remains = copy.world.remove_differences(core, world);
             copy.world.fill(world, &remains, core, &restore.commit());
             Ok(())
         })

@@ -3,7 +3,7 @@
 //! A restore keeps the entities at the front of each archetype that are still in their places, and
 //! spawns the rest anew.
 
-use std::{any::TypeId, ops::Range};
+use std::{any::TypeId, sync::Arc};
 
 use hecs::{Archetype, ColumnBatchType, Entity, World};
 
@@ -19,8 +19,7 @@ use crate::{
 
 struct ArchetypeCopy {
     types: Box<[TypeId]>,
-    /// Its part of the world's `entities`.
-    entities: Range<usize>,
+    entities: Arc<[Entity]>,
     /// One for each type. `None` if it is empty and has an unlisted type, so it cannot be made again.
     columns: Option<Vec<Box<dyn Column>>>,
 }
@@ -33,8 +32,6 @@ impl ArchetypeCopy {
 
 pub(super) struct WorldCopy {
     pub components: Components,
-    /// In query order.
-    pub entities: Vec<Entity>,
     /// In the order that hecs made them, empty ones too.
     archetypes: Vec<ArchetypeCopy>,
     pub free: Vec<Entity>,
@@ -51,18 +48,19 @@ impl WorldCopy {
     /// The world must have been flushed. `timers` is how many the scheduler has.
     pub fn take(
         core: &Core,
-        world: &mut World,
+        world: &World,
         components: &Components,
         timers: usize,
     ) -> Result<Self, Error> {
-        let (entities, mut archetypes) = (entities_of(world), Vec::new());
-        let mut range = 0..0;
-        for archetype in world.archetypes() {
-            range = range.end..range.end + archetype.len() as usize;
-            let source = Source { core, archetype, entities: &entities[range.clone()] };
-            let (types, columns) =
-                (archetype.component_types().collect(), copy_columns(source, components)?);
-            archetypes.push(ArchetypeCopy { types, entities: range.clone(), columns });
+        let mut archetypes = Vec::with_capacity(world.archetypes().len());
+        for (archetype, entities) in world.archetypes().zip(entities_of(core, world)) {
+            let columns =
+                copy_columns(Source { core, archetype, entities: &entities }, components)?;
+            archetypes.push(ArchetypeCopy {
+                types: archetype.component_types().collect(),
+                entities,
+                columns,
+            });
         }
         let columns = archetypes.iter().flat_map(|it| it.columns.iter().flatten());
         if columns.map(|it| it.timers()).sum::<usize>() != timers {
@@ -70,45 +68,43 @@ impl WorldCopy {
                         be rolled back: insert it on its entity, or drop it";
             return Err(Error::new(ErrorKind::NotDurable, text));
         }
-        Ok(Self {
-            components: components.clone(),
-            entities,
-            archetypes,
-            free: world.freelist().collect(),
-        })
+        Ok(Self { components: components.clone(), archetypes, free: world.freelist().collect() })
     }
 
     fn entry(&self, component: TypeId) -> &Entry {
         self.components.of_type(component).expect("a column's type is listed")
     }
 
+    /// In query order.
+    pub fn entities(&self) -> impl Iterator<Item = &Entity> {
+        self.archetypes.iter().flat_map(|copy| copy.entities.iter())
+    }
+
     /// Each column, with its entry in the list and its entities.
     pub fn columns(&self) -> impl Iterator<Item = (&dyn Column, &Entry, &[Entity])> {
         self.archetypes.iter().flat_map(move |copy| {
-            let (columns, entities) =
-                (copy.columns.iter().flatten(), &self.entities[copy.entities.clone()]);
+            let (columns, entities) = (copy.columns.iter().flatten(), &copy.entities[..]);
             columns.zip(&copy.types).map(move |(column, &id)| (&**column, self.entry(id), entities))
         })
     }
 
     /// Despawns the entities that are not in their places.
-    pub fn remove_differences(&self, world: &mut World) -> Remains {
+    pub fn remove_differences(&self, core: &Core, world: &mut World) -> Remains {
         world.flush();
         // hecs never forgets an archetype, and one that is made too early changes query order.
         let mut copies = self.archetypes.iter();
         let has_other_archetypes =
             !world.archetypes().all(|it| copies.next().is_some_and(|copy| copy.is_of(it)));
         // Only `clear` makes it forget an id.
-        let has_more_ids =
-            world.len() as usize + world.freelist().len() > self.entities.len() + self.free.len();
+        let alive: usize = self.archetypes.iter().map(|copy| copy.entities.len()).sum();
+        let has_more_ids = world.len() as usize + world.freelist().len() > alive + self.free.len();
 
-        let (present, set_aside) = (entities_of(world), SetAside::default());
-        let (mut rest, mut kept, mut unwanted) = (&present[..], Vec::new(), Vec::new());
-        for (index, archetype) in world.archetypes().enumerate() {
-            let present = rest.split_off(..archetype.len() as usize).expect("it lists them all");
+        let (present, set_aside) = (entities_of(core, world), SetAside::default());
+        let (mut kept, mut unwanted) = (Vec::new(), Vec::new());
+        for (index, (archetype, present)) in world.archetypes().zip(&present).enumerate() {
             let wanted = match has_other_archetypes || has_more_ids {
-                true => &[],
-                false => &self.entities[self.archetypes[index].entities.clone()],
+                true => &[][..],
+                false => &self.archetypes[index].entities,
             };
             kept.push(common_prefix(present, wanted));
             let others = &present[kept[index]..];
@@ -140,7 +136,7 @@ impl WorldCopy {
     pub fn fill(&self, world: &mut World, remains: &Remains, core: &Core, timer_keys: &TimerKeys) {
         for (index, copy) in self.archetypes.iter().enumerate() {
             let Some(columns) = &copy.columns else { continue };
-            let entities = &self.entities[copy.entities.clone()];
+            let entities = &copy.entities[..];
             let restoring = Restoring { core, timer_keys, set_aside: &remains.set_aside, entities };
             let kept = remains.kept.get(index).copied();
             let first = kept.unwrap_or(0);
@@ -161,6 +157,9 @@ impl WorldCopy {
 }
 
 fn common_prefix(a: &[Entity], b: &[Entity]) -> usize {
+    if std::ptr::eq(a, b) {
+        return a.len();
+    }
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 

@@ -8,7 +8,7 @@ use std::{mem, panic::Location};
 
 use format::Blob;
 
-use super::list::{Components, Resource, Value};
+use super::list::{Components, Resource, Value, settle};
 use crate::{
     GameState, Scheduler,
     api::save::{CheckedLoad, SavedTime, while_loading, while_saving},
@@ -17,7 +17,7 @@ use crate::{
         data::Bytes,
         error::{Error, ErrorKind},
     },
-    runtime::{Scope, durable::whole_game, owners::hook_loaded_entities, poll},
+    runtime::{Scope, durable::whole_game, poll},
 };
 
 /// # Saving a whole game
@@ -42,8 +42,7 @@ impl<S: GameState> Scheduler<S> {
     pub fn save_game(&mut self, state: &mut S, components: &Components) -> Result<Vec<u8>, Error> {
         poll::refuse_nesting();
         let (core, world) = (&self.core, state.world());
-        world.flush();
-        hook_loaded_entities(&mut core.runtime(), world);
+        settle(core, world)?;
         durable::save::refuse_plain(core)?;
         let (world, left_out) = while_saving(core, || world::write(core, world, components));
         let world = world?;

@@ -25,13 +25,11 @@ const MAX_ARCHETYPES: usize = 1 << 16;
 /// The world must have been flushed. Call it while the scheduler is saving.
 pub(super) fn write(
     core: &Core,
-    world: &mut World,
+    world: &World,
     components: &Components,
 ) -> Result<format::World<'static>, Error> {
-    let entities = entities_of(world);
-    let (mut rest, mut archetypes) = (&entities[..], Vec::new());
-    for archetype in world.archetypes() {
-        let entities = rest.split_off(..archetype.len() as usize).expect("it lists them all");
+    let mut archetypes = Vec::new();
+    for (archetype, entities) in world.archetypes().zip(&entities_of(core, world)) {
         archetypes.extend(write_archetype(Source { core, archetype, entities }, components)?);
     }
     let saved = format::World { archetypes, free: world.freelist().collect() };

@@ -1,33 +1,32 @@
 //! The component that tells a scheduler of a despawn. The scheduler's tables say all about its
 //! hooks, so only which entities have the component is kept.
 
-use hecs::{Archetype, ColumnBatchBuilder};
+use hecs::{Archetype, ColumnBatchBuilder, World};
 
 use super::{
     column::{Column, Restoring, Row},
-    entry::{Content, Entry, Saved, Source, refuse_other_scheduler},
+    entry::{Content, Entry, Saved, refuse_other_scheduler},
     locals,
 };
 use crate::{
     durable::{data::Bytes, error::Error},
     rollback::batch::{HAS_COLUMN, write_all},
-    runtime::{DespawnHooks, durable::copy},
+    runtime::{Core, DespawnHooks, durable::copy, owners::hook_loaded_entities},
 };
 
 pub(super) fn entry(name: &'static str) -> Entry {
-    let write = |source: Source<'_>, _: &mut Bytes| refuse_shared(source);
-    let saved =
-        Saved { name, content: Content::Nothing, write, read: locals::read::<DespawnHooks> };
-    let copy = |source: Source<'_>| refuse_shared(source).map(|()| Box::new(Hooks) as _);
-    Entry { saved: Some(saved), ..Entry::new::<DespawnHooks>(copy) }
+    let read = locals::read::<DespawnHooks>;
+    let saved = Saved { name, content: Content::Nothing, write: |_, _| Ok(()), read };
+    Entry { saved: Some(saved), ..Entry::new::<DespawnHooks>(|_| Ok(Box::new(Hooks))) }
 }
 
-fn refuse_shared(Source { core, archetype, entities }: Source<'_>) -> Result<(), Error> {
-    let (rt, hooks) = (core.runtime(), archetype.get::<&DespawnHooks>().expect(HAS_COLUMN));
-    match hooks.iter().position(|hooks| copy::is_shared(&rt, hooks)) {
-        Some(index) => Err(refuse_other_scheduler(entities[index])),
-        None => Ok(()),
-    }
+/// Brings the world and its hooks up to date for a copy or a save. Fails if a second scheduler has a
+/// hook in it.
+pub(in crate::rollback) fn settle(core: &Core, world: &mut World) -> Result<(), Error> {
+    let rt = &mut *core.runtime();
+    world.flush();
+    hook_loaded_entities(rt, world);
+    copy::find_shared_entity(rt, world).map_or(Ok(()), |entity| Err(refuse_other_scheduler(entity)))
 }
 
 struct Hooks;

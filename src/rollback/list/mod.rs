@@ -18,6 +18,7 @@ use std::{
 pub(super) use column::{Column, Restoring, Row, SetAside};
 pub(super) use entry::{Content, Entry, Source};
 use hecs::{Archetype, Component, Entity, TypeIdMap};
+pub(super) use hooks::settle;
 pub(super) use resource::{Resource, Value};
 
 use crate::{

@@ -6,9 +6,12 @@
 
 mod describe;
 
-use std::{borrow::Cow, sync::Arc};
+use std::{
+    borrow::Cow,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
-use hecs::Entity;
+use hecs::{Entity, World};
 
 use crate::{
     base::{entity::id_of, hash::Hasher, site::Caller},
@@ -260,12 +263,6 @@ pub(crate) fn result_in(rt: &Runtime, index: SequenceIndex) -> Option<Descriptio
     rt.sim.sequences.get(index).filter(|it| it.holds_result()).map(|_| describe(rt, index))
 }
 
-pub(crate) fn prefetch_task(core: &Core, index: SequenceIndex) {
-    let sequences = &core.runtime.borrow().sim.sequences;
-    sequences.prefetch_task(index);
-    sequences.prefetch_rest_of_task(index);
-}
-
 /// Swaps the future in an entry. Every sequence must have one again before the next run.
 ///
 /// It does not act on what has ended, which [`restore`] is about to forget.
@@ -294,10 +291,14 @@ impl TimerKeys {
     }
 }
 
-/// Whether another scheduler, which is still there, waits for this entity's end.
-#[inline]
-pub(crate) fn is_shared(rt: &Runtime, hooks: &DespawnHooks) -> bool {
-    hooks.has_other_than(&rt.inbox)
+/// An entity whose end another scheduler, which is still there, waits for.
+pub(crate) fn find_shared_entity(rt: &Runtime, world: &mut World) -> Option<Entity> {
+    let mut query = world.query_mut::<(Entity, &DespawnHooks)>().into_iter();
+    // Such an entity has two hooks, or else a component that our table does not count.
+    if !rt.inbox.has_shared_entity.load(Relaxed) && query.len() == rt.sim.entities.hooks() {
+        return None;
+    }
+    query.find(|(_, hooks)| hooks.has_other_than(&rt.inbox)).map(|(entity, _)| entity)
 }
 
 /// Makes the component agree with the restored table. A new hook gets a new number, so that one
@@ -305,9 +306,10 @@ pub(crate) fn is_shared(rt: &Runtime, hooks: &DespawnHooks) -> bool {
 #[inline]
 pub(crate) fn hook_again(rt: &mut Runtime, entity: Entity, hooks: &mut DespawnHooks) {
     let id = id_of(entity);
-    match hooks.of(&rt.inbox) {
-        _ if !rt.sim.entities.is_hooked(entity) => *hooks = DespawnHooks::default(),
-        Some((hooked, number)) if hooked == id => rt.sim.entities.set_hook(id, number),
+    match (rt.sim.entities.hook_of(entity), hooks.of(&rt.inbox)) {
+        (Some(expected), Some(found)) if found == (id, expected) => {}
+        (None, _) => *hooks = DespawnHooks::default(),
+        (_, Some((hooked, number))) if hooked == id => rt.sim.entities.set_hook(id, number),
         _ => *hooks = DespawnHooks::new(Hook::new(&rt.inbox, id, rt.sim.entities.renew_hook(id))),
     }
 }

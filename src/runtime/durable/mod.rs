@@ -40,6 +40,7 @@ pub(crate) fn with_context<R>(
 }
 
 /// Yields whether what the running sequence waited for came. The row is then released.
+#[inline]
 pub(crate) fn poll_row(sequence: Key, row: WaitId) -> Poll<bool> {
     with_context(sequence, |core, context| wait_futures::poll(core, row, context))
 }
