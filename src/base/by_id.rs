@@ -87,7 +87,7 @@ impl<T: Copy + Default + PartialEq, K> ById<T, K> {
 
     pub fn prefetch(&self, id: Id<K>) {
         if let Some(Some(page)) = self.pages.get(id.index() / PAGE) {
-            prefetch_index(&page.items, id.index() % PAGE);
+            prefetch_index(&page.items[..], id.index() % PAGE);
         }
     }
 

@@ -120,7 +120,7 @@ impl<S: GameState> Scheduler<S> {
         whole_game::finish_load(&mut core.runtime(), &mut world, game.checksum);
         whole_game::list_expired(&mut core.runtime(), &timers, &game.expired);
         let old_world = mem::replace(state.world(), world);
-        for (resource, value) in values {
+        for ReadResource { resource, value } in values {
             resource.find(state).expect("it has been found before").assign(&*value);
         }
         drop(old_world);
@@ -129,11 +129,16 @@ impl<S: GameState> Scheduler<S> {
     }
 }
 
+struct ReadResource<'a> {
+    resource: &'a Resource,
+    value: Box<dyn Value>,
+}
+
 fn read_resources<'a, S: 'static>(
     saved: &[(&str, Blob<'_>)],
     components: &'a Components,
     state: &mut S,
-) -> Result<Vec<(&'a Resource, Box<dyn Value>)>, Error> {
+) -> Result<Vec<ReadResource<'a>>, Error> {
     let read = |(name, bytes): &(&str, Blob<'_>)| {
         let resource = components.resource(name).ok_or_else(|| {
             let text = format!(
@@ -143,7 +148,7 @@ fn read_resources<'a, S: 'static>(
             Error::new(ErrorKind::UnknownResource, text)
         })?;
         resource.find(state)?;
-        Ok((resource, resource.read(&bytes.0)?))
+        Ok(ReadResource { resource, value: resource.read(&bytes.0)? })
     };
     saved.iter().map(read).collect()
 }

@@ -43,6 +43,7 @@ impl<R: Clone + Data + Send + Sync> Value for R {
     }
 }
 
+type Decode = fn(&[u8]) -> Result<Box<dyn Value>, data::Error>;
 type Find = dyn Fn(&mut dyn Any) -> Option<&mut dyn Value> + Send + Sync;
 
 #[derive(Clone)]
@@ -51,7 +52,7 @@ pub(in crate::rollback) struct Resource {
     type_name: &'static str,
     state_name: &'static str,
     find: Arc<Find>,
-    decode: fn(&[u8]) -> Result<Box<dyn Value>, data::Error>,
+    decode: Decode,
 }
 
 impl Resource {

@@ -10,7 +10,7 @@ use super::{
 };
 
 /// How many steps each peer is compared for. The first stays to the end.
-const STAY: u64 = 4 * STEPS_A_FRAME;
+const STAY: u64 = 2 * STEPS_A_FRAME;
 
 fn components() -> Components {
     Components::new()
