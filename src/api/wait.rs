@@ -13,7 +13,7 @@ use crate::{
     base::site::Caller,
     runtime::{Core, wait_futures, watches},
     tables::{Retried, TieBreak, WaitId},
-    time::{Counter, Length},
+    time::{Counter, Length, Nanos},
 };
 
 /// A wait for time or frames, made by methods such as [`Ctx::seconds`](crate::Ctx::seconds).
@@ -83,6 +83,17 @@ impl Wait {
     #[inline]
     pub(crate) fn into_row(mut self) -> Option<WaitId> {
         std::mem::take(&mut self.row).some()
+    }
+
+    /// Has the inspector and the watchdog count its age from `since`, as one try of a longer wait.
+    #[inline]
+    pub(crate) fn aged_from(self, since: Nanos) -> Self {
+        wait_futures::set_made_at(&self.core, self.row, since);
+        self
+    }
+
+    pub(crate) fn core(&self) -> &Core {
+        &self.core
     }
 
     pub(crate) fn row(&self) -> WaitId {

@@ -20,6 +20,10 @@ impl Neighbours {
         Self { previous: EMPTY, next: next_free }
     }
 
+    pub fn next(self) -> u32 {
+        self.next
+    }
+
     pub fn next_free(self) -> u32 {
         self.next
     }
@@ -57,6 +61,11 @@ impl Ring {
         *nodes[index as usize].neighbours_mut() = Neighbours { previous, next };
         nodes[previous as usize].neighbours_mut().next = index;
         nodes[next as usize].neighbours_mut().previous = index;
+    }
+
+    /// Makes one of its nodes the first, so that those before it come last.
+    pub fn turn_to(&mut self, index: u32) {
+        self.first = index;
     }
 
     pub fn push_front(&mut self, nodes: &mut impl IndexMut<usize, Output: Node>, index: u32) {

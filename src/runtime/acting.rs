@@ -1,55 +1,55 @@
-//! Lets a tool do a waiting sequence's work for it, frame by frame, without resuming it.
+//! Lets a batch run the game's closures for many waiting sequences, each as its own sequence,
+//! without borrowing the runtime for each.
+//!
+//! The batch only notes for whom it acts. If the closure then uses the runtime, `Core::runtime`
+//! first makes that sequence the running one, and the batch sees afterwards that it was disturbed.
 
-use std::task::Waker;
+use std::any::Any;
 
 use hecs::Entity;
 
-use super::{Runtime, Scope, poll, wait_rows};
+use super::{Core, Runtime, Scope, defers, lifecycle, poll, scales, staged::Actors};
 use crate::{
-    base::site::SiteId,
-    tables::{Key, Request, RowState, SequenceIndex, TieBreak, WaitId},
-    time::{Counter, Nanos},
+    base::id::Id,
+    tables::{Key, SequenceIndex, TweenId, WaitId},
+    time::{Clock, Nanos},
 };
 
-/// A wait for the next tick that belongs to no sequence.
-pub(crate) fn wake_next_tick(rt: &mut Runtime, waker: Waker) -> WaitId {
-    let (id, target) = (rt.sim.waits.allocate(), rt.sim.wakers.add(waker, SequenceIndex::NONE));
-    let request = Request::counted(Counter::Ticks, false, 1);
-    wait_rows::start(rt, id, request, SiteId::default(), TieBreak::CreationOrder, target);
-    id
+/// Begins a series of acts for tweens, or goes on with one after the runtime has been used.
+pub(crate) fn begin(core: &Core) {
+    core.staged.begin_acting(Actors::Tweens);
 }
 
-/// Whether `end` has to be called before the next act.
-pub(crate) fn has_drops(rt: &Runtime) -> bool {
-    rt.sim.run.has_drops()
+/// Says for which sequence or tween the next closure runs.
+pub(crate) fn act_for<T>(core: &Core, actor: Id<T>) {
+    core.staged.actor.set(actor.number());
 }
 
-/// Makes a sequence the running one, if it may run. The caller must make sure that its owner exists.
-///
-/// Call it only from the waker of a due wait. The act ends when that returns, or with `end`.
-#[inline(always)]
-pub(crate) fn act_for(rt: &mut Runtime, key: Key) -> bool {
-    let may_run = rt.sim.sequences.find(key).is_some_and(|sequence| sequence.may_run(|_| true));
-    if may_run {
-        rt.sim.run.set_running(key.index);
-    }
-    may_run
+/// The tween for which the last closure ran.
+pub(crate) fn last_tween(core: &Core) -> TweenId {
+    Id::new(core.staged.actor.get())
 }
 
-/// What a timed wait has left, unless it has been stopped.
-pub(crate) fn time_left_unless_stopped(rt: &Runtime, wait: WaitId) -> Option<Nanos> {
-    rt.sim.waits.time_left(wait, &rt.sim.timeline)
+/// Whether the runtime has been used since [`begin`], or has an ending to hear of.
+#[inline]
+pub(crate) fn is_disturbed(core: &Core) -> bool {
+    !core.staged.is_undisturbed()
 }
 
-/// A wait's deadline on the shared game clock. It holds until an entity clock is added.
-pub(crate) fn game_deadline(rt: &Runtime, wait: WaitId) -> Option<Nanos> {
-    rt.sim.waits.game_deadline(wait)
+/// Whether there are cancelled sequences to drop or defers to run, before the next act (E3).
+pub(crate) fn has_clean_up(core: &Core) -> bool {
+    core.runtime().sim.run.has_drops() || defers::has_any(core)
 }
 
-/// Ends an act, and runs the clean-up that must come before the next.
+/// Ends a series of acts, and runs the clean-up that they have caused.
 pub(crate) fn end(scope: &Scope<'_>) {
     scope.core().runtime().sim.run.set_running(SequenceIndex::NONE);
     poll::clean_up(scope);
+}
+
+/// Reports a panic that no future is left to raise.
+pub(crate) fn report(core: &Core, panic: Box<dyn Any + Send>) {
+    core.report_panic(panic);
 }
 
 /// Gives what `read` finds at the end of the frame.
@@ -62,18 +62,23 @@ pub(crate) fn at_frame_end<R>(rt: &mut Runtime, read: impl FnOnce(&Runtime) -> R
 }
 
 pub(crate) fn time_left(rt: &Runtime, wait: WaitId) -> Nanos {
-    rt.sim.waits.left(wait, &rt.sim.timeline).nanos()
+    rt.sim.waits.time_left(wait, &rt.sim.timeline).unwrap_or(0)
 }
 
-pub(crate) fn owner_of(rt: &Runtime, key: Key) -> Option<Entity> {
-    rt.sim.sequences[key.index].owner()
+/// What `clock` reads for a live sequence at the current moment.
+pub(crate) fn reading(rt: &Runtime, sequence: Key, clock: Clock) -> Nanos {
+    scales::reading(rt, clock, rt.sim.sequences[sequence.index].owner())
+}
+
+/// The running sequence's owner. Unless something has ended, a staged wait stays staged.
+#[inline]
+pub(crate) fn running_owner(core: &Core) -> Option<Entity> {
+    if core.has_endings() || core.staged.is_acting() {
+        drop(core.runtime());
+    }
+    lifecycle::running_owner(&core.runtime.borrow())
 }
 
 pub(crate) fn is_running_orphaned(rt: &Runtime) -> bool {
     rt.sim.sequences.get(rt.sim.run.running()).is_some_and(|sequence| sequence.is_orphaned())
-}
-
-/// Ends a wait early, as one whose event can no longer come.
-pub(crate) fn stop_wait(rt: &mut Runtime, id: WaitId) {
-    wait_rows::end(rt, id, RowState::Stopped);
 }

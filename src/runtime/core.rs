@@ -15,8 +15,14 @@ use std::{
 use foldhash::HashMap;
 
 use super::{
-    Inbox, Runtime, defer_queue::DeferQueue, diagnostics, handlers::Handlers, inbox::LocalEndings,
-    panics::Panics, staged::Staged,
+    Inbox, Runtime,
+    batches::{ConditionBatches, TweenBatches},
+    defer_queue::DeferQueue,
+    diagnostics,
+    handlers::Handlers,
+    inbox::LocalEndings,
+    panics::Panics,
+    staged::Staged,
 };
 use crate::{
     base::id::Id,
@@ -39,6 +45,8 @@ pub(crate) struct Core {
     pub(super) staged: Staged,
     pub(super) inbox: Arc<Inbox>,
     pub(super) local_endings: LocalEndings,
+    pub(super) tweens: TweenBatches<Core>,
+    pub(super) conditions: ConditionBatches<Core>,
     pub(super) defers: DeferQueue,
     pub(super) wakers: Tickets<Inbox>,
     /// Issues the keys of the timers' current generation.
@@ -62,6 +70,8 @@ impl Core {
             staged: Staged::default(),
             inbox: Arc::clone(&runtime.inbox),
             local_endings: LocalEndings::default(),
+            tweens: TweenBatches::default(),
+            conditions: ConditionBatches::default(),
             defers: DeferQueue::default(),
             wakers: tickets(),
             timer_keys: tickets().into(),

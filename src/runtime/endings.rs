@@ -22,7 +22,10 @@ pub(super) fn with_running_core(inbox: &Inbox, run: impl FnOnce(Option<&Core>)) 
 #[inline(always)]
 pub(super) fn post(inbox: &Inbox, ending: impl FnOnce() -> Ending) {
     with_running_core(inbox, |core| match core {
-        Some(core) => core.local_endings.push(ending),
+        Some(core) => {
+            core.local_endings.push(ending);
+            core.staged.disturb();
+        }
         None => inbox.post_ending(ending()),
     });
 }

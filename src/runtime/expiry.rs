@@ -7,12 +7,12 @@ use hecs::{Entity, World};
 use super::{
     Core, Runtime, Scope, events, owners,
     poll::{self, Borrowed},
-    prefetch, schedule, timers, watches,
+    prefetch, schedule, timers, tweens, watches,
 };
 use crate::{
     base::hash::Hasher,
     list::Order,
-    tables::{KindId, RowKey, RowState, TimerCode, TimerId},
+    tables::{Key, KindId, RowKey, RowState, TimerCode, TimerId},
 };
 
 /// A timer that has been found due.
@@ -109,6 +109,10 @@ fn stop(rt: &mut Runtime, id: TimerId, entity: Entity) {
 #[inline(never)]
 fn run_handlers(scope: &Scope<'_>, kind: KindId, entity: Entity) {
     let core = scope.core();
+    if tweens::is_behind(&core.runtime(), entity) {
+        tweens::catch_up(core, entity, Key::INVALID);
+        poll::clean_up(scope);
+    }
     for index in 0..core.handlers.count(kind) {
         if scope.world().is_ok_and(|world| world.contains(entity)) {
             let handler = core.handlers.get(kind, index);

@@ -85,6 +85,7 @@ pub(super) fn mark_attached(rt: &mut Runtime, index: SequenceIndex) {
 fn leave_owner(rt: &mut Runtime, index: SequenceIndex) {
     let sequence = &rt.sim.sequences[index];
     if let (Some(owner), row) = (sequence.owner(), sequence.cached_row()) {
+        rt.tweens.mark_changed(id_of(owner));
         rt.sim.sequences.leave_owner(index, rt.sim.entities.sequences_mut(id_of(owner)));
         row.some().into_iter().for_each(|row| scales::leave_clock(rt, row));
     }
@@ -169,6 +170,9 @@ pub(super) fn release(
 pub(crate) fn suspend(rt: &mut Runtime, key: Key) {
     if rt.sim.sequences.is_live(key) {
         rt.sim.sequences.suspend(key.index);
+        if let Some(owner) = rt.sim.sequences[key.index].owner() {
+            rt.tweens.mark_changed(id_of(owner));
+        }
     }
 }
 

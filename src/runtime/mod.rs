@@ -7,7 +7,9 @@
 
 pub(crate) mod acting;
 mod awaiting;
+mod batches;
 mod check;
+pub(crate) mod conditions;
 
 mod core;
 pub(crate) mod cosmetics;
@@ -20,6 +22,7 @@ mod endings;
 pub(crate) mod events;
 mod expiry;
 
+mod frame_turns;
 mod handlers;
 mod hook;
 mod inbox;
@@ -40,6 +43,7 @@ pub(crate) mod timer_controls;
 mod timer_key;
 pub(crate) mod timers;
 pub(crate) mod turn_limit;
+pub(crate) mod tweens;
 pub(crate) mod wait_futures;
 pub(crate) mod wait_rows;
 pub(crate) mod watches;

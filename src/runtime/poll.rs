@@ -9,7 +9,9 @@ use std::{
     thread,
 };
 
-use super::{Core, Runtime, Scope, defers, diagnostics, lifecycle, owners, watches};
+use super::{
+    Core, Runtime, Scope, Simulation, defers, diagnostics, lifecycle, owners, tweens, watches,
+};
 use crate::{
     base::state::GameState,
     raw::Pooled,
@@ -130,6 +132,23 @@ pub(super) fn clean_up(scope: &Scope<'_>) {
 pub(super) fn resume<'a>(
     scope: &Scope<'_>,
     core: &'a Core,
+    borrowed: Borrowed<'a>,
+    index: SequenceIndex,
+    ended: Option<WaitId>,
+) -> Borrowed<'a> {
+    if borrowed.tweens.are_fields_behind()
+        && let Some(owner) = tweens::owner_behind(&borrowed, index, ended)
+    {
+        return catch_up_and_resume(scope, core, borrowed, index, owner);
+    }
+    resume_as_is(scope, core, borrowed, index, ended)
+}
+
+/// Like [`resume`], when no tween is behind.
+#[inline(always)]
+pub(super) fn resume_as_is<'a>(
+    scope: &Scope<'_>,
+    core: &'a Core,
     mut borrowed: Borrowed<'a>,
     index: SequenceIndex,
     ended: Option<WaitId>,
@@ -141,14 +160,9 @@ pub(super) fn resume<'a>(
     else {
         return resume_if_cleared(scope, core, borrowed, index);
     };
-    if let Some(checksum) = &mut rt.sim.checksum {
-        checksum.add_all([
-            1,
-            rt.sim.numbering.number_of(sequence.serial()),
-            rt.sim.timeline.moment().offset,
-        ]);
-    }
-    let (cached_row, waker) = (sequence.cached_row(), scope.waker(index.number()));
+    let (serial, cached_row) = (sequence.serial(), sequence.cached_row());
+    add_to_checksum(&mut rt.sim, serial);
+    let waker = scope.waker(index.number());
     rt.sim.run.set_running(index);
     core.staged.open(rt, cached_row, ended, &waker);
     drop(borrowed);
@@ -163,6 +177,31 @@ pub(super) fn resume<'a>(
         Ok(true) => finish(core, index, task),
         Err(payload) => fail(scope, index, task, payload, core),
     }
+}
+
+#[inline(always)]
+pub(super) fn add_to_checksum(sim: &mut Simulation, serial: u64) {
+    if let Some(checksum) = &mut sim.checksum {
+        checksum.add_all([1, sim.numbering.number_of(serial), sim.timeline.moment().offset]);
+    }
+}
+
+/// Brings the owner's tweens to this moment, and then polls the sequence (O6).
+#[inline(never)]
+fn catch_up_and_resume<'a>(
+    scope: &Scope<'_>,
+    core: &'a Core,
+    rt: Borrowed<'a>,
+    index: SequenceIndex,
+    owner: hecs::Entity,
+) -> Borrowed<'a> {
+    let key = rt.sim.sequences.key(index);
+    drop(rt);
+    tweens::catch_up(core, owner, Key::INVALID);
+    clean_up(scope);
+    // A write may have ended the sequence, or have stopped the wait whose turn it is.
+    let rt = core.runtime();
+    if rt.sim.sequences.is_live(key) { resume(scope, core, rt, index, None) } else { rt }
 }
 
 /// For a sequence that `may_run` has refused: attaches it if it is new, and ends it if its owner

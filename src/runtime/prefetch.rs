@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::{Runtime, Scope};
 use crate::{
     list::Due,
-    tables::{RowKey, SequenceIndex, WINDOW},
+    tables::{RowKey, SequenceIndex, WINDOW, WaitId},
 };
 
 /// How many turns ahead rows and sequences are fetched.
@@ -45,6 +45,16 @@ pub(super) fn next_turn(rt: &Runtime) {
             RowKey::Timer(id) => rt.sim.timers.prefetch_rest(id, &rt.sim.timeline),
             RowKey::Wait(id) => rt.sim.waits.prefetch_clock(id, &rt.sim.timeline),
         }
+    }
+}
+
+/// The same among frame waits, which read no clock and arm no cell.
+#[inline(always)]
+pub(super) fn next_frame_turn(rt: &Runtime) {
+    if let Some(turns) = rt.sim.due.upcoming().first_chunk::<FAR>() {
+        rt.sim.sequences.prefetch_task(sequence_of(&turns[NEAR - 1]));
+        rt.sim.sequences.prefetch(sequence_of(&turns[FAR - 1]));
+        rt.sim.waits.prefetch_row(WaitId::new(turns[FAR - 1].row));
     }
 }
 

@@ -41,6 +41,11 @@ pub(crate) fn last_step(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Na
     rt.sim.timeline.last_step(clock.base(), own_clock(rt, clock, owner))
 }
 
+/// Whether the entity's clock moves at all in this frame, given that game time does.
+pub(super) fn has_moved(rt: &Runtime, entity: Entity) -> bool {
+    clock_of(rt, entity).is_none_or(|clock| rt.sim.timeline.entity_moves(clock))
+}
+
 /// A guard on an entity's clock, or else on game time.
 pub(crate) fn add_guard(rt: &mut Runtime, entity: Option<Entity>, factor: f32) -> FactorId {
     let id = rt.sim.guards.next_id();
@@ -165,6 +170,7 @@ fn replace_clock(rt: &mut Runtime, entity: Entity) -> ClockId {
 
 fn set_rate(rt: &mut Runtime, entity: Entity, clock: ClockId, rate: Rate) {
     let changes = rt.sim.timeline.set_entity_rate(clock, rate);
+    rt.tweens.mark_changed(id_of(entity));
     if rt.sim.timeline.is_in_tick() {
         rt.sim.due.note_change();
         if rt.sim.timeline.clocks.is_queued(clock) {

@@ -14,8 +14,8 @@ use std::{
 use super::{Runtime, wait_rows};
 use crate::{
     base::site::{Caller, SiteCache, SiteId},
-    tables::{Request, Target, TieBreak, WaitId},
-    time::Clock,
+    tables::{Key, Request, SequenceIndex, Target, TieBreak, TweenId, WaitId},
+    time::{Clock, Nanos},
 };
 
 /// How far the running sequence's cached row has come in this poll.
@@ -29,16 +29,32 @@ enum Step {
     Spare,
     Made,
     Awaited,
+    /// No poll is under way, but a batch runs a closure for the actor.
+    Acting,
+}
+
+/// What the number of the actor, for whom a batch runs a closure, stands for.
+#[derive(Clone, Copy)]
+pub(super) enum Actors {
+    Sequences,
+    /// The sequences that await these tweens.
+    Tweens,
 }
 
 pub(super) struct Staged {
     step: Cell<Step>,
     row: Cell<WaitId>,
     request: Cell<(Request, SiteId)>,
+    /// For a frame wait that is to count as older than it is.
+    made_at: Cell<Option<Nanos>>,
     /// The two addresses of the waker that a sequence is being polled with. Zero between polls.
     waker_data: Cell<usize>,
     waker_vtable: Cell<usize>,
     sites: SiteCache<SiteId>,
+    actors: Cell<Actors>,
+    pub actor: Cell<u32>,
+    /// Nothing has used the runtime, or has ended, since the batch began to act.
+    is_undisturbed: Cell<bool>,
 }
 
 impl Default for Staged {
@@ -47,9 +63,13 @@ impl Default for Staged {
             step: Step::Off.into(),
             row: Cell::default(),
             request: (Request::timed(Clock::Real, 0), SiteId::default()).into(),
+            made_at: None.into(),
             waker_data: 0.into(),
             waker_vtable: 0.into(),
             sites: SiteCache::default(),
+            actors: Actors::Sequences.into(),
+            actor: 0.into(),
+            is_undisturbed: false.into(),
         }
     }
 }
@@ -91,6 +111,30 @@ impl Staged {
         Some(self.row.get())
     }
 
+    /// Returns false unless the wait is the staged one, and a frame wait.
+    #[inline]
+    pub fn set_made_at(&self, row: WaitId, made_at: Nanos) -> bool {
+        let is_staged = self.step.get() == Step::Made
+            && row == self.row.get()
+            && !self.request.get().0.is_timed();
+        if is_staged {
+            self.made_at.set(Some(made_at));
+        }
+        is_staged
+    }
+
+    #[inline(always)]
+    fn start(&self, rt: &mut Runtime, request: Request, site: SiteId, target: Target) {
+        let row = self.row.get();
+        wait_rows::start(rt, row, request, site, TieBreak::CreationOrder, target);
+        if !request.is_timed()
+            && let Some(made_at) = self.made_at.get()
+        {
+            self.made_at.set(None);
+            rt.sim.waits.set_made_at(row, made_at);
+        }
+    }
+
     /// Polls a wait, if it is the staged one.
     #[inline]
     pub fn poll(&self, row: WaitId, waker: &Waker) -> Option<Poll<()>> {
@@ -114,8 +158,7 @@ impl Staged {
                 #[inline(always)]
                 |request| {
                     self.step.set(Step::Off);
-                    let (row, target) = (self.row.get(), Target::of(rt.sim.run.running()));
-                    wait_rows::start(rt, row, request, site, TieBreak::CreationOrder, target);
+                    self.start(rt, request, site, Target::of(rt.sim.run.running()));
                 },
             );
         if !is_written {
@@ -133,15 +176,52 @@ impl Staged {
                 rt.sim.waits.release(row);
                 return;
             }
+            Step::Acting => {
+                self.disturb();
+                return rt.sim.run.set_running(self.acting_sequence(rt));
+            }
             Step::Made => Target::NONE,
             Step::Awaited => Target::of(rt.sim.run.running()),
         };
-        wait_rows::start(rt, row, request, site, TieBreak::CreationOrder, target);
+        self.start(rt, request, site, target);
     }
 
     #[inline]
     pub fn holds_request(&self) -> bool {
         self.step.get() >= Step::Made
+    }
+
+    /// Has the next use of the runtime make the actor the running sequence.
+    pub fn begin_acting(&self, actors: Actors) {
+        debug_assert!(matches!(self.step.get(), Step::Off | Step::Acting));
+        self.step.set(Step::Acting);
+        self.actors.set(actors);
+        self.is_undisturbed.set(true);
+    }
+
+    fn acting_sequence(&self, rt: &Runtime) -> SequenceIndex {
+        let Actors::Tweens = self.actors.get() else { return SequenceIndex::new(self.actor.get()) };
+        let key = rt.tweens.get(TweenId::new(self.actor.get())).map(|it| it.awaiter().sequence);
+        key.filter(|&key| rt.sim.sequences.find(key).is_some()).unwrap_or(Key::INVALID).index
+    }
+
+    /// Ends the acts, unless one has been disturbed. The next use of the runtime then does.
+    pub fn end_acting_if_undisturbed(&self) {
+        if self.is_undisturbed.replace(false) {
+            self.step.set(Step::Off);
+        }
+    }
+
+    pub fn is_acting(&self) -> bool {
+        self.step.get() == Step::Acting
+    }
+
+    pub fn disturb(&self) {
+        self.is_undisturbed.set(false);
+    }
+
+    pub fn is_undisturbed(&self) -> bool {
+        self.is_undisturbed.get()
     }
 
     /// The number of a wait's call site.

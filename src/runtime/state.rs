@@ -11,7 +11,7 @@ use crate::{
     list::Sweeper,
     tables::{
         Cosmetics, DueQueue, Entities, Guards, LoadingTimers, Metadata, Numbering, Problems,
-        Retries, RunQueue, ScaleScan, Sequences, Stamps, TimerKinds, Timers, Waits, Wakers,
+        Retries, RunQueue, ScaleScan, Sequences, Stamps, TimerKinds, Timers, Tweens, Waits, Wakers,
         Watchdog,
     },
     time::Timeline,
@@ -33,6 +33,8 @@ pub(crate) struct Runtime {
     /// A load has yet to see the world that its entities are in.
     pub(super) has_loaded_entities: bool,
     pub(super) loading: LoadingTimers,
+    /// Rebuilt from the tweens' futures by a restore or a load.
+    pub(super) tweens: Tweens,
     pub(super) retries: Retries,
     pub(super) turns: Turns,
     /// The entities that have had a guard in this tick and have no hook yet.

@@ -1,6 +1,6 @@
 //! Reserving memory ahead, and giving it back.
 
-use super::{Core, Runtime, wait_rows};
+use super::{Core, Runtime, conditions, tweens, wait_rows};
 use crate::base::id::check_limit;
 
 #[track_caller]
@@ -35,6 +35,8 @@ pub(crate) fn reserve_timers(core: &Core, additional: usize) {
 
 pub(crate) fn shrink_to_fit(core: &Core) {
     core.extensions.shrink_to_fit();
+    tweens::shrink_to_fit(core);
+    conditions::shrink_to_fit(core);
     let rt = &mut *core.runtime();
     for index in rt.sim.sequences.indices() {
         if rt.sim.sequences[index].is_dropped() {

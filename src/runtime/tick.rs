@@ -5,16 +5,16 @@ use hecs::World;
 use super::{
     Core, Runtime, Scope, Simulation, check, counting, diagnostics,
     expiry::{self, Turn},
-    owners,
+    frame_turns, owners,
     poll::{self, Borrowed},
-    prefetch, scales, timers, turn_limit,
+    prefetch, scales, timers, turn_limit, tweens,
 };
 use crate::{
     base::site::Caller,
     list::Due,
     report::problem::{Problem, ProblemKind},
     tables::RowKey,
-    time::{Base, Counter, Length, Nanos},
+    time::{AFTER_TIMED, Base, Counter, Length, Nanos},
 };
 
 /// Which of the scheduler's three ticks is called, with its `dt`.
@@ -41,6 +41,7 @@ pub(crate) fn tick(scope: &Scope<'_>, phase: Phase) {
     let mut rt = take_turns(scope, core, rt);
     if let Phase::Update(..) = phase {
         counting::count_tick(&mut rt);
+        rt = tweens::write_all(core, rt);
         prefetch::first_turns(&rt);
         rt = take_turns(scope, core, rt);
     }
@@ -62,6 +63,7 @@ fn begin(rt: &mut Runtime, world: &mut World, phase: Phase) {
             owners::read_scales(rt, world);
             turn_limit::begin_tick(rt);
             advance(rt, dt);
+            rt.tweens.set_time_moved(true);
         }
         Phase::Physics(dt, at) => {
             let dt = checked_dt(rt, dt, at);
@@ -107,10 +109,13 @@ fn take_turns<'a>(scope: &Scope<'_>, core: &'a Core, mut borrowed: Borrowed<'a>)
         let due = if let Some(&due) = rt.sim.due.peek_swept() {
             rt.sim.due.take_swept();
             due
-        } else if prefetch_and_pop(scope, rt, &mut spare) {
-            spare
-        } else {
+        } else if !prefetch_and_pop(scope, rt, &mut spare) {
             return borrowed;
+        } else if spare.offset == AFTER_TIMED {
+            borrowed = frame_turns::take(scope, core, borrowed, spare);
+            continue;
+        } else {
+            spare
         };
         prefetch::next_turn(rt);
         borrowed = match RowKey::of(&due) {

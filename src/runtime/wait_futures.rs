@@ -9,7 +9,7 @@ use crate::{
     base::site::Caller,
     report::problem::{Problem, ProblemKind},
     tables::{Request, Retried, Retries, Target, TieBreak, WaitId},
-    time::{Base, Clock, Counter, FramePart, Length},
+    time::{Base, Clock, Counter, FramePart, Length, Nanos},
 };
 
 #[inline]
@@ -90,6 +90,14 @@ fn make(
     let id = wait_rows::idle_row(rt);
     wait_rows::start(rt, id, request, site, tie, Target::NONE);
     id
+}
+
+/// Sets the time from which a new wait's age is counted.
+#[inline]
+pub(crate) fn set_made_at(core: &Core, id: WaitId, made_at: Nanos) {
+    if !core.staged.set_made_at(id, made_at) {
+        core.runtime().sim.waits.set_made_at(id, made_at);
+    }
 }
 
 /// Yields whether what it waited for came. The row is then released. `NONE` is always ready.

@@ -93,9 +93,16 @@ impl DueQueue {
         debug_assert_eq!(self.taken, self.swept.len());
         self.swept.clear();
         sweep(&mut self.found);
-        merge(&self.found, &self.next_tick[..self.from_earlier_ticks], &mut self.swept);
-        self.found.clear();
-        self.next_tick.drain(..mem::take(&mut self.from_earlier_ticks));
+        let due_now = mem::take(&mut self.from_earlier_ticks);
+        if self.found.is_empty() && due_now > self.next_tick.len() / 2 {
+            // Fewer entries are copied this way round.
+            mem::swap(&mut self.swept, &mut self.next_tick);
+            self.next_tick.extend(self.swept.drain(due_now..));
+        } else {
+            merge(&self.found, &self.next_tick[..due_now], &mut self.swept);
+            self.found.clear();
+            self.next_tick.drain(..due_now);
+        }
         (self.taken, self.window_end, self.swept_end) = (0, usize::MAX, 0);
     }
 
@@ -194,6 +201,13 @@ impl DueQueue {
     #[inline(always)]
     pub fn take_swept(&mut self) {
         self.taken += 1;
+    }
+
+    /// Has this entry come in place of the frame wait that was taken last.
+    pub fn put_back(&mut self, due: Due) {
+        self.taken -= 1;
+        debug_assert_eq!(self.swept[self.taken].row, due.row);
+        self.swept[self.taken] = due;
     }
 
     /// True once in every `WINDOW` timed entries, if there are many.

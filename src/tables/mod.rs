@@ -4,6 +4,7 @@
 //! `Waits` and `Timers` are both built on `Rows`. Tables may name each other's ids.
 
 mod clock_queues;
+mod conditions;
 mod cosmetics;
 mod due_queue;
 mod entities;
@@ -24,11 +25,13 @@ mod sequences;
 mod tests;
 mod timer_kinds;
 mod timers;
+mod tweens;
 mod waits;
 mod wakers;
 mod watchdog;
 
 pub(crate) use clock_queues::Turn;
+pub(crate) use conditions::{Condition, ConditionId, Conditions, LastGroup, TestPlace, Verdict};
 pub(crate) use cosmetics::{Cosmetics, PlainGuard};
 pub(crate) use due_queue::{DueQueue, WINDOW};
 pub(crate) use entities::{Entities, EntitiesCopy, HookNumber};
@@ -47,6 +50,7 @@ pub(crate) use scale_scan::{ScaleScan, ScaleScanCopy};
 pub(crate) use sequences::{Reason, Sequences, SequencesCopy};
 pub(crate) use timer_kinds::{ExpiredCopy, KindId, TimerCode, TimerKind, TimerKinds};
 pub(crate) use timers::{Repeats, TimerGeneration, TimerId, TimerState, Timers, TimersCopy};
+pub(crate) use tweens::{Awaiter, RowPlace, TweenId, Tweens};
 pub(crate) use waits::{Request, Subject, WaitId, WaitView, Waits, WaitsCopy};
 pub(crate) use wakers::{Target, Wakers};
 pub(crate) use watchdog::Watchdog;

@@ -27,6 +27,11 @@ impl Stamp {
         Self(self.0 & !(TieBreak::Last as u64))
     }
 
+    /// The stamp that is issued `count` stamps later.
+    pub fn after(self, count: u32) -> Self {
+        Self(self.0 + u64::from(count))
+    }
+
     pub fn is_last(self) -> bool {
         self.0 & TieBreak::Last as u64 != 0
     }
@@ -39,6 +44,17 @@ pub(crate) struct Stamps {
 }
 
 impl Stamps {
+    pub fn last(&self) -> Stamp {
+        Stamp(self.last)
+    }
+
+    /// Issues every stamp up to this one, and returns it.
+    pub fn skip_to(&mut self, stamp: Stamp) -> Stamp {
+        debug_assert!(stamp.0 >= self.last);
+        self.last = stamp.0;
+        stamp
+    }
+
     pub fn next(&mut self, tie: TieBreak) -> Stamp {
         self.last += 1;
         Stamp(self.last | tie as u64)
@@ -90,6 +106,8 @@ bitflags! {
 
         /// Of a wait: a sequence keeps the row for its next one. Never with `LINKED`.
         const CACHED = 1 << 2;
+        /// Of a frame wait: it is held whatever its clock does, since a group of conditions stands for it.
+        const PARKED = 1 << 3;
         /// Of a wait: its ring is a timer's. Never without `LINKED`.
         const WATCHES_TIMER = 1 << 4;
 

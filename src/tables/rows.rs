@@ -236,7 +236,7 @@ impl<R: Row> Rows<R> {
         was_pending && !self.columns.disarm(lane, id.number())
     }
 
-    /// Marks a row done, and moves time to its moment. `None` if it has changed since it was found.
+    /// Marks a timed row done, and moves time to its moment. `None` if it has changed since it was found.
     #[inline(always)]
     pub fn take_turn(
         &mut self,
@@ -250,23 +250,36 @@ impl<R: Row> Rows<R> {
             return None;
         }
         let (lane, mut reading) = (head.pending_lane()?, head.deadline);
-        if let Some(base) = Base::of(lane) {
-            self.timed -= 1;
-            let mut source = Source::shared(base);
-            if head.is_on_own_clock() {
-                let own = self.own[id.index()];
-                (source, reading) = (Source::entity(own.clock), own.deadline);
-            }
-            timeline.set_moment(Moment { offset: order.offset, source, reading });
-            if reading == OVERDUE {
-                timeline.go_to_frame_start();
-            }
-        } else if reading <= timeline.count(lane) {
-            timeline.set_moment(timeline.frame_end());
-        } else {
-            return None;
+        let mut source = Source::shared(Base::of(lane)?);
+        self.timed -= 1;
+        if head.is_on_own_clock() {
+            let own = self.own[id.index()];
+            (source, reading) = (Source::entity(own.clock), own.deadline);
+        }
+        timeline.set_moment(Moment { offset: order.offset, source, reading });
+        if reading == OVERDUE {
+            timeline.go_to_frame_start();
         }
         debug_assert!(!self.columns.is_armed(lane, id.number()));
+        head.set_status(RowState::Done, lane);
+        Some(row)
+    }
+
+    /// Marks a frame wait done. `None` if it has changed since it was found with this stamp.
+    #[inline(always)]
+    pub fn take_frame_turn(
+        &mut self,
+        id: Id<R>,
+        stamp: u64,
+        timeline: &Timeline,
+    ) -> Option<&mut R> {
+        let row = self.rows.get_mut(id.index())?;
+        let head = row.head_mut();
+        let lane = head.pending_lane().filter(|_| { head.stamp }.0 == stamp)?;
+        if head.deadline > timeline.count(lane) {
+            return None;
+        }
+        debug_assert!(Base::of(lane).is_none() && !self.columns.is_armed(lane, id.number()));
         head.set_status(RowState::Done, lane);
         Some(row)
     }
@@ -315,6 +328,13 @@ impl<R: Row> Rows<R> {
             let route = self.move_deadline(id, timeline, own.map_or(deadline, |own| own.1)).route;
             debug_assert_eq!(route, Route::Sweep);
         }
+    }
+
+    /// Makes a frame wait that has had its turn in this tick pending again.
+    pub fn undo_turn(&mut self, id: Id<R>) {
+        let head = self.rows[id.index()].head_mut();
+        debug_assert!(head.is(RowState::Done) && Base::of(head.lane()).is_none());
+        head.set_state(RowState::Pending);
     }
 
     /// Has a pending frame wait take one count longer. Its cell is then too early, which is allowed.
@@ -399,7 +419,7 @@ impl<R: Row> Rows<R> {
                 self.stop(id, RowState::Idle);
                 self.hold(id, lane, left);
             }
-            RowState::Held if is_counting => {
+            RowState::Held if is_counting && !head.has(Flags::PARKED) => {
                 head.set_state(RowState::Pending);
                 head.deadline += count;
                 self.columns.arm(lane, id.number(), head.deadline);

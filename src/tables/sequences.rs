@@ -99,6 +99,15 @@ impl Sequences {
         self.get(key.index).filter(|entry| entry.serial == key.serial)
     }
 
+    /// Gives a test of whether a sequence may run if its owner exists, for use in a tight loop.
+    pub fn may_run(&self) -> impl Fn(Key) -> bool {
+        let entries = &*self.entries;
+        move |key| {
+            let entry = entries.get(key.index.index());
+            entry.is_some_and(|it| it.serial == key.serial && it.may_run(|_| true))
+        }
+    }
+
     pub fn is_live(&self, key: Key) -> bool {
         self.find(key).is_some_and(Sequence::is_live)
     }

@@ -24,7 +24,7 @@ use crate::{
         site::SiteId,
     },
     list::{self, Due, Lane, List, Order},
-    time::{AFTER_TIMED, Base, COUNT, Clock, ClockId, Counter, NEVER, Nanos, Timeline},
+    time::{AFTER_TIMED, Base, COUNT, Clock, ClockId, Counter, NEVER, Nanos, Rate, Timeline},
 };
 
 pub(crate) type WaitId = Id<WaitRow>;
@@ -89,6 +89,10 @@ impl Request {
     /// Whether it counts the ticks in which a clock moves.
     pub fn counts_moving_ticks(self) -> bool {
         matches!(Counter::of(self.lane), Some(Counter::Moving(_)))
+    }
+
+    pub fn is_timed(self) -> bool {
+        Base::of(self.lane).is_some()
     }
 
     /// Calls `run` with this request, in a branch for each of the two usual kinds. Inlined there, it
@@ -197,6 +201,34 @@ impl Waits {
         id
     }
 
+    /// Has an idle row show as this frame wait, although a group of conditions stands for it.
+    pub fn park(&mut self, id: WaitId, request: Request, site: SiteId, made_at: Nanos) {
+        self.rows.hold(id, request.lane, Left::Span(request.span));
+        let row = &mut self.rows[id];
+        row.head.flags = row.head.flags.difference(Flags::FOLLOWS) | request.flags | Flags::PARKED;
+        (row.head.stamp, row.head.site) = (Stamp::default(), site);
+        (row.target, row.made_at) = (Target::NONE, made_at);
+    }
+
+    /// Makes a parked row an ordinary frame wait, with a stamp that was issued earlier.
+    pub fn unpark(&mut self, id: WaitId, stamp: Stamp, timeline: &Timeline) {
+        let head = &mut self.rows[id].head;
+        (head.stamp, head.flags) = (stamp, head.flags - Flags::PARKED);
+        let is_stopped = |clock| timeline.clocks.get(clock).rate.is_zero();
+        self.rows.set_counting(id, !self.own_clock(id).is_some_and(is_stopped), timeline);
+    }
+
+    /// Has a frame wait that has just had its turn be due once more, with a later stamp.
+    pub fn renew_turn(&mut self, id: WaitId, stamp: Stamp, target: Target) -> Due {
+        self.rows.undo_turn(id);
+        (self.rows[id].head.stamp, self.rows[id].target) = (stamp, target);
+        Self::due_next_tick(id, stamp, target)
+    }
+
+    pub fn set_made_at(&mut self, id: WaitId, made_at: Nanos) {
+        self.rows[id].made_at = made_at;
+    }
+
     /// Describes a frame wait that has been started with this stamp and target.
     pub fn due_next_tick(id: WaitId, stamp: Stamp, target: Target) -> Due {
         Due { offset: AFTER_TIMED, stamp: stamp.0, row: id.number(), hint: target.hint() }
@@ -213,9 +245,21 @@ impl Waits {
         self.rows.take_turn(id, order, timeline).map(|row| mem::take(&mut row.target))
     }
 
+    /// Likewise for a frame wait. Time is not moved.
+    #[inline(always)]
+    pub fn take_frame_turn(
+        &mut self,
+        id: WaitId,
+        stamp: u64,
+        timeline: &Timeline,
+    ) -> Option<Target> {
+        self.rows.take_frame_turn(id, stamp, timeline).map(|row| mem::take(&mut row.target))
+    }
+
     /// Ends a wait out of turn, and returns whom to wake.
     pub fn end(&mut self, id: WaitId, outcome: RowState) -> Target {
         self.rows.stop(id, outcome);
+        self.rows[id].head.flags.remove(Flags::PARKED);
         mem::take(&mut self.rows[id].target)
     }
 
@@ -248,16 +292,27 @@ impl Waits {
     }
 
     /// What a timed wait has left, unless it has been stopped.
+    #[inline]
     pub fn time_left(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
-        (self.state(id) != RowState::Stopped).then(|| self.left(id, timeline).nanos())
+        let head = &self.rows[id].head;
+        if head.is_pending_in_game_time() && head.deadline != NEVER {
+            return Some(head.deadline.saturating_sub(timeline.game_now()));
+        }
+        (!head.is(RowState::Stopped)).then(|| self.left(id, timeline).nanos())
     }
 
-    /// The deadline of a wait that is pending on the shared game clock, and will end.
-    pub fn game_deadline(&self, id: WaitId) -> Option<Nanos> {
+    /// The deadline of a pending wait that will end, if its clock keeps pace with the game clock.
+    #[inline]
+    pub fn game_deadline(&self, id: WaitId, timeline: &Timeline) -> Option<Nanos> {
         let head = &self.rows[id].head;
-        let is_on_game_clock = Base::of(head.lane()) == Some(Base::Game) && !head.is_on_own_clock();
-        (is_on_game_clock && head.is(RowState::Pending) && head.deadline != NEVER)
-            .then_some(head.deadline)
+        let keeps_pace = |clock| {
+            let clock = timeline.clocks.get(clock);
+            clock.rate == Rate::ONE && clock.since <= timeline.game_now()
+        };
+        (head.pending_lane() == Some(Base::Game.lane())
+            && head.deadline != NEVER
+            && self.own_clock(id).is_none_or(keeps_pace))
+        .then_some(head.deadline)
     }
 
     /// Whether the row is still the wait that `due` was made for.
@@ -415,6 +470,10 @@ impl Waits {
 
     pub fn prefetch(&self, id: WaitId) {
         self.rows.prefetch(id);
+    }
+
+    pub fn prefetch_row(&self, id: WaitId) {
+        prefetch_index::prefetch_index(self.rows.as_slice(), id.index());
     }
 
     pub fn prefetch_clock(&self, id: WaitId, timeline: &Timeline) {

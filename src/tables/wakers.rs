@@ -7,7 +7,7 @@ use slab::Slab;
 
 use super::SequenceIndex;
 
-/// Nobody, a sequence, or a key into [`Wakers`].
+/// Nobody, a sequence, a group of conditions, or a key into [`Wakers`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Target(u32);
 
@@ -16,6 +16,8 @@ const KEY_BIT: u32 = 1 << 31;
 
 impl Target {
     pub const NONE: Self = Self::of(SequenceIndex::NONE);
+    /// The wait stands for a group of conditions.
+    pub const CONDITIONS: Self = Self(u32::MAX - 1);
 
     pub const fn of(sequence: SequenceIndex) -> Self {
         Self(sequence.number())
@@ -31,7 +33,8 @@ impl Target {
     }
 
     fn key(self) -> Option<usize> {
-        (self.sequence().is_none() && self != Self::NONE).then_some((self.0 & !KEY_BIT) as usize)
+        (self.sequence().is_none() && self.0 < Self::CONDITIONS.0)
+            .then_some((self.0 & !KEY_BIT) as usize)
     }
 }
 

@@ -59,6 +59,10 @@ impl EntityClocks {
         &self.entry(id).clock
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.entries.len() == self.free.len()
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (ClockId, &EntityClock)> {
         let entries = (0..).map(ClockId::new).zip(&self.entries);
         entries.filter_map(|(id, entry)| Some((id, &entry.as_ref()?.clock)))

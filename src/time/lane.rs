@@ -38,6 +38,7 @@ impl Counter {
     }
 
     /// Whether the lane is that of `Ticks` or `Moving`, which move in `tick` itself.
+    #[inline]
     pub fn moves_in_tick(lane: Lane) -> bool {
         (3..7).contains(&lane.0)
     }

@@ -84,7 +84,6 @@ pub(crate) struct Timeline {
     real_now: Nanos,
     /// The `dt` of the `physics_tick` that is running.
     physics_dt: Option<Nanos>,
-    clocks_added: u64,
 }
 
 impl Default for Timeline {
@@ -102,8 +101,6 @@ impl Default for Timeline {
             frame_end: start,
             real_now: 0,
             physics_dt: None,
-
-            clocks_added: 0,
         }
     }
 }
@@ -330,13 +327,7 @@ impl Timeline {
             || self.clocks.step(id, game) != Position::default()
     }
 
-    /// How many entity clocks there have ever been. Only a new one takes waits off the game clock.
-    pub fn clocks_added(&self) -> u64 {
-        self.clocks_added
-    }
-
     pub fn add_entity_clock(&mut self, clock: EntityClock) -> ClockId {
-        self.clocks_added += 1;
         self.clocks.add(clock)
     }
 

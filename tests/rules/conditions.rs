@@ -1,7 +1,7 @@
 //! `until` and its relatives.
 
 use hecs::World;
-use hecs_wait::{Clock, race};
+use hecs_wait::{Clock, ProblemKind, inspect::WaitKind, race};
 
 use crate::support::*;
 
@@ -103,4 +103,33 @@ fn t6_until_owner_fails_while_the_component_is_missing() {
         game.frames(1);
     }
     assert!(waiter.is_finished());
+}
+
+#[test]
+fn t6_until_owner_resumes_its_sequence_only_when_the_test_passes() {
+    let mut game = Game::new();
+    let owner = game.world.spawn((80_u32,));
+    let waiter = game.start_on(owner, async |cx| cx.until_owner(|&health: &u32| health < 50).await);
+    game.frames(3);
+    assert_eq!(game.stats().resumed, 0);
+    let wait = &game.inspect().sequences[0].waits[0];
+    assert_eq!((wait.kind, wait.clock), (WaitKind::GameFrames, Some(Clock::Owner)));
+    game.world.insert_one(owner, 30_u32).unwrap();
+    game.frames(1);
+    assert_eq!((waiter.is_finished(), game.stats().resumed), (true, 1));
+}
+
+#[test]
+fn the_watchdog_reports_a_condition_that_never_holds() {
+    let mut game = Game::new();
+    game.set_watchdog(1.0);
+    let owner = game.world.spawn((0_u32,));
+    game.start(|cx| cx.until(|_| false));
+    game.start(|cx| race(cx.seconds(0.1), cx.until(|_| false)));
+    game.start(|cx| cx.until_every(0.25, |_| false));
+    game.start_on(owner, |cx| cx.until_owner(|_: &u32| false));
+    game.frames(600);
+    let problems = game.take_problems();
+    let stuck = problems.iter().filter(|it| it.kind == ProblemKind::Stuck && it.count == 1);
+    assert_eq!((stuck.count(), problems.len()), (3, 3));
 }

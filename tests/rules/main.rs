@@ -17,6 +17,7 @@ mod inspector_table;
 mod long_frames;
 mod misuse;
 mod order;
+mod owner_conditions;
 mod owners;
 mod panics;
 mod phases;

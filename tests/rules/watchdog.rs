@@ -142,7 +142,12 @@ fn a_busy_arm_does_not_hide_a_stuck_one() {
     game.set_watchdog(ms(400));
     game.start(async |cx| {
         let silent = Signal::<()>::new();
-        hecs_wait::race(silent.wait(), cx.until(|_| false)).await
+        let busy = async {
+            loop {
+                cx.next_frame().await;
+            }
+        };
+        hecs_wait::race(silent.wait(), busy).await
     });
     assert_eq!(patrol(&mut game, 20), ["Stuck at wait x1 @5"]);
 }

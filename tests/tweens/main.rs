@@ -3,6 +3,7 @@
 mod controls;
 mod endings;
 mod model;
+mod moments;
 mod playing;
 mod reference;
 mod writes;

@@ -32,6 +32,7 @@ struct Pair {
     target: Entity,
     slot: Option<&'static str>,
     clock: Clock,
+    is_field: bool,
 }
 
 struct Game {
@@ -90,12 +91,14 @@ impl Game {
     }
 
     fn start_tween(&mut self) {
+        let kind = self.rng.u8(..3);
         let mut shape = Shape {
             delay: self.beats([0, 0, 1, 5]),
             span: self.beats([0, 1, 2, 4, 7, 20]),
             gap: self.beats([0, 0, 1, 3]),
             plays: self.pick([Some(0), Some(1), Some(1), Some(2), Some(5), None]),
             is_yoyo: self.rng.bool(),
+            is_field: kind < 2,
         };
         if shape.plays.is_none() && shape.span == 0.0 {
             shape.gap = BEAT;
@@ -103,10 +106,10 @@ impl Game {
         let (index, owner) = (self.pairs.len(), self.pick(self.actors));
         let slot = self.pick([None, None, Some("a"), Some("b")]);
         let clock = self.pick([Clock::Owner, Clock::Owner, Clock::Game, Clock::Real]);
-        let (kind, commands) = (self.rng.u8(..3), &self.commands);
+        let commands = &self.commands;
         let target = if kind == 0 { owner } else { self.board };
         let field = field_at(index);
-        let handle = if kind < 2 {
+        let handle = if shape.is_field {
             let tween = commands.tween_to(target, span(shape.span), field, 1.0).starting_at(0.0);
             start(tween.on(clock), shape, owner, slot)
         } else {
@@ -122,7 +125,17 @@ impl Game {
         let in_slot = |it: &&mut Pair| slot.is_some() && (it.owner, it.slot) == (owner, slot);
         self.pairs.iter_mut().filter(in_slot).for_each(|it| it.expected.cancel());
         let expected = reference::Tween::new(shape);
-        self.pairs.push(Pair { expected, id, waiter, outcome: None, owner, target, slot, clock });
+        self.pairs.push(Pair {
+            expected,
+            id,
+            waiter,
+            outcome: None,
+            owner,
+            target,
+            slot,
+            clock,
+            is_field: shape.is_field,
+        });
     }
 
     fn replace_actor(&mut self) {
@@ -210,14 +223,19 @@ impl Game {
         }
     }
 
+    fn check_value(&self, index: usize) {
+        let Pair { expected, target, .. } = &self.pairs[index];
+        if let Ok(fields) = self.world.get::<&Fields>(*target) {
+            let (value, wanted) = (fields.0[index], expected.written.unwrap_or(UNWRITTEN));
+            let tolerance = if wanted.fract() == 0.0 { 0.0 } else { 1e-6 };
+            assert!((value - wanted).abs() <= tolerance, "{value} for {expected:?}");
+        }
+    }
+
     fn check_values_and_outcomes(&mut self) {
-        for (index, pair) in self.pairs.iter_mut().enumerate() {
+        (0..self.pairs.len()).for_each(|index| self.check_value(index));
+        for pair in &mut self.pairs {
             let expected = &pair.expected;
-            if let Ok(fields) = self.world.get::<&Fields>(pair.target) {
-                let (value, wanted) = (fields.0[index], expected.written.unwrap_or(UNWRITTEN));
-                let tolerance = if wanted.fract() == 0.0 { 0.0 } else { 1e-6 };
-                assert!((value - wanted).abs() <= tolerance, "{value} for {expected:?}");
-            }
             pair.outcome = pair.outcome.or_else(|| pair.waiter.try_take().map(Result::unwrap));
             if self.world.contains(pair.owner) || pair.outcome.is_some() {
                 assert_eq!(pair.outcome, expected.outcome, "{expected:?}");
@@ -242,7 +260,8 @@ fn start(
     if let Some(slot) = slot { tween.start_in(owner, slot) } else { tween.start_on(owner) }
 }
 
-/// Makes calls at some of this frame's beats.
+/// Makes calls at some of this frame's beats. Before each, a sequence runs on every entity, which
+/// brings the fields to that moment.
 async fn call_inside_frame(cx: Ctx<Game>) {
     loop {
         let (wait, moment, frame_end) = cx.with(|game| {
@@ -254,8 +273,17 @@ async fn call_inside_frame(cx: Ctx<Game>) {
         }
         // A timeout's limit comes last in a tie, and so after the tweens that end then.
         cx.on(Clock::Real).timeout(span(wait), pending::<()>()).await.unwrap_err();
+        for entity in cx.with(|game| game.actors.into_iter().chain([game.board])) {
+            cx.start_on(entity, async |_| {}).await.unwrap();
+        }
         cx.with(|game| {
             game.pass_until(moment);
+            game.for_each_expected(|tween, _| tween.catch_up());
+            game.pairs
+                .iter()
+                .enumerate()
+                .filter(|it| it.1.is_field)
+                .for_each(|it| game.check_value(it.0));
             game.make_calls();
             game.run_expected();
         });

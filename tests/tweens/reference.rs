@@ -11,6 +11,8 @@ pub struct Shape {
     /// `None` is endless.
     pub plays: Option<u32>,
     pub is_yoyo: bool,
+    /// It writes a field, and not through a closure.
+    pub is_field: bool,
 }
 
 /// It does not pass through 0 or 1, so an exact end differs from an eased one.
@@ -134,7 +136,7 @@ impl Tween {
         } else if self.delay_left == 0.0 && (self.is_woken || !self.has_written) {
             (self.is_woken, self.has_written) = (false, true);
             let mut ahead = self.clone();
-            if ahead.go(frame_left).is_none() {
+            if self.shape.is_field || ahead.go(frame_left).is_none() {
                 self.write(ahead.value());
             }
         }
@@ -150,6 +152,13 @@ impl Tween {
             if !self.is_suspended {
                 self.end_as_headed(now + real - unused / rate);
             }
+        }
+    }
+
+    /// A sequence of its target is about to run.
+    pub fn catch_up(&mut self) {
+        if self.shape.is_field {
+            self.end_frame();
         }
     }
 

@@ -237,3 +237,91 @@ fn a_tween_that_is_not_polled_stays_stopped_if_its_component_comes_back() {
     assert_eq!(stage.xs(0.25), [-1.0; 6]);
     assert_eq!(outcome.try_take(), Some(Ok(Err(Stopped::Cancelled))));
 }
+
+#[test]
+fn a_running_tween_follows_a_suspension_and_a_new_scale() {
+    let mut stage = Stage::at(0.0);
+    let tween = stage.to(8.0, 8.0).start();
+    assert_eq!(stage.xs(1.0), [1.0, 2.0]);
+    stage.scheduler.suspend(tween.id());
+    assert_eq!(stage.x_after(1.0), 2.0);
+    stage.scheduler.resume(tween.id());
+    assert_eq!(stage.x_after(1.0), 4.0);
+    for (scale, expected) in [(0.5, [4.5, 5.0]), (0.0, [5.0; 2]), (1.0, [6.0, 7.0])] {
+        stage.world.insert_one(stage.entity, TimeScale(scale)).unwrap();
+        assert_eq!(stage.xs(1.0), expected);
+    }
+}
+
+#[test]
+fn a_tween_that_outlives_its_sequence_writes_no_more() {
+    let (mut stage, kept) = (Stage::at(0.0), Rc::new(RefCell::new(None)));
+    let (entity, keep) = (stage.entity, Rc::clone(&kept));
+    stage.scheduler.queue_on(entity, async move |cx| {
+        let mut tween = cx.tween_to(entity, 8.0, x, 8.0).into_future();
+        assert!(futures::poll!(&mut tween).is_pending());
+        keep.replace(Some(tween));
+        cx.frames(2).await;
+    });
+    assert_eq!(stage.xs(1.0), [1.0, 2.0, 3.0, 3.0]);
+}
+
+#[test]
+fn o6_a_curve_runs_as_its_sequence_and_what_it_stops_writes_no_more() {
+    let stops: [fn(Ctx, Entity, &Token); 3] = [
+        |cx, victim, _| cx.commands().cancel_on(victim),
+        |cx, victim, _| cx.commands().suspend(cx.commands().sequence_in(victim, "x").unwrap()),
+        |_, _, token| token.cancel(),
+    ];
+    for stop in stops {
+        let (mut stage, token) = (Stage::at(0.0), Token::new());
+        let crowd = [(); 3].map(|()| stage.world.spawn((X(0.0),)));
+        for entity in crowd {
+            let token = token.clone();
+            stage.scheduler.queue_in(entity, "x", IfRunning::Replace, async move |cx| {
+                if entity == crowd[1] {
+                    cx.cancel_with(&token);
+                }
+                let curve = move |t| {
+                    match entity {
+                        _ if t != 0.5 => assert_eq!(cx.owner(), Some(entity)),
+                        _ if entity == crowd[0] => stop(cx, crowd[1], &token),
+                        _ => {}
+                    }
+                    t
+                };
+                cx.tween_to(entity, 4.0, x, 4.0).ease(curve).await
+            });
+        }
+        (0..3).for_each(|_| stage.tick(1.0));
+        assert_eq!(crowd.map(|it| stage.world.get::<&X>(it).unwrap().0), [3.0, 1.0, 3.0]);
+    }
+}
+
+#[test]
+fn chains_of_tweens_keep_their_values_as_others_come_and_go() {
+    let mut stage = Stage::at(0.0);
+    let crowd = Vec::from_iter((0..60).map(|_| stage.world.spawn((X(0.0),))));
+    for (&entity, index) in crowd.iter().zip(0_u8..) {
+        // Each moves by one a second, in legs of its own length, until `index` seconds have passed.
+        stage.scheduler.queue_on(entity, async move |cx| {
+            let (leg, mut at) = (index % 7 + 1, 0);
+            while at < index {
+                let span = leg.min(index - at);
+                at += span;
+                cx.tween_to(entity, f32::from(span), x, f32::from(at)).await.unwrap();
+                if index % 3 == 0 {
+                    cx.start(async |_| {}).await.unwrap();
+                }
+            }
+        });
+    }
+    for second in 1..=60_u8 {
+        stage.tick(1.0);
+        for (&entity, index) in crowd.iter().zip(0_u8..) {
+            let found = stage.world.get::<&X>(entity).unwrap().0;
+            assert!((found - f32::from(second.min(index))).abs() < 1e-4, "{index} at {second}");
+        }
+    }
+    stage.assert_nothing_is_left();
+}

@@ -2,7 +2,8 @@ use std::panic::Location;
 
 use hecs::Component;
 
-use crate::{Ctx, GameState, Span, Wait, tables::TieBreak};
+use super::owner_condition::OwnerCondition;
+use crate::{Ctx, GameState, Span, Wait, tables::TieBreak, time::Nanos};
 
 /// # Waiting for a condition
 ///
@@ -29,6 +30,9 @@ impl<S: GameState> Ctx<S> {
     /// Like [`until`](Self::until), but tests one of the owner's components. It keeps waiting while
     /// there is no owner, or the owner lacks that component.
     ///
+    /// It costs far less than `until`, because the sequence is not resumed while the test fails.
+    /// For that the test must own what it captures, so it may need `move`.
+    ///
     /// ```
     /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
     /// # struct Health(u32);
@@ -43,12 +47,19 @@ impl<S: GameState> Ctx<S> {
     #[track_caller]
     pub fn until_owner<C: Component>(
         self,
-        mut test: impl FnMut(&C) -> bool,
+        mut test: impl FnMut(&C) -> bool + 'static,
     ) -> impl Future<Output = ()> {
-        self.until(move |state| {
-            self.owner()
-                .is_some_and(|it| state.world().query_one_mut::<&C>(it).is_ok_and(&mut test))
-        })
+        let location = Location::caller();
+        async move {
+            let mut since = None;
+            while !self.try_with_owner(|component: &C| test(component)).unwrap_or(false) {
+                let since = *since.get_or_insert_with(|| self.real_now());
+                match OwnerCondition::new(&self.core(), test, self.clock, location, since).await {
+                    Some(skipped) => test = skipped,
+                    None => return,
+                }
+            }
+        }
     }
 
     /// Like [`until`](Self::until), but waits until `find` returns `Some`, and yields that value.
@@ -97,11 +108,18 @@ impl<S: GameState> Ctx<S> {
         mut find: impl FnMut(&mut S) -> Option<T>,
         wait: impl Fn() -> Wait,
     ) -> T {
+        let mut since = None;
         loop {
             if let Some(found) = self.with(&mut find) {
                 return found;
             }
-            wait().await;
+            let since = *since.get_or_insert_with(|| self.real_now());
+            wait().aged_from(since).await;
         }
+    }
+
+    /// The time from which the inspector and the watchdog count the age of a wait made now.
+    pub(crate) fn real_now(self) -> Nanos {
+        self.scope(|scope| scope.core().runtime().sim.timeline.real_now())
     }
 }

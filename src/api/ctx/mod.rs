@@ -6,6 +6,8 @@ mod state;
 
 mod starting;
 
+mod owner_condition;
+
 use std::{borrow::Cow, fmt, marker::PhantomData, rc::Rc, time::Duration};
 
 use hecs::{Entity, World};
@@ -13,7 +15,7 @@ pub use state::OwnerFn;
 
 use crate::{
     Clock, Commands, GameState, SequenceId, TimeGuard, Token,
-    runtime::{Core, Scope, lifecycle, scales},
+    runtime::{Core, Scope, acting, lifecycle, scales},
     time::{duration, seconds},
 };
 
@@ -98,9 +100,10 @@ impl<S: GameState> Ctx<S> {
     /// Returns the entity that owns this sequence, or `None` if it has no owner or the owner is
     /// gone.
     #[doc(alias = "gameObject")]
+    #[inline]
     #[track_caller]
     pub fn owner(self) -> Option<Entity> {
-        self.scope(|scope| lifecycle::running_owner(&scope.core().runtime()))
+        self.scope(|scope| acting::running_owner(scope.core()))
     }
 
     /// Returns the scheduler's [`Commands`], with which a sequence can make timers, cancel other

@@ -140,6 +140,7 @@ impl<S: GameState> Ctx<S> {
     /// If there is no owner, or it lacks one of the components. It also panics in the same cases as
     /// [`with`](Self::with).
     #[doc(alias = "GetComponent")]
+    #[inline]
     #[track_caller]
     pub fn with_owner<Q: Query, R>(self, use_components: impl OwnerFn<Q, R>) -> R {
         let Some(owner) = self.owner() else {

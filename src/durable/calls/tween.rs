@@ -23,7 +23,7 @@ use crate::{
         store::{Store, tweens::AnyTween},
     },
     runtime::{Core, Extension},
-    tables::{Key, WaitId},
+    tables::Key,
     time::Nanos,
     tools::tween::{
         TweenState,
@@ -256,10 +256,6 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> AnyTween for 
     fn resume(&self, core: &Rc<Core>, sequence: Key, state: &TweenState) {
         self.with(|tween| tween.resume(core, sequence, state));
     }
-
-    fn batch_wait(&self, core: &Rc<Core>) -> WaitId {
-        crate::TweenFuture::<S, T, E>::batch_wait(core)
-    }
 }
 
 struct Spares<S, T, E>(RefCell<Vec<Rc<Shared<S, T, E>>>>);
@@ -323,13 +319,9 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
                 let write = |start: &T::Value| call.write(|bytes| encode(start, bytes));
                 self.has_start = tween.with_start(write).is_some();
             }
-            let state = tween.state();
-            if state.batch_wait().is_some() {
-                self.store.tweens().note_playing(self.key);
-            }
             // A tween that is over has dropped its target. This entry makes the journal differ, so
             // that a restore to an earlier frame rebuilds the future.
-            if state.is_over() && !std::mem::replace(&mut self.has_stopped_writing, true) {
+            if tween.is_over() && !std::mem::replace(&mut self.has_stopped_writing, true) {
                 call.write(|bytes| data::encode(&Entry::<()>::Over, bytes));
             }
         });

@@ -231,8 +231,10 @@ impl<S: GameState> Ctx<S> {
         wait: impl Fn() -> crate::Wait,
     ) -> impl Future<Output = T> {
         let call = Call::new(CallKind::Until);
+        let mut since = None;
         poll_fn(move |_| {
-            let retry = || self.plain.with(&find).ok_or_else(&wait);
+            let wait = || wait().aged_from(*since.get_or_insert_with(|| self.plain.real_now()));
+            let retry = || self.plain.with(&find).ok_or_else(wait);
             call.poll(|| call.poll_retrying(retry))
         })
     }

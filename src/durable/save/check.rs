@@ -145,12 +145,12 @@ impl Checker<'_> {
             Held::Tween { phase, waits: [delay, end, despawn], .. } => {
                 if let TweenPhase::Playing { batch, .. } = phase {
                     let until = self.payload.waits.get(batch as usize).map(|it| it.until);
-                    require(
-                        matches!(until, Some(TweenBatch)) && end.is_some(),
-                        "has a lost tween",
-                    )?;
+                    require(matches!(until, Some(TweenBatch)), "has a lost tween")?;
                     self.is_wait_held[batch as usize] = true;
                 }
+                let plays =
+                    matches!(phase, TweenPhase::Playing { .. } | TweenPhase::Writing { .. });
+                require(!plays || end.is_some(), "has a lost tween")?;
                 let is_over = matches!(phase, TweenPhase::Over(_));
                 let is_timed = |until| matches!(until, Time { .. } | Ended(_));
                 self.take_wait(delay, is_timed)?;

@@ -207,8 +207,19 @@ pub(super) enum Held {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) enum TweenPhase {
     Waiting,
-    Playing { batch: WaitPlace, order: Order, left: Nanos, is_spent: bool },
+    /// Format 2 has this in place of `Writing`.
+    Playing {
+        batch: WaitPlace,
+        order: Order,
+        left: Nanos,
+        is_spent: bool,
+    },
     Over(Result<(), Stopped>),
+    Writing {
+        order: Order,
+        left: Nanos,
+        is_spent: bool,
+    },
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -235,7 +246,7 @@ pub(super) enum Until {
     Expiry(u32),
     /// Whether what it waited for came.
     Ended(bool),
-    /// The next tick, in which the playing tweens that name this wait write.
+    /// Only in format 2, where each batch of tweens had a wait. A load leaves it out.
     TweenBatch,
 }
 

@@ -148,7 +148,7 @@ pub(super) fn start(core: &Rc<Core>, Loaded { payload, rebuilt }: Loaded, timers
     let sequence_of = |number| &sequences[payload.place_of(number).expect("it has been checked")];
     let pairs = sequences.iter().zip(&payload.sequences);
     let holders = Vec::from_iter(pairs.flat_map(|(sequence, saved)| holders_in(sequence, saved)));
-    let (rows, stopped) = add_waits(core, &store, &payload, &holders, timers);
+    let (rows, stopped) = add_waits(core, &payload, &holders, timers);
     let row = |place: WaitPlace| rows[place as usize];
 
     let (mut guards, mut listeners, mut tweens) = (Vec::new(), Vec::new(), Vec::new());
@@ -166,13 +166,12 @@ pub(super) fn start(core: &Rc<Core>, Loaded { payload, rebuilt }: Loaded, timers
                 listeners.push((order, holder, despawn))
             }
             format::Held::Tween { has_been_polled, phase, waits } => {
-                let (order, phase) = phase_of(phase, row);
+                let phase = phase_of(phase);
                 let state =
                     TweenState { has_been_polled, phase, waits: waits.map(|it| it.map(row)) };
                 tweens.push(TweenCopy {
                     sequence: holder.sequence.key(),
                     call: holder.call,
-                    order,
                     state,
                 });
             }
@@ -250,7 +249,6 @@ fn holders_in<'a>(sequence: &'a Sequence, saved: &'a format::Sequence) -> Vec<Ho
 /// and the sequences that must wake because the timer that they await was left out of the save.
 fn add_waits(
     core: &Rc<Core>,
-    store: &Store,
     payload: &Payload,
     holders: &[Holder<'_>],
     timers: &[LoadedTimer],
@@ -266,22 +264,14 @@ fn add_waits(
 
     let (mut rows, mut stopped, mut later_timers) =
         (Vec::new(), Vec::new(), timers.iter().peekable());
-    let tweens = store.tweens().directory();
     for uses in uses.chunk_by(|a, b| a.0 == b.0) {
         let wait = &payload.waits[uses[0].0 as usize];
-        // The waits of an upgraded sequence have no use, and get no row.
+        // The waits of an upgraded sequence or a batch have no use, and get no row.
         rows.resize(uses[0].0 as usize, WaitId::NONE);
         while let Some(&(_, timer)) = later_timers.next_if(|it| it.0 < wait.timers_before) {
             transfer::renew_stamp(&mut core.runtime(), timer);
         }
-        let Some(state) = state_of(wait.until, timer_at) else {
-            // A patch may have split the tweens of this batch into several, so each tween is asked.
-            let tweens = uses.iter().map(|(_, it)| tweens.find(it.sequence.key(), it.call));
-            rows.extend(
-                tweens.map(|tween| store.tweens().batch_wait(core, tween)).reduce(|_, row| row),
-            );
-            continue;
-        };
+        let state = state_of(wait.until, timer_at);
         let (key, at) = (uses[0].1.sequence.key(), uses[0].1.at);
         let (row, is_stopped) =
             transfer::add_wait(&mut core.runtime(), key, at, state, wait.is_awaited);
@@ -292,24 +282,17 @@ fn add_waits(
     (rows, stopped)
 }
 
-fn waits_of(held: &format::Held) -> [Option<WaitPlace>; 4] {
+fn waits_of(held: &format::Held) -> [Option<WaitPlace>; 3] {
     match *held {
-        format::Held::Wait(place) => [Some(place), None, None, None],
-        format::Held::Listener { despawn, .. } => [despawn, None, None, None],
-        format::Held::Tween { phase, waits: [delay, end, despawn], .. } => match phase {
-            TweenPhase::Playing { batch, .. } => [delay, end, despawn, Some(batch)],
-            _ => [delay, end, despawn, None],
-        },
-        _ => [None; 4],
+        format::Held::Wait(place) => [Some(place), None, None],
+        format::Held::Listener { despawn, .. } => [despawn, None, None],
+        format::Held::Tween { waits, .. } => waits,
+        _ => [None; 3],
     }
 }
 
-/// `None` for a batch's wait, which only its tweens can make.
-fn state_of(
-    until: Until,
-    timer_at: impl Fn(u32) -> Option<TimerId>,
-) -> Option<WaitState<Option<TimerId>>> {
-    Some(match until {
+fn state_of(until: Until, timer_at: impl Fn(u32) -> Option<TimerId>) -> WaitState<Option<TimerId>> {
+    match until {
         Until::Time { clock, deadline, is_limit } => {
             let tie = if is_limit { TieBreak::Last } else { TieBreak::CreationOrder };
             WaitState::Time { clock: clock.into(), deadline, tie }
@@ -321,17 +304,18 @@ fn state_of(
         Until::Despawn(entity) => WaitState::Despawn(entity),
         Until::Expiry(order) => WaitState::Expiry(timer_at(order)),
         Until::Ended(came) => WaitState::Ended(came),
-        Until::TweenBatch => return None,
-    })
+        Until::TweenBatch => unreachable!("the check lets no call hold it"),
+    }
 }
 
-fn phase_of(phase: TweenPhase, row: impl Fn(WaitPlace) -> WaitId) -> (u64, Phase) {
+fn phase_of(phase: TweenPhase) -> Phase {
     match phase {
-        TweenPhase::Waiting => (0, Phase::Waiting),
-        TweenPhase::Playing { batch, order, left, is_spent } => {
-            (order.into(), Phase::Playing { batch_wait: row(batch), left, is_spent })
+        TweenPhase::Waiting => Phase::Waiting,
+        TweenPhase::Playing { order, left, is_spent, .. }
+        | TweenPhase::Writing { order, left, is_spent } => {
+            Phase::Playing { place: order.into(), left, is_spent }
         }
-        TweenPhase::Over(outcome) => (0, Phase::Over(outcome)),
+        TweenPhase::Over(outcome) => Phase::Over(outcome),
     }
 }
 

@@ -60,8 +60,7 @@ pub(super) fn payload(core: &Core, store: &Store) -> Payload {
 /// a save holds each one's place in order of age.
 #[derive(Default)]
 struct Found {
-    /// Each with whether it belongs to a batch of tweens.
-    waits: HashMap<WaitId, bool>,
+    waits: Vec<WaitId>,
     guards: Vec<u64>,
     listeners: Vec<u64>,
     tweens: Vec<u64>,
@@ -70,7 +69,7 @@ struct Found {
 impl Found {
     fn add_record(&mut self, rt: &Runtime, record: &Record) {
         record.for_each_held(|_, held| {
-            self.waits.extend(held.row().map(|row| (row, false)));
+            self.waits.extend(held.row());
             match held {
                 &Held::Guard(Effect::Scale(entity, Some(id))) => {
                     self.guards.extend(transfer::guard_factor(rt, entity, id).map(|_| id.0));
@@ -82,11 +81,8 @@ impl Found {
     }
 
     fn add_tween(&mut self, tween: &TweenCopy) {
-        self.waits.extend(tween.state.waits.iter().flatten().map(|&row| (row, false)));
-        if let Some(row) = tween.state.batch_wait() {
-            self.waits.insert(row, true);
-            self.tweens.push(tween.order);
-        }
+        self.waits.extend(tween.state.waits.iter().flatten());
+        self.tweens.extend(tween.state.place());
     }
 
     fn sort(&mut self) {
@@ -98,10 +94,10 @@ impl Found {
     fn sorted_waits(&self, rt: &Runtime) -> (Vec<format::Wait>, Vec<WaitId>) {
         let timers = saving::timer_stamps(rt);
         let mut waits =
-            Vec::from_iter(self.waits.keys().map(|&row| (row, transfer::wait(rt, row))));
+            Vec::from_iter(self.waits.iter().map(|&row| (row, transfer::wait(rt, row))));
         waits.sort_unstable_by_key(|(_, wait)| wait.stamp);
         let rows = waits.iter().map(|&(row, _)| row).collect();
-        (waits.into_iter().map(|(row, it)| wait(it, self.waits[&row], &timers)).collect(), rows)
+        (waits.into_iter().map(|(_, it)| wait(it, &timers)).collect(), rows)
     }
 }
 
@@ -109,9 +105,8 @@ fn place_in<T: Ord>(sorted: &[T], item: T) -> Order {
     sorted.partition_point(|other| *other < item) as Order
 }
 
-fn wait(wait: WaitInfo, is_batch: bool, timers: &[Stamp]) -> format::Wait {
+fn wait(wait: WaitInfo, timers: &[Stamp]) -> format::Wait {
     let until = match wait.state {
-        _ if is_batch => Until::TweenBatch,
         WaitState::Time { clock, deadline, tie } => {
             Until::Time { clock: clock.into(), deadline, is_limit: tie == TieBreak::Last }
         }
@@ -201,13 +196,12 @@ impl Writer<'_> {
         }
     }
 
-    fn tween(&self, TweenCopy { order, state, .. }: &TweenCopy) -> format::Held {
+    fn tween(&self, TweenCopy { state, .. }: &TweenCopy) -> format::Held {
         let place = |row| self.wait_places[&row];
         let phase = match state.phase {
             Phase::Waiting => TweenPhase::Waiting,
-            Phase::Playing { batch_wait, left, is_spent } => {
-                let order = place_in(&self.found.tweens, *order);
-                TweenPhase::Playing { batch: place(batch_wait), order, left, is_spent }
+            Phase::Playing { place, left, is_spent } => {
+                TweenPhase::Writing { order: place_in(&self.found.tweens, place), left, is_spent }
             }
             Phase::Over(outcome) => TweenPhase::Over(outcome),
         };

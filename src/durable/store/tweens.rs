@@ -5,12 +5,13 @@
 
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use slab::Slab;
 
 use crate::{
     durable::{journal::CallId, sequence::Sequence},
     runtime::Core,
-    tables::{Key, WaitId},
+    tables::Key,
     tools::tween::TweenState,
 };
 
@@ -23,16 +24,11 @@ pub(in crate::durable) trait AnyTween {
 
     /// Gives a parked tween its waits, and its place in its batch.
     fn resume(&self, core: &Rc<Core>, sequence: Key, state: &TweenState);
-
-    /// The wait of its batch, which is made if there is none.
-    fn batch_wait(&self, core: &Rc<Core>) -> WaitId;
 }
 
 struct Entry {
     sequence: Rc<Sequence>,
     call: CallId,
-    /// Tweens that began to play later have larger numbers. Zero until this one plays.
-    order: u64,
     tween: Rc<dyn AnyTween>,
 }
 
@@ -40,43 +36,33 @@ struct Entry {
 pub(in crate::durable) struct TweenCopy {
     pub sequence: Key,
     pub call: CallId,
-    pub order: u64,
     pub state: TweenState,
 }
 
 #[derive(Default)]
 pub(in crate::durable) struct Tweens {
     entries: Slab<Entry>,
-    last_order: u64,
 }
 
 impl Tweens {
     pub fn add(&mut self, sequence: &Rc<Sequence>, call: CallId, tween: Rc<dyn AnyTween>) -> usize {
-        self.entries.insert(Entry { sequence: Rc::clone(sequence), call, order: 0, tween })
+        self.entries.insert(Entry { sequence: Rc::clone(sequence), call, tween })
     }
 
     pub fn remove(&mut self, key: usize) {
         self.entries.remove(key);
     }
 
-    pub fn note_playing(&mut self, key: usize) {
-        if self.entries[key].order == 0 {
-            self.last_order += 1;
-            self.entries[key].order = self.last_order;
-        }
-    }
-
     /// Each tween of a live sequence, with that sequence.
-    fn live(&self) -> impl Iterator<Item = (usize, Key, &Entry)> {
+    fn live(&self) -> impl Iterator<Item = (Key, &Entry)> {
         let live = self.entries.iter().filter(|(_, entry)| entry.sequence.is_live());
-        live.filter_map(|(key, entry)| Some((key, entry.sequence.state().record.key?, entry)))
+        live.filter_map(|(_, entry)| Some((entry.sequence.state().record.key?, entry)))
     }
 
     pub fn copy(&self) -> Vec<TweenCopy> {
-        let copy = |(_, sequence, entry): (_, _, &Entry)| TweenCopy {
+        let copy = |(sequence, entry): (_, &Entry)| TweenCopy {
             sequence,
             call: entry.call,
-            order: entry.order,
             state: entry.tween.state(),
         };
         self.live().map(copy).collect()
@@ -86,27 +72,13 @@ impl Tweens {
         self.live().for_each(|(.., entry)| entry.tween.park());
     }
 
-    /// Finds the tweens of the live sequences by their calls.
-    pub fn directory(&self) -> Directory {
-        let calls = self.live().map(|(key, sequence, entry)| ((sequence.serial, entry.call), key));
-        Directory(calls.collect())
-    }
-
-    pub fn batch_wait(&self, core: &Rc<Core>, key: usize) -> WaitId {
-        self.entries[key].tween.batch_wait(core)
-    }
-
     /// Resumes the parked tweens of the live sequences. There must be a copy for each.
-    pub fn resume_all(&mut self, core: &Rc<Core>, copies: &[TweenCopy]) {
-        let (directory, mut copies) = (self.directory(), Vec::from_iter(copies));
-        copies.sort_unstable_by_key(|copy| copy.order);
-        for copy in copies {
-            let key = directory.find(copy.sequence, copy.call);
-            self.entries[key].order = 0;
-            self.entries[key].tween.resume(core, copy.sequence, &copy.state);
-            if copy.state.batch_wait().is_some() {
-                self.note_playing(key);
-            }
+    pub fn resume_all(&self, core: &Rc<Core>, copies: &[TweenCopy]) {
+        let by_call = self.live().map(|(key, it)| ((key.serial, it.call), &it.tween));
+        let (by_call, mut copies) = (HashMap::from_iter(by_call), Vec::from_iter(copies));
+        copies.sort_unstable_by_key(|copy| copy.state.place());
+        for TweenCopy { sequence, call, state } in copies {
+            by_call[&(sequence.serial, *call)].resume(core, *sequence, state);
         }
     }
 
@@ -115,17 +87,7 @@ impl Tweens {
     }
 }
 
-pub(in crate::durable) struct Directory(foldhash::HashMap<(u64, CallId), usize>);
-
-impl Directory {
-    pub fn find(&self, sequence: Key, call: CallId) -> usize {
-        self.0[&(sequence.serial, call)]
-    }
-}
-
-/// How many rows these tweens and their batches hold.
+/// How many rows these tweens hold.
 pub(in crate::durable) fn count_rows(copies: &[TweenCopy]) -> usize {
-    let batches: foldhash::HashSet<_> =
-        copies.iter().filter_map(|it| it.state.batch_wait()).collect();
-    batches.len() + copies.iter().flat_map(|copy| copy.state.waits).flatten().count()
+    copies.iter().flat_map(|copy| copy.state.waits).flatten().count()
 }

@@ -1,342 +1,287 @@
 //! The tweens of one type that are between their first write and their last.
 //!
-//! One frame wait, with a waker of its own, stands for them all. A write therefore costs a step of
-//! a loop and not the resume of a sequence.
+//! They are written in one loop over their rows, and none of their sequences is resumed for it.
 
 use std::{
     any::Any,
-    cell::{Cell, RefCell},
+    cell::RefCell,
     collections::BTreeMap,
     marker::PhantomData,
     ops::ControlFlow,
-    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
-    rc::Rc,
-    sync::Arc,
-    task::{Wake, Waker},
+    panic::{AssertUnwindSafe, catch_unwind},
+    rc::{Rc, Weak},
 };
 
 use super::{
-    control::Controls,
     motion::Motion,
-    ordered_slab::{NO_KEY, OrderedSlab},
-    runtime::{self, Act, Awaiter, Core, Extension, GameTime, Key},
-    timing::Point,
+    rows::{Pace, Row, Rows},
+    target::TweenTarget,
 };
-use crate::{Ctx, GameState, TweenTarget, Wait, time::Nanos};
-#[cfg(feature = "durable")]
-use {super::Phase, crate::tables::WaitId};
+use crate::{
+    Ctx, GameState,
+    runtime::{
+        Core, Extension, acting,
+        tweens::{self, GameTime},
+    },
+    tables::{Awaiter, Key, RowPlace, TweenId},
+    time::Nanos,
+};
 
-/// How to find where a tween is.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Pace {
-    /// From what the wait for its end has left.
-    Plain,
-    /// From its playhead, since its speed or position has been set.
-    Controlled,
-    /// Likewise, but its speed is zero, so one write is enough.
-    Paused,
-}
-
-pub(super) struct Entry<T, E> {
-    awaiter: Awaiter,
-    /// What the wait for its end had left at the last write.
-    left: Nanos,
-    pace: Pace,
-    /// The batch has written its last value, since its future was not polled in time.
-    pub is_spent: bool,
-    pub motion: Motion<T, E>,
-}
-
-pub(super) struct Batch<T, E> {
-    entries: RefCell<OrderedSlab<Entry<T, E>>>,
-    /// Entries whose futures were dropped by a write, while `entries` was borrowed.
-    abandoned: RefCell<Vec<u32>>,
-    has_abandoned: Cell<bool>,
-    /// The panics of writes, each until its future is polled and raises it again.
+pub(super) struct Batch<S, T, E> {
+    core: Weak<Core>,
+    number: u16,
+    rows: RefCell<Rows<T, E>>,
+    /// The tweens whose futures a write has dropped, while `rows` was borrowed.
+    abandoned: RefCell<Vec<TweenId>>,
+    /// The panics of writes by tween number, each until its future is polled and raises it again.
     panics: RefCell<BTreeMap<u32, Box<dyn Any + Send>>>,
-    /// Held only while there are entries, since it keeps the scheduler's core alive.
-    next_frame: Cell<Option<Wait>>,
-    driver: Waker,
-    /// For [`GameTime::read`].
-    clocks_seen: Cell<u64>,
+    game: PhantomData<Ctx<S>>,
 }
 
-struct Driver<S, T, E>(PhantomData<fn(S, T, E)>);
+/// How a tween stands as it joins its batch.
+pub(super) struct Progress {
+    pub deadline: Nanos,
+    /// What the wait for its end had left at its last write.
+    pub left: Nanos,
+    pub pace: Pace,
+    pub is_spent: bool,
+}
 
 /// What the targets of one type keep from frame to frame.
 struct Cache<C>(RefCell<C>);
 
 impl<C: 'static> Extension for Cache<C> {}
 
-impl<T: 'static, E: 'static> Extension for Batch<T, E> {
-    fn shrink_to_fit(&self) {
-        if let Ok(mut entries) = self.entries.try_borrow_mut() {
-            entries.shrink_to_fit();
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> tweens::Batch<Core>
+    for Batch<S, T, E>
+{
+    fn first(&self) -> Option<TweenId> {
+        self.rows.borrow().first().map(|row| row.id)
+    }
+
+    fn write_all(&self, core: &Core) {
+        let cache = core.extensions.get(|| Cache(RefCell::default()));
+        self.rows.borrow_mut().rewind(core);
+        loop {
+            let time = tweens::prepare_writes(core);
+            let flow = self.act(core, |state| {
+                T::access(&mut cache.0.borrow_mut(), state, |it| self.write_rest(core, it, time))
+            });
+            Ctx::<S>::new().scope(acting::end);
+            if flow.is_continue() {
+                return;
+            }
+        }
+    }
+
+    fn write_one(&self, core: &Core, index: u32, replaced: Key) {
+        let _ = self.act(core, |state| {
+            let mut rows = self.rows.borrow_mut();
+            let row = rows.get_mut(index);
+            let exists = |owner| state.world().contains(owner);
+            if let Some(point) = row.look_up(core, row.motion.target.entity(), replaced, exists)
+                && let Some(progress) = row.motion.progress_at(point)
+                && !row.motion.target.write(state, progress)
+            {
+                row.stop(core);
+            }
+            ControlFlow::Continue(())
+        });
+    }
+
+    fn forget_deadline(&self, index: u32) {
+        self.rows.borrow_mut().get_mut(index).deadline = 0;
+    }
+
+    fn shrink_to_fit(&self, core: &Core) {
+        if let Ok(mut rows) = self.rows.try_borrow_mut() {
+            rows.shrink_to_fit(core);
             self.abandoned.borrow_mut().shrink_to_fit();
         }
     }
 }
 
-impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Wake for Driver<S, T, E> {
-    fn wake(self: Arc<Self>) {
-        let cx = Ctx::<S>::new();
-        let core = cx.core();
-        Batch::<T, E>::of(&core).step(cx, &core);
-    }
-}
-
-impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
-    pub fn of<S: GameState>(core: &Core) -> Rc<Self>
-    where
-        T: TweenTarget<S>,
-    {
-        runtime::extension(core, || Self {
-            entries: RefCell::default(),
+impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Batch<S, T, E> {
+    pub fn of(core: &Rc<Core>) -> Rc<Self> {
+        tweens::batch(core, |number| Self {
+            core: Rc::downgrade(core),
+            number,
+            rows: RefCell::new(Rows::EMPTY),
             abandoned: RefCell::default(),
-            has_abandoned: Cell::default(),
             panics: RefCell::default(),
-            next_frame: Cell::default(),
-            clocks_seen: Cell::default(),
-            driver: Arc::new(Driver::<S, T, E>(PhantomData)).into(),
+            game: PhantomData,
         })
     }
 
-    #[inline]
     pub fn join(
         &self,
-        core: &Rc<Core>,
+        core: &Core,
         motion: Motion<T, E>,
         awaiter: Awaiter,
-        left: Nanos,
-        pace: Pace,
-    ) -> u32 {
-        let mut entries = self.entries.borrow_mut();
-        let key = entries.push(Entry { awaiter, left, pace, is_spent: false, motion });
-        if entries.len() == 1 {
-            self.await_next_frame(core);
+        Progress { deadline, left, pace, is_spent }: Progress,
+    ) -> TweenId {
+        let rows = &mut *self.rows.borrow_mut();
+        let end = RowPlace { batch: self.number, index: rows.end() };
+        let (id, index) = tweens::add(core, awaiter, motion.target.entity(), end);
+        let row = Row { id, deadline, left, pace, is_spent, has_panicked: false, motion };
+        rows.insert(core, index, row);
+        id
+    }
+
+    /// Runs `write` inside `with`. A panic in it, or in a defer that it drops, is kept for the tween
+    /// that wrote last. Returns `Break` if rows may be left to write.
+    fn act(&self, core: &Core, write: impl FnOnce(&mut S) -> ControlFlow<()>) -> ControlFlow<()> {
+        acting::act_for(core, TweenId::NONE);
+        acting::begin(core);
+        let written = catch_unwind(AssertUnwindSafe(|| Ctx::<S>::new().with(write)));
+        let next = || self.abandoned.borrow_mut().pop();
+        while let Some(id) = next() {
+            self.discard(id);
         }
-        key
+        written.unwrap_or_else(|panic| self.keep_panic(core, panic))
     }
 
-    fn await_next_frame(&self, core: &Rc<Core>) {
-        // Frees the last wait first, so that its row is reused and cannot pin a peak's memory.
-        self.next_frame.set(None);
-        self.next_frame.set(Some(runtime::wake_next_tick(core, self.driver.clone())));
-    }
-
-    /// Writes every entry. Whatever one write leaves to clean up is cleaned up before the next.
-    fn step<S: GameState>(&self, cx: Ctx<S>, core: &Rc<Core>)
-    where
-        T: TweenTarget<S>,
-    {
-        self.await_next_frame(core);
-        let cache = runtime::extension(core, || Cache(RefCell::default()));
-        let time = GameTime::read(core, &self.clocks_seen);
-        self.entries.borrow_mut().rewind();
-        loop {
-            let mut writer = NO_KEY;
-            // Leaving `with` runs the defers that a write has dropped, still as its sequence.
-            let written = catch_unwind(AssertUnwindSafe(|| {
-                cx.with(|state| {
-                    T::access(&mut cache.0.borrow_mut(), state, |access| {
-                        self.write_rest(core, access, time, &mut writer)
-                    })
-                })
-            }));
-            if matches!(written, Ok(ControlFlow::Continue(()))) {
-                return;
-            }
-            self.remove_abandoned();
-            if let Err(panic) = written {
-                self.keep_panic(core, writer, panic);
-            }
-            runtime::end_act(cx);
+    /// Ends the wait of the tween that panicked, so that its future raises the panic.
+    #[cold]
+    fn keep_panic(&self, core: &Core, panic: Box<dyn Any + Send>) -> ControlFlow<()> {
+        let Some(id) = acting::last_tween(core).some() else {
+            // The world could not be had, so no row can be written.
+            acting::report(core, panic);
+            return ControlFlow::Continue(());
+        };
+        if let Some(index) = tweens::row_index(core, id) {
+            self.panics.borrow_mut().insert(id.number(), panic);
+            let rows = &mut *self.rows.borrow_mut();
+            rows.get_mut(index).has_panicked = true;
+            rows.get_mut(index).stop(core);
+            rows.go_on_after(index);
+        } else {
+            acting::report(core, panic);
         }
+        ControlFlow::Break(())
     }
 
-    /// Writes the entries from the cursor on, or breaks off for clean-up. `writer` is kept
-    /// at the last to write, to which a panic belongs.
-    #[inline(never)]
-    fn write_rest<S>(
+    /// Writes the rows from the cursor on, or breaks off after a write that has changed something.
+    fn write_rest(
         &self,
         core: &Core,
         mut access: T::Access<'_>,
         time: GameTime,
-        writer: &mut u32,
-    ) -> ControlFlow<()>
-    where
-        T: TweenTarget<S>,
-    {
-        let entries = &mut *self.entries.borrow_mut();
-        let mut rest = entries.rest();
-        while let Some((key, entry)) = rest.next() {
-            let left = match runtime::act_for(core, &mut entry.awaiter, time, T::HAS_ENTITY) {
-                Act::Begun(left) if left != entry.left => left,
-                Act::Begun(_) | Act::Refused => continue,
-                Act::DropsFirst => {
-                    rest.put_back();
-                    return ControlFlow::Break(());
-                }
-            };
-            (entry.left, *writer) = (left, key);
-            if !entry.write(core, &mut access) {
-                entry.awaiter.stop(core);
+    ) -> ControlFlow<()> {
+        let rows = &mut *self.rows.borrow_mut();
+        while let Some(row) = rows.next() {
+            if T::HAS_ENTITY && row.deadline > time.horizon {
+                let written =
+                    Self::write_remembered(core, rows.rest_from_last(), &mut access, time);
+                rows.skip(written - 1);
+            } else if let Some(point) =
+                row.look_up(core, row.motion.target.entity(), Key::INVALID, |owner| {
+                    T::contains(&mut access, owner)
+                })
+                && let Some(progress) = row.motion.progress_at(point)
+                && !row.motion.target.write_through(&mut access, progress)
+            {
+                row.stop(core);
             }
-            if runtime::has_deferred(core) | self.has_abandoned.get() {
+            if acting::is_disturbed(core) && !self.may_go_on(core) {
                 return ControlFlow::Break(());
             }
         }
         ControlFlow::Continue(())
     }
-}
 
-impl<T, E: Fn(f32) -> f32> Entry<T, E> {
-    /// Returns false if its target or its sequence's owner is gone.
-    #[inline(always)]
-    fn write<S>(&mut self, core: &Core, access: &mut T::Access<'_>) -> bool
-    where
-        T: TweenTarget<S>,
-    {
-        // Nothing tells us of an owner that is moved out by `take`. One that is also the target is
-        // looked for by the write itself.
-        if (!T::HAS_ENTITY || self.awaiter.watches_despawn())
-            && self.awaiter.owner.is_some_and(|owner| !T::contains(access, owner))
-        {
-            return false;
-        }
-        let progress = match self.motion.plays.point_before_end(self.left) {
-            Some(Point::Eased(progress)) if self.pace == Pace::Plain => self.motion.ease(progress),
-            point => match self.unusual_progress(core, point) {
-                Some(progress) => progress,
-                None => return true,
-            },
-        };
-        self.motion.target.write_through(access, progress)
-    }
-
-    /// What to write in a gap, at the end or under control. `plain` is the point without controls.
-    #[cold]
-    fn unusual_progress(&mut self, core: &Core, plain: Option<Point>) -> Option<f32> {
-        let point = match self.pace {
-            Pace::Plain => {
-                self.is_spent = plain.is_none();
-                plain.unwrap_or(self.motion.plays.last_point())
+    /// Writes rows for as long as they remember their deadlines and nothing is disturbed. Returns
+    /// how many rows and gaps it has passed. Nearly all of a frame's writes are made here.
+    #[inline(never)]
+    fn write_remembered(
+        core: &Core,
+        rows: &mut [Option<Row<T, E>>],
+        access: &mut T::Access<'_>,
+        time: GameTime,
+    ) -> usize {
+        let first = rows.as_ptr().addr();
+        for slot in &mut *rows {
+            let index = move |slot: &_| {
+                (std::ptr::from_ref::<Option<Row<T, E>>>(slot).addr() - first)
+                    / size_of::<Option<Row<T, E>>>()
+            };
+            let Some(row) = slot else { continue };
+            if row.deadline <= time.horizon {
+                return index(slot);
             }
-            Pace::Controlled => controlled_point(core, self.awaiter.sequence)?,
-            Pace::Paused => return None,
-        };
-        self.motion.progress_at(point)
-    }
-}
-
-pub(super) fn controlled_point(core: &Core, sequence: Key) -> Option<Point> {
-    Controls::of(core).read(core, sequence, |playhead, _, frame_end| playhead.point(frame_end))
-}
-
-impl<T, E> Batch<T, E> {
-    /// Follows a future that has been handed to another sequence.
-    pub fn update(&self, key: u32, awaiter: Awaiter) {
-        self.entries.borrow_mut().get_mut(key).expect("its future holds it").awaiter = awaiter;
-    }
-
-    /// Ends the entry's wait, so that its future raises the panic.
-    #[cold]
-    fn keep_panic(&self, core: &Core, key: u32, panic: Box<dyn Any + Send>) {
-        let mut entries = self.entries.borrow_mut();
-        let Some(entry) = entries.get_mut(key) else {
-            // No future is left to raise it, so it is the step's own. The entries that this skips
-            // may have missed a new clock.
-            self.clocks_seen.set(u64::MAX);
-            resume_unwind(panic);
-        };
-        self.panics.borrow_mut().insert(key, panic);
-        entry.awaiter.stop(core);
-    }
-
-    #[inline(always)]
-    pub fn take_panic(&self, key: u32) -> Option<Box<dyn Any + Send>> {
-        if self.panics.borrow().is_empty() { None } else { self.remove_panic(key) }
+            let left = row.deadline - time.now;
+            if left == std::mem::replace(&mut row.left, left) {
+                continue;
+            }
+            acting::act_for(core, row.id);
+            let progress = row.motion.progress_before_end(left);
+            if !row.motion.target.write_through(access, progress) {
+                row.stop(core);
+                return index(slot) + 1;
+            }
+            if acting::is_disturbed(core) {
+                return index(slot) + 1;
+            }
+        }
+        rows.len()
     }
 
     #[cold]
-    fn remove_panic(&self, key: u32) -> Option<Box<dyn Any + Send>> {
-        self.panics.borrow_mut().remove(&key)
+    fn may_go_on(&self, core: &Core) -> bool {
+        let may_go_on = !acting::has_clean_up(core)
+            && !tweens::has_changed(core)
+            && self.abandoned.borrow().is_empty();
+        if may_go_on {
+            acting::begin(core);
+        }
+        may_go_on
     }
+}
 
-    fn remove_abandoned(&self) {
-        self.has_abandoned.set(false);
-        let next = || self.abandoned.borrow_mut().pop();
-        while let Some(key) = next() {
-            self.leave(key);
+impl<S, T, E> Batch<S, T, E> {
+    /// Follows a future that may have been handed to another sequence.
+    pub fn hand_to_running(&self, core: &Core, id: TweenId) {
+        if let Some(index) = tweens::hand_to_running(&mut core.runtime(), id) {
+            self.rows.borrow_mut().get_mut(index).deadline = 0;
         }
     }
 
-    /// Gives the tween back, unless this is called from one of the batch's writes.
+    /// Takes the panic that a row says it has.
+    #[cold]
+    pub fn take_panic(&self, id: TweenId) -> Box<dyn Any + Send> {
+        self.panics.borrow_mut().remove(&id.number()).expect("it was kept")
+    }
+
+    /// Gives the tween's row back, unless this is called from one of the batch's writes.
     #[inline]
-    pub fn leave(&self, key: u32) -> Option<Entry<T, E>> {
-        let _never_raised = self.take_panic(key);
-        let Ok(mut entries) = self.entries.try_borrow_mut() else {
-            self.abandoned.borrow_mut().push(key);
-            self.has_abandoned.set(true);
+    pub fn leave(&self, core: &Core, id: TweenId) -> Option<Row<T, E>> {
+        let Ok(mut rows) = self.rows.try_borrow_mut() else {
+            // Its future frees its waits next, which disturbs the batch.
+            self.abandoned.borrow_mut().push(id);
             return None;
         };
-        if entries.len() == 1 {
-            self.next_frame.set(None);
-        }
-        Some(entries.remove(key))
-    }
-}
-
-/// For durable sequences, whose rows a restore replaces behind the batch's back.
-#[cfg(feature = "durable")]
-impl<T: 'static, E: Fn(f32) -> f32 + 'static> Batch<T, E> {
-    fn wait_id(&self) -> Option<WaitId> {
-        let wait = self.next_frame.take();
-        let id = wait.as_ref().map(Wait::row);
-        self.next_frame.set(wait);
-        id
+        Some(rows.remove(tweens::remove(core, id)))
     }
 
-    /// Its wait for the next frame, which is made if there is none.
-    pub fn ensure_wait(&self, core: &Rc<Core>) -> WaitId {
-        if self.wait_id().is_none() {
-            self.await_next_frame(core);
-        }
-        self.wait_id().expect("it has just been made")
+    /// Like `leave`, for a future that will not raise its panic.
+    pub fn discard(&self, id: TweenId) -> Option<Row<T, E>> {
+        let core = self.core.upgrade().expect("a tween that plays holds a wait");
+        self.leave(&core, id).inspect(|row| drop(row.has_panicked.then(|| self.take_panic(id))))
     }
 
-    pub fn phase(&self, key: u32) -> Phase {
-        let (left, is_spent) = self.with_entry(key, |entry| (entry.left, entry.is_spent));
-        Phase::Playing { batch_wait: self.wait_id().expect("it has an entry"), left, is_spent }
+    #[cfg(feature = "durable")]
+    pub fn phase(&self, id: TweenId) -> super::state::Phase {
+        let place = tweens::place(&self.core.upgrade().expect("its future holds a wait"), id);
+        self.with_row(id, |&Row { left, is_spent, .. }| super::state::Phase::Playing {
+            place,
+            left,
+            is_spent,
+        })
     }
 
-    pub fn with_entry<R>(&self, key: u32, read: impl FnOnce(&Entry<T, E>) -> R) -> R {
-        read(self.entries.borrow_mut().get_mut(key).expect("a future holds its entry"))
-    }
-
-    /// Like `leave`, but the last entry does not free the batch's wait.
-    pub fn park(&self, key: u32) -> Option<Entry<T, E>> {
-        let wait = self.next_frame.take();
-        let entry = self.leave(key);
-        if self.entries.borrow().len() == 0 {
-            wait.and_then(Wait::into_row);
-        } else {
-            self.next_frame.set(wait);
-        }
-        entry
-    }
-
-    /// Like `join`, but a batch with no wait takes `wait` as its own.
-    pub fn resume(
-        &self,
-        (core, wait): (&Rc<Core>, WaitId),
-        motion: Motion<T, E>,
-        awaiter: Awaiter,
-        (left, is_spent): (Nanos, bool),
-    ) -> u32 {
-        if self.wait_id().is_none() {
-            self.next_frame.set(Some(Wait::for_row(core, wait)));
-        }
-        self.entries.borrow_mut().push(Entry { awaiter, left, pace: Pace::Plain, is_spent, motion })
+    #[cfg(feature = "durable")]
+    pub fn with_row<R>(&self, id: TweenId, read: impl FnOnce(&Row<T, E>) -> R) -> R {
+        let index = self.core.upgrade().and_then(|core| tweens::row_index(&core, id));
+        read(self.rows.borrow_mut().get_mut(index.expect("its future holds it")))
     }
 }

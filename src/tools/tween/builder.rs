@@ -6,11 +6,13 @@ use super::{
     ease,
     future::TweenFuture,
     motion::Motion,
-    runtime::{self, Core},
     target::TweenTarget,
     timing::{Repeat, Timing},
 };
-use crate::{Clock, Commands, Ctx, GameState, ProblemKind, Span, base::site::Caller, time::Length};
+use crate::{
+    Clock, Commands, Ctx, GameState, Problem, ProblemKind, Span, base::site::Caller, runtime::Core,
+    time::Length,
+};
 
 /// What made a tween, and so how it is started.
 pub(super) enum Maker<S> {
@@ -50,6 +52,8 @@ impl<S: GameState> Maker<S> {
 /// chain of tweens does not drift. A tween with no length and no delay ends at once, even in a
 /// pause.
 ///
+/// A sequence or an expiry handler finds the tweened fields of its own entity as they are at its moment.
+///
 /// One run from the first value to the end value is a *play*. A tween has one play, unless you
 /// [`repeat`](Self::repeat) it.
 ///
@@ -60,9 +64,9 @@ impl<S: GameState> Maker<S> {
 /// new one replaces the old. A tween's closures run inside [`with`](Ctx::with).
 ///
 /// # Errors
-/// A tween of a field yields [`Stopped::Cancelled`](crate::Stopped::Cancelled) if its entity is despawned or loses the
-/// component. If the entity or component is missing from the start, the tween first waits a tick,
-/// so that a loop of retries cannot hang the game.
+/// A tween of a field yields [`Cancelled`](crate::Stopped::Cancelled) if its entity is despawned or
+/// loses the component. If the entity or component is missing from the start, the tween first waits a
+/// tick, so that a loop of retries cannot hang the game.
 #[doc(alias("Tweener", "animation"))]
 #[must_use = "a tween does nothing unless it is awaited or started"]
 pub struct Tween<S, T, E = fn(f32) -> f32> {
@@ -209,7 +213,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
     #[inline(always)]
     pub(super) fn into_motion(self, core: &Core) -> (Maker<S>, Motion<T, E>) {
         if self.timing.has_nan {
-            runtime::report(core, ProblemKind::NanSpan, self.location);
+            core.runtime().problems.report(Problem::at(ProblemKind::NanSpan, self.location));
         }
         (self.maker, Motion::new(&self.timing, self.target, self.ease))
     }
@@ -219,6 +223,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
     type Output = T::Output;
     type IntoFuture = TweenFuture<S, T, E>;
 
+    #[inline]
     fn into_future(self) -> TweenFuture<S, T, E> {
         let (core, delay) = (Ctx::<S>::new().core(), self.timing.delay);
         let mut future = TweenFuture::new(self.clock, self.location, self.into_motion(&core).1);

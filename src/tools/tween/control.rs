@@ -7,14 +7,13 @@ use std::{cell::RefCell, panic::Location, rc::Rc};
 
 use slab::Slab;
 
-use super::{
-    playhead::Playhead,
-    runtime::{self, Core, Extension, Key},
-};
+use super::{playhead::Playhead, timing::Point};
 use crate::{
-    Clock, ProblemKind, Stopped,
+    Clock, Problem, ProblemKind, Stopped,
     base::by_id::ById,
     report::inspect::{Snapshot, TweenInfo},
+    runtime::{Core, Extension, acting, lifecycle, schedule},
+    tables::{InSequences, Key},
     time::Nanos,
 };
 
@@ -23,11 +22,11 @@ use crate::{
 pub(super) enum Request {
     /// Its speed or position has changed.
     Retime,
-    /// This one stands, and no other follows it.
+    /// It is to jump to its end. No later request replaces this one.
     Finish,
 }
 
-struct Record {
+struct Entry {
     /// `None` until the sequence has been added.
     sequence: Option<Key>,
     clock: Clock,
@@ -35,75 +34,72 @@ struct Record {
     request: Option<Request>,
 }
 
-/// What is known of the sequence with one index.
+/// Whether the sequence at an index is a started tween.
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Status {
     #[default]
     NoTween,
-    /// The key of its record.
+    /// The key of its entry.
     Running(u32),
-    /// It was asked to finish, and this is how that went.
+    /// It was asked to finish, and was then cancelled. This is the outcome of its last write.
     Finished(Result<(), Stopped>),
 }
 
 #[derive(Default)]
 struct Table {
-    records: Slab<Record>,
-    statuses: ById<Status, runtime::InSequences>,
+    entries: Slab<Entry>,
+    statuses: ById<Status, InSequences>,
 }
 
 impl Table {
-    fn find(&mut self, sequence: Key) -> Option<&mut Record> {
-        let Status::Running(key) = self.statuses.get(runtime::index_of(sequence)) else {
+    fn find(&mut self, sequence: Key) -> Option<&mut Entry> {
+        let Status::Running(key) = self.statuses.get(sequence.index) else {
             return None;
         };
-        Some(&mut self.records[key as usize]).filter(|it| it.sequence == Some(sequence))
+        Some(&mut self.entries[key as usize]).filter(|it| it.sequence == Some(sequence))
     }
 }
 
-/// A record for each of a scheduler's started tweens. It is never borrowed while one writes.
+/// An entry for each of a scheduler's started tweens. It is never borrowed while one writes.
 #[derive(Default)]
 pub(super) struct Controls(RefCell<Table>);
 
 impl Extension for Controls {
     fn shrink_to_fit(&self) {
-        let Table { records, statuses } = &mut *self.0.borrow_mut();
-        records.shrink_to_fit();
+        let Table { entries, statuses } = &mut *self.0.borrow_mut();
+        entries.shrink_to_fit();
         statuses.shrink_to_fit();
     }
 
     fn describe(&self, core: &Core, snapshot: &mut Snapshot) {
         for sequence in &mut snapshot.sequences {
-            sequence.tween = self.info(core, runtime::key_of(core, sequence.id));
+            sequence.tween = self.info(core, core.key_of(sequence.id));
         }
     }
 }
 
 impl Controls {
-    #[inline]
     pub fn of(core: &Core) -> Rc<Self> {
-        runtime::extension(core, Self::default)
+        core.extensions.get(Self::default)
     }
 
-    /// Adds a record, which lasts as long as the result.
-    #[inline]
+    /// Adds an entry, which lasts as long as the result.
     pub fn add(self: &Rc<Self>, clock: Clock, playhead: Playhead) -> Control {
-        let record = Record { sequence: None, clock, playhead, request: None };
-        let key = self.0.borrow_mut().records.insert(record) as u32;
+        let entry = Entry { sequence: None, clock, playhead, request: None };
+        let key = self.0.borrow_mut().entries.insert(entry) as u32;
         Control { controls: Rc::clone(self), key, outcome: None }
     }
 
-    /// Files the record with this [key](Control::key) under its sequence.
-    #[inline]
+    /// Files the entry with this [key](Control::key) under its sequence.
     pub fn bind(&self, key: u32, sequence: Key) {
         let table = &mut *self.0.borrow_mut();
-        table.records[key as usize].sequence = Some(sequence);
-        *table.statuses.get_mut(runtime::index_of(sequence)) = Status::Running(key);
+        table.entries[key as usize].sequence = Some(sequence);
+        *table.statuses.get_mut(sequence.index) = Status::Running(key);
     }
 
     pub fn finish(&self, core: &Core, sequence: Key) {
         self.request(core, sequence, |_, _| {
-            runtime::offer_slot(core, sequence);
+            lifecycle::offer_slot(&mut core.runtime(), sequence);
             Some(Request::Finish)
         });
     }
@@ -135,7 +131,7 @@ impl Controls {
     }
 
     fn info(&self, core: &Core, sequence: Key) -> Option<TweenInfo> {
-        self.with_live(core, sequence, |Record { playhead, request, .. }, now| TweenInfo {
+        self.with_live(core, sequence, |Entry { playhead, request, .. }, now| TweenInfo {
             speed: playhead.speed(),
             progress: if *request == Some(Request::Finish) { 1.0 } else { playhead.progress(now) },
         })
@@ -152,9 +148,16 @@ impl Controls {
         read: impl FnOnce(&Playhead, Nanos, Nanos) -> R,
     ) -> R {
         let mut table = self.0.borrow_mut();
-        let record = table.find(sequence).expect("only a started tween has controls");
-        let now = runtime::reading(core, sequence, record.clock);
-        read(&record.playhead, now, runtime::reading_at_frame_end(core, sequence, record.clock))
+        let entry = table.find(sequence).expect("only a started tween has controls");
+        let reading = |rt: &_| acting::reading(rt, sequence, entry.clock);
+        let now = reading(&core.runtime());
+        let frame_end = acting::at_frame_end(&mut core.runtime(), reading);
+        read(&entry.playhead, now, frame_end)
+    }
+
+    /// Where a started tween is at the current moment.
+    pub fn point(&self, core: &Core, sequence: Key) -> Point {
+        self.read(core, sequence, |it, now, _| it.point(now).unwrap_or(it.last_point()))
     }
 
     /// Whether the tween was asked to finish, and its future is still there to do it.
@@ -162,9 +165,10 @@ impl Controls {
         self.0.borrow_mut().find(sequence).is_some_and(|it| it.request == Some(Request::Finish))
     }
 
-    /// How a request to finish went. Only for a sequence that a handle has held until now.
+    /// The outcome of a request to finish. A handle must have held the sequence until now, or its
+    /// index may be another's.
     pub fn outcome_of_finish(&self, sequence: Key) -> Option<Result<(), Stopped>> {
-        match self.0.borrow().statuses.get(runtime::index_of(sequence)) {
+        match self.0.borrow().statuses.get(sequence.index) {
             Status::Finished(outcome) => Some(outcome),
             _ => None,
         }
@@ -176,12 +180,12 @@ impl Controls {
         sequence: Key,
         change: impl FnOnce(&mut Playhead, Nanos) -> Option<Request>,
     ) {
-        self.with_live(core, sequence, |record, now| {
-            if record.request != Some(Request::Finish)
-                && let Some(request) = change(&mut record.playhead, now)
+        self.with_live(core, sequence, |entry, now| {
+            if entry.request != Some(Request::Finish)
+                && let Some(request) = change(&mut entry.playhead, now)
             {
-                record.request = Some(request);
-                runtime::wake(core, sequence);
+                entry.request = Some(request);
+                schedule::wake(&mut core.runtime(), sequence.index);
             }
         });
     }
@@ -190,24 +194,27 @@ impl Controls {
         &self,
         core: &Core,
         sequence: Key,
-        use_record: impl FnOnce(&mut Record, Nanos) -> R,
+        use_entry: impl FnOnce(&mut Entry, Nanos) -> R,
     ) -> Option<R> {
-        let mut table = runtime::is_live(core, sequence).then(|| self.0.borrow_mut())?;
-        let record = table.find(sequence)?;
-        let now = runtime::reading(core, sequence, record.clock);
-        Some(use_record(record, now))
+        let is_live = lifecycle::is_live(&core.runtime(), sequence);
+        let mut table = is_live.then(|| self.0.borrow_mut())?;
+        let entry = table.find(sequence)?;
+        let now = acting::reading(&core.runtime(), sequence, entry.clock);
+        Some(use_entry(entry, now))
     }
 }
 
 #[track_caller]
 fn is_accepted(core: &Core, input: f32) -> bool {
     if !input.is_finite() {
-        runtime::report(core, ProblemKind::InvalidTweenControl, Location::caller());
+        core.runtime()
+            .problems
+            .report(Problem::at(ProblemKind::InvalidTweenControl, Location::caller()));
     }
     input.is_finite()
 }
 
-/// A started tween's hold on its record.
+/// A started tween's hold on its entry.
 pub(super) struct Control {
     controls: Rc<Controls>,
     key: u32,
@@ -215,22 +222,19 @@ pub(super) struct Control {
 }
 
 impl Control {
-    #[inline]
     pub fn key(&self) -> u32 {
         self.key
     }
 
     /// Lets the playhead move from the current moment on.
-    #[inline]
     pub fn start(&self, core: &Core) {
-        let record = &mut self.controls.0.borrow_mut().records[self.key as usize];
-        let sequence = record.sequence.expect("a tween is bound before it runs");
-        record.playhead.start(runtime::reading(core, sequence, record.clock));
+        let entry = &mut self.controls.0.borrow_mut().entries[self.key as usize];
+        let sequence = entry.sequence.expect("a tween is bound before it runs");
+        entry.playhead.start(acting::reading(&core.runtime(), sequence, entry.clock));
     }
 
-    #[inline]
     pub fn take_request(&self) -> Option<Request> {
-        let request = &mut self.controls.0.borrow_mut().records[self.key as usize].request;
+        let request = &mut self.controls.0.borrow_mut().entries[self.key as usize].request;
         request.take_if(|it| *it == Request::Retime).or(*request)
     }
 
@@ -241,12 +245,11 @@ impl Control {
 }
 
 impl Drop for Control {
-    #[inline]
     fn drop(&mut self) {
         let table = &mut *self.controls.0.borrow_mut();
-        if let Some(sequence) = table.records.remove(self.key as usize).sequence {
+        if let Some(sequence) = table.entries.remove(self.key as usize).sequence {
             let status = self.outcome.map_or(Status::NoTween, Status::Finished);
-            *table.statuses.get_mut(runtime::index_of(sequence)) = status;
+            *table.statuses.get_mut(sequence.index) = status;
         }
     }
 }

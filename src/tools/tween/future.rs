@@ -1,34 +1,35 @@
 use std::{
-    fmt,
-    marker::PhantomData,
-    mem,
+    fmt, mem,
     panic::resume_unwind,
     pin::Pin,
     rc::Rc,
     task::{Context, Poll, Waker, ready},
 };
 
+#[cfg(feature = "durable")]
+use super::state::{Phase, TweenState};
 use super::{
-    TweenTarget,
-    batch::{Batch, Pace, controlled_point},
+    batch::{Batch, Progress},
     control::Controls,
     motion::Motion,
     playhead::Ending,
-    runtime::{self, Awaiter, Core},
+    rows::Pace,
+    target::TweenTarget,
     timing::Point,
 };
-use crate::{Clock, Ctx, GameState, Stopped, Wait, base::site::Caller, time::Nanos};
-#[cfg(feature = "durable")]
-use {
-    super::{Phase, TweenState},
-    crate::tables::{Key, WaitId},
+use crate::{
+    Clock, Ctx, GameState, Stopped, Wait,
+    base::site::Caller,
+    runtime::{Core, acting, lifecycle, tweens},
+    tables::{Awaiter, Key, TieBreak, TweenId, WaitId},
+    time::{Counter, Length, Nanos},
 };
 
 /// A [`Tween`](crate::Tween) that is being awaited.
 #[must_use = "a tween does nothing unless it is awaited"]
 pub struct TweenFuture<S, T, E> {
     clock: Clock,
-    state: State<T, E>,
+    state: State<S, T, E>,
     is_first_poll: bool,
     pace: Pace,
     last_point: Point,
@@ -39,27 +40,27 @@ pub struct TweenFuture<S, T, E> {
     /// Ends with the target, unless that is the sequence's owner and ends the sequence anyway.
     despawn: Option<Wait>,
     location: Caller,
-    game: PhantomData<Ctx<S>>,
 }
 
-enum State<T, E> {
+enum State<S, T, E> {
     /// It begins once `delay` is over.
     Waiting(Motion<T, E>),
-    Playing(Place<T, E>),
+    Playing(Member<S, T, E>),
     /// Only `end` is left to wait for.
     Ended(Result<(), Stopped>),
 }
 
-/// A tween's entry in its batch.
-struct Place<T, E> {
-    batch: Rc<Batch<T, E>>,
-    key: Option<u32>,
+/// A tween's hold on its row.
+struct Member<S, T, E> {
+    batch: Rc<Batch<S, T, E>>,
+    /// `NONE` once it has left.
+    id: TweenId,
 }
 
-impl<T, E> Drop for Place<T, E> {
+impl<S, T, E> Drop for Member<S, T, E> {
     fn drop(&mut self) {
-        if let Some(key) = self.key {
-            self.batch.leave(key);
+        if self.id != TweenId::NONE {
+            self.batch.discard(self.id);
         }
     }
 }
@@ -84,7 +85,6 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             end: None,
             despawn: None,
             location,
-            game: PhantomData,
         }
     }
 
@@ -101,10 +101,9 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     /// Makes its waits anew, from the playhead of the running sequence. It then writes as it does
     /// when it begins.
     pub(super) fn retime(&mut self, core: &Rc<Core>) {
-        self.raise_panic();
-        let Some((motion, _)) = self.take_motion() else { return };
+        let Some((motion, _)) = self.take_motion(core) else { return };
         (self.state, self.delay, self.end) = (State::Waiting(motion), None, None);
-        let sequence = runtime::running(core);
+        let sequence = lifecycle::running(&core.runtime()).unwrap_or(Key::INVALID);
         let (delay, ending) =
             Controls::of(core).read(core, sequence, |playhead, now, frame_end| {
                 self.last_point = playhead.last_point();
@@ -118,9 +117,8 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     }
 
     /// Has the next poll write the forward end, unless the tween has ended.
-    pub(super) fn skip_to_end(&mut self) {
-        self.raise_panic();
-        if let Some((motion, _)) = self.take_motion() {
+    pub(super) fn skip_to_end(&mut self, core: &Core) {
+        if let Some((motion, _)) = self.take_motion(core) {
             self.last_point = motion.plays.last_point();
             (self.state, self.delay, self.end) = (State::Waiting(motion), None, None);
         }
@@ -128,7 +126,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
 
     /// Writes the forward end now, for a tween that will not be polled again.
     pub(super) fn finish(&mut self, core: &Rc<Core>) -> Result<(), Stopped> {
-        self.skip_to_end();
+        self.skip_to_end(core);
         if let State::Ended(outcome) = self.state {
             return outcome;
         }
@@ -140,74 +138,93 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
 
     #[inline]
     fn wait(&self, core: &Rc<Core>, span: Nanos) -> Wait {
-        runtime::wait(core, self.clock, span, self.location)
+        Wait::timed(core, self.clock, Length::Finite(span), TieBreak::CreationOrder, self.location)
     }
 
     fn watch_target(&mut self, core: &Core) {
         if let State::Waiting(motion) = &self.state
             && let Some(entity) = motion.target.entity()
-            && Some(entity) != runtime::running_owner(core)
+            && Some(entity) != acting::running_owner(core)
         {
-            self.despawn = Some(runtime::wait_for_despawn(Ctx::<S>::new(), entity, self.location));
-        }
-    }
-
-    /// Goes on with a panic that one of its writes had in the batch.
-    #[inline(always)]
-    fn raise_panic(&mut self) {
-        if let State::Playing(Place { batch, key: Some(key) }) = &self.state
-            && let Some(panic) = batch.take_panic(*key)
-        {
-            self.state = State::Ended(Err(Stopped::Panicked));
-            resume_unwind(panic);
+            let cx = Ctx::<S>::new();
+            self.despawn = Some(cx.with(|state| cx.watch_despawn(state, entity, self.location)));
         }
     }
 
     /// Makes the first write or the last, if one is due. Yields whether the tween played out.
     fn advance(&mut self, core: &Rc<Core>, context: &mut Context<'_>) -> Poll<bool> {
-        self.raise_panic();
         if self.despawn.as_mut().is_some_and(|despawn| despawn.poll_outcome(context).is_ready()) {
+            self.take_motion(core);
             return Poll::Ready(false);
         }
         if let Poll::Ready(has_target) = poll_wait(&mut self.end, context) {
-            let motion = self.take_motion().filter(|_| has_target);
+            let motion = self.take_motion(core).filter(|_| has_target);
             return Poll::Ready(motion.is_some_and(|(mut motion, is_spent)| {
                 is_spent || Self::write(&mut motion, self.last_point)
             }));
         }
         match &self.state {
-            State::Playing(Place { batch, key: Some(key) }) => {
-                batch.update(*key, self.awaiter(core));
-            }
+            State::Playing(Member { batch, id }) => batch.hand_to_running(core, *id),
             _ if poll_wait(&mut self.delay, context).is_ready() => return self.begin(core),
             _ => {}
         }
         Poll::Pending
     }
 
-    /// Writes the value for the end of this frame, and leaves the later frames to the batch.
+    /// Makes the first write, and leaves the later ones to the batch.
+    ///
+    /// A field gets its value at this moment. A closure gets the value for the end of the frame, so
+    /// that it is called only once in the frame.
     fn begin(&mut self, core: &Rc<Core>) -> Poll<bool> {
-        let Some((mut motion, _)) = self.take_motion() else { return Poll::Ready(false) };
-        let awaiter = self.awaiter(core);
-        let left = awaiter.left_at_frame_end(core);
+        let Some((mut motion, _)) = self.take_motion(core) else { return Poll::Ready(false) };
+        let (mut rt, entity) = (core.runtime(), motion.target.entity());
+        let awaiter = self.awaiter(lifecycle::running(&rt).unwrap_or(Key::INVALID));
+        let (left, deadline) = match entity {
+            Some(_) if self.pace != Pace::Plain => (acting::time_left(&rt, awaiter.end), 0),
+            Some(entity) => {
+                (acting::time_left(&rt, awaiter.end), tweens::deadline(&rt, awaiter, entity))
+            }
+            None => (acting::at_frame_end(&mut rt, |rt| acting::time_left(rt, awaiter.end)), 0),
+        };
+        let behind = entity.filter(|&entity| tweens::is_behind(&rt, entity));
+        drop(rt);
+        if let Some(entity) = behind {
+            tweens::catch_up(core, entity, Key::INVALID);
+        }
         // Without a point, the last write comes later in this tick.
         let point = match self.pace {
-            Pace::Plain => motion.plays.point_before_end(left),
-            Pace::Controlled | Pace::Paused => controlled_point(core, awaiter.sequence),
+            Pace::Plain => (left > 0).then(|| motion.plays.point_with(left)),
+            _ => Controls::of(core).read(core, awaiter.sequence, |playhead, now, frame_end| {
+                playhead.point(if entity.is_some() { now } else { frame_end })
+            }),
         };
         if point.is_some_and(|point| !Self::write(&mut motion, point)) {
             return Poll::Ready(false);
         }
-        let batch = Batch::of(core);
-        let key = Some(batch.join(core, motion, awaiter, left, self.pace));
-        self.state = State::Playing(Place { batch, key });
+        self.join(
+            core,
+            motion,
+            awaiter,
+            Progress { deadline, left, pace: self.pace, is_spent: false },
+        );
         Poll::Pending
     }
 
-    #[inline]
-    fn awaiter(&self, core: &Core) -> Awaiter {
-        let end = self.end.as_ref().expect("a tween that plays has an end");
-        Awaiter::running(core, end, self.despawn.as_ref())
+    fn join(
+        &mut self,
+        core: &Rc<Core>,
+        motion: Motion<T, E>,
+        awaiter: Awaiter,
+        progress: Progress,
+    ) {
+        let batch = Batch::of(core);
+        let id = batch.join(core, motion, awaiter, progress);
+        self.state = State::Playing(Member { batch, id });
+    }
+
+    fn awaiter(&self, sequence: Key) -> Awaiter {
+        let end = self.end.as_ref().expect("a tween that plays has an end").row();
+        Awaiter { sequence, end, despawn: self.despawn.as_ref().map_or(WaitId::NONE, Wait::row) }
     }
 
     /// Returns whether the target was there.
@@ -218,16 +235,22 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         })
     }
 
-    /// Takes the motion, and whether its last value has been written.
+    /// Takes the motion, and whether its last value has been written. Goes on with a panic that
+    /// one of its writes had in the batch.
     #[inline(always)]
-    fn take_motion(&mut self) -> Option<(Motion<T, E>, bool)> {
+    fn take_motion(&mut self, core: &Core) -> Option<(Motion<T, E>, bool)> {
         if let State::Ended(_) = self.state {
             return None;
         }
         match mem::replace(&mut self.state, State::Ended(Err(Stopped::Cancelled))) {
             State::Waiting(motion) => Some((motion, false)),
-            State::Playing(mut place) => {
-                place.batch.leave(place.key.take()?).map(|entry| (entry.motion, entry.is_spent))
+            State::Playing(mut member) => {
+                let row = member.batch.leave(core, mem::take(&mut member.id))?;
+                if row.has_panicked {
+                    self.state = State::Ended(Err(Stopped::Panicked));
+                    resume_unwind(member.batch.take_panic(row.id));
+                }
+                Some((row.motion, row.is_spent))
             }
             State::Ended(_) => None,
         }
@@ -256,7 +279,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
                 return Poll::Pending;
             } else if is_first_poll {
                 // One that fails at once lasts a tick, so that a loop of retries cannot spin.
-                self.end = Some(runtime::wait_a_tick(core, self.location));
+                self.end = Some(Wait::counted(core, Counter::Ticks, false, 1, self.location));
             }
         }
     }
@@ -275,7 +298,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for Tw
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S, T, E> {
     pub(crate) fn state(&self) -> TweenState {
         let phase = match &self.state {
-            State::Playing(Place { batch, key: Some(key) }) => batch.phase(*key),
+            State::Playing(Member { batch, id }) => batch.phase(*id),
             State::Ended(outcome) => Phase::Over(*outcome),
             _ => Phase::Waiting,
         };
@@ -283,14 +306,17 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         TweenState { has_been_polled: !self.is_first_poll, phase, waits }
     }
 
+    /// Whether it writes no more, and has given up its target.
+    pub(crate) fn is_over(&self) -> bool {
+        matches!(self.state, State::Ended(_))
+    }
+
     /// Reads the value that a field's tween starts from, once it has one.
     pub(crate) fn with_start<R>(&self, read: impl FnOnce(&T::Value) -> R) -> Option<R> {
         let read = |motion: &Motion<T, E>| motion.target.start().map(read);
         match &self.state {
             State::Waiting(motion) => read(motion),
-            State::Playing(Place { batch, key }) => {
-                batch.with_entry((*key)?, |it| read(&it.motion))
-            }
+            State::Playing(Member { batch, id }) => batch.with_row(*id, |row| read(&row.motion)),
             State::Ended(_) => None,
         }
     }
@@ -304,10 +330,10 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
 
     /// Leaves its batch, and lets go of its waits without freeing them.
     pub(crate) fn park(&mut self) {
-        if let State::Playing(Place { batch, key }) = &mut self.state
-            && let Some(entry) = key.take().and_then(|key| batch.park(key))
+        if let State::Playing(Member { batch, id }) = &mut self.state
+            && let Some(row) = batch.discard(mem::take(id))
         {
-            self.state = State::Waiting(entry.motion);
+            self.state = State::Waiting(row.motion);
         }
         for wait in [&mut self.delay, &mut self.end, &mut self.despawn] {
             wait.take().and_then(Wait::into_row);
@@ -318,21 +344,15 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     pub(crate) fn resume(&mut self, core: &Rc<Core>, sequence: Key, state: &TweenState) {
         self.is_first_poll = !state.has_been_polled;
         [self.delay, self.end, self.despawn] = state.waits.map(|it| Some(Wait::for_row(core, it?)));
-        match (state.phase, state.waits) {
-            (Phase::Playing { batch_wait, left, is_spent }, [_, Some(end), despawn]) => {
-                let Some((motion, _)) = self.take_motion() else { return };
-                let (batch, awaiter) = (Batch::of(core), Awaiter::of(core, sequence, end, despawn));
-                let key = Some(batch.resume((core, batch_wait), motion, awaiter, (left, is_spent)));
-                self.state = State::Playing(Place { batch, key });
+        match state.phase {
+            Phase::Playing { left, is_spent, .. } => {
+                let Some((motion, _)) = self.take_motion(core) else { return };
+                let progress = Progress { deadline: 0, left, pace: Pace::Plain, is_spent };
+                self.join(core, motion, self.awaiter(sequence), progress);
             }
-            (Phase::Over(outcome), _) => self.state = State::Ended(outcome),
-            _ => {}
+            Phase::Over(outcome) => self.state = State::Ended(outcome),
+            Phase::Waiting => {}
         }
-    }
-
-    /// The wait of its batch, which is made if there is none.
-    pub(crate) fn batch_wait(core: &Rc<Core>) -> WaitId {
-        Batch::<T, E>::of(core).ensure_wait(core)
     }
 }
 

@@ -5,11 +5,8 @@ use std::{
     task::{Context, Poll, ready},
 };
 
-use super::{
-    control::Controls,
-    runtime::{self, Core, Key},
-};
-use crate::{Handle, SequenceId, Stopped};
+use super::control::Controls;
+use crate::{Handle, SequenceId, Stopped, runtime::Core, tables::Key};
 
 /// A handle to a [started](crate::Tween::start) tween. Await it for the tween's end, or use it to
 /// control the tween. If you drop it, the tween keeps playing.
@@ -41,7 +38,6 @@ pub struct TweenHandle {
 }
 
 impl TweenHandle {
-    #[inline]
     pub(super) fn new(
         handle: Handle<Result<(), Stopped>>,
         core: Rc<Core>,
@@ -166,7 +162,7 @@ impl TweenHandle {
     }
 
     fn key(&self) -> Key {
-        runtime::key_of(&self.core, self.id())
+        self.core.key_of(self.id())
     }
 }
 

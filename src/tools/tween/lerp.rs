@@ -1,5 +1,3 @@
-use std::array;
-
 /// A value that [`tween_to`](crate::Ctx::tween_to) can move.
 ///
 /// It is implemented for `f32` and `f64`, and for whatever converts to and from an array of them:
@@ -44,8 +42,11 @@ macro_rules! lerp_for {
         {
             #[inline]
             fn between(start: &Self, end: &Self, progress: f32) -> Self {
-                let (start, end) = (start.clone().into(), end.clone().into());
-                array::from_fn(|i| <$float as Lerp>::between(&start[i], &end[i], progress)).into()
+                let (mut parts, end): ([$float; N], [$float; N]) = (start.clone().into(), end.clone().into());
+                for (part, end) in parts.iter_mut().zip(&end) {
+                    *part = <$float as Lerp>::between(part, end, progress);
+                }
+                parts.into()
             }
         }
     )+};

@@ -8,9 +8,8 @@ mod future;
 mod handle;
 mod lerp;
 pub(crate) mod motion;
-mod ordered_slab;
 mod playhead;
-mod runtime;
+mod rows;
 mod start;
 #[cfg(feature = "durable")]
 mod state;
@@ -245,26 +244,26 @@ impl<S: GameState> Commands<S> {
     /// ```
     #[doc(alias = "DOComplete")]
     pub fn finish_tween(&self, id: SequenceId) {
-        Controls::of(&self.core).finish(&self.core, runtime::key_of(&self.core, id));
+        Controls::of(&self.core).finish(&self.core, self.core.key_of(id));
     }
 
     /// [Sets the speed](TweenHandle::set_speed) of a started tween by its id. It does nothing if
     /// the sequence is not a started tween.
     #[track_caller]
     pub fn set_tween_speed(&self, id: SequenceId, speed: f32) {
-        Controls::of(&self.core).set_speed(&self.core, runtime::key_of(&self.core, id), speed);
+        Controls::of(&self.core).set_speed(&self.core, self.core.key_of(id), speed);
     }
 
     /// [Seeks](TweenHandle::seek) in a started tween by its id. It does nothing if the sequence is
     /// not a started tween.
     #[track_caller]
     pub fn seek_tween(&self, id: SequenceId, fraction: f32) {
-        Controls::of(&self.core).seek(&self.core, runtime::key_of(&self.core, id), fraction);
+        Controls::of(&self.core).seek(&self.core, self.core.key_of(id), fraction);
     }
 
     /// Returns the [progress](TweenHandle::progress) of a started tween by its id. It is `None` if
     /// the tween has ended, or the sequence is not a started tween.
     pub fn tween_progress(&self, id: SequenceId) -> Option<f32> {
-        Controls::of(&self.core).progress(&self.core, runtime::key_of(&self.core, id))
+        Controls::of(&self.core).progress(&self.core, self.core.key_of(id))
     }
 }

@@ -32,13 +32,11 @@ pub(super) struct Playhead {
 }
 
 impl Playhead {
-    #[inline]
     pub fn new(plays: Plays, delay: Nanos) -> Self {
         Self { plays, delay, position: 0, since: NEVER, speed: 1.0, is_at_end_of_play: false }
     }
 
     /// Lets it move from `now` on.
-    #[inline]
     pub fn start(&mut self, now: Nanos) {
         self.since = now;
     }

@@ -3,6 +3,7 @@
 use std::{
     any::TypeId,
     borrow::Cow,
+    future,
     panic::Location,
     pin::Pin,
     rc::Rc,
@@ -16,11 +17,17 @@ use super::{
     builder::{Maker, Tween},
     control::{Control, Controls, Request},
     playhead::Playhead,
-    runtime,
 };
 use crate::{
     Ctx, GameState, Stopped,
+    api::launch,
     base::site::{Label, Site},
+    runtime::{
+        Core, acting, defers,
+        lifecycle::{self, Ownership},
+        tweens,
+    },
+    tables::Key,
     time::Nanos,
 };
 
@@ -96,27 +103,47 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
         };
         let (clock, location, delay) = (self.clock, self.location, self.timing.delay);
         let (maker, motion) = self.into_motion(&core);
-        let controls = Controls::of(&core);
+        let (controls, target) = (Controls::of(&core), motion.target.entity());
         let control = controls.add(clock, Playhead::new(motion.plays, delay));
-        let record = control.key();
+        let entry = control.key();
         let tween = TweenFuture::new(clock, location, motion);
         let started = Started { tween, control, delay: Some(delay) };
 
         let site = Site { location: Location::caller(), label: LABEL };
-        let is_from_sequence = matches!(maker, Maker::Sequence(_));
-        let inserted = runtime::insert::<S>(&core, site, (owner, is_from_sequence), started);
-        let (Ok(sequence) | Err(sequence)) = inserted;
-        if inserted.is_ok() {
-            controls.bind(record, sequence);
+        let ownership = match maker {
+            Maker::Sequence(_) => owner.map_or(Ownership::Inherited, Ownership::On),
+            Maker::Commands(_) => owner.map_or(Ownership::Detached, Ownership::QueuedOn),
+        };
+        let sequence = launch::insert_as(&core, site, ownership, move |_: Ctx<S>| started);
+        if sequence != Key::INVALID {
+            controls.bind(entry, sequence);
         }
+        let mut replaced = None;
         if let Some(slot) = owner.zip(slot) {
-            runtime::replace_in_slot(&core, sequence, slot);
+            let rt = &mut *core.runtime();
+            replaced = lifecycle::occupant(rt, &slot);
+            lifecycle::claim_slot(rt, sequence, slot, true);
+        }
+        if let Some(target) = target {
+            catch_up_soon::<S>(&core, target, replaced.unwrap_or(Key::INVALID));
         }
         let handle = match maker {
-            Maker::Sequence(cx) => runtime::start(cx, sequence),
-            Maker::Commands(commands) => runtime::queue(&commands, sequence),
+            Maker::Sequence(cx) => cx.enqueue(sequence),
+            Maker::Commands(commands) => commands.enqueue(sequence),
         };
         TweenHandle::new(handle, core, controls)
+    }
+}
+
+/// Brings the running tweens of `target` to this moment: at once, or else when `with` returns. So a
+/// tween that replaces another turns round at the same value at any frame rate.
+fn catch_up_soon<S: GameState>(core: &Core, target: Entity, replaced: Key) {
+    if tweens::is_behind(&core.runtime(), target) {
+        let task = launch::task_of(move |cx: Ctx<S>| {
+            tweens::catch_up(&cx.core(), target, replaced);
+            future::ready(())
+        });
+        defers::defer(core, core.pool.store(|| task));
     }
 }
 
@@ -140,7 +167,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for St
         match control.take_request() {
             None => {}
             Some(Request::Retime) => tween.retime(&core),
-            Some(Request::Finish) => tween.skip_to_end(),
+            Some(Request::Finish) => tween.skip_to_end(&core),
         }
         tween.poll_outcome(&core, context)
     }
@@ -148,12 +175,11 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for St
 
 /// A tween that is cancelled after it was asked to finish writes its end as its clean-up.
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Drop for Started<S, T, E> {
-    #[inline]
     fn drop(&mut self) {
         let cx = Ctx::<S>::new();
         if self.control.take_request() == Some(Request::Finish)
             && cx.try_with(|_| ()).is_some()
-            && !runtime::is_running_orphaned(&cx.core())
+            && !acting::is_running_orphaned(&cx.core().runtime())
         {
             // This stands if the write panics.
             self.control.set_outcome(Err(Stopped::Panicked));

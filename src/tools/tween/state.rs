@@ -14,9 +14,10 @@ pub(crate) struct TweenState {
 #[derive(Clone, Copy)]
 pub(crate) enum Phase {
     Waiting,
-    /// `left` and `is_spent` are those of its entry in the batch.
+    /// `left` and `is_spent` are those of its row in the batch.
     Playing {
-        batch_wait: WaitId,
+        /// Tweens are resumed in this order.
+        place: u64,
         left: Nanos,
         is_spent: bool,
     },
@@ -25,11 +26,8 @@ pub(crate) enum Phase {
 }
 
 impl TweenState {
-    pub fn batch_wait(&self) -> Option<WaitId> {
-        if let Phase::Playing { batch_wait, .. } = self.phase { Some(batch_wait) } else { None }
-    }
-
-    pub fn is_over(&self) -> bool {
-        matches!(self.phase, Phase::Over(_))
+    /// Its place among all tweens, while it plays.
+    pub fn place(&self) -> Option<u64> {
+        if let Phase::Playing { place, .. } = self.phase { Some(place) } else { None }
     }
 }

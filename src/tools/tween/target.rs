@@ -142,9 +142,19 @@ impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Fn(&V, &V, f32) -> V> Field<C, V, 
         Self { entity, field, between, start: None, end, component: PhantomData }
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, component: &mut C, progress: f32) {
         let value = (self.field)(component);
+        match &self.start {
+            Some(start) if progress != 0.0 && progress != 1.0 => {
+                *value = (self.between)(start, &self.end, progress);
+            }
+            _ => self.set_first_or_exact(value, progress),
+        }
+    }
+
+    #[cold]
+    fn set_first_or_exact(&mut self, value: &mut V, progress: f32) {
         let start = self.start.get_or_insert_with(|| value.clone());
         *value = match progress {
             0.0 => start.clone(),

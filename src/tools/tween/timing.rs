@@ -52,6 +52,7 @@ pub(crate) enum Point {
 
 /// All of a tween's plays and the gaps between them, without its delay.
 #[derive(Clone, Copy)]
+#[repr(Rust, packed(4))]
 pub(crate) struct Plays {
     /// One way of one play. It fits an `i64`.
     leg: Nanos,
@@ -110,29 +111,38 @@ impl Plays {
         if self.is_yoyo { Point::Start } else { Point::End }
     }
 
-    /// The point with `left` of the length to go, unless that is the end.
-    #[inline(always)]
-    pub fn point_before_end(&self, left: Nanos) -> Option<Point> {
-        let elapsed = self.length.saturating_sub(left);
-        if elapsed < self.leg {
-            return Some(self.eased(elapsed));
+    /// How far along its first leg it is with `left` of the length to go, if it is on that leg.
+    #[inline]
+    pub fn in_first_leg(&self, left: Nanos) -> Option<f32> {
+        let elapsed = self.length.wrapping_sub(left);
+        (elapsed < self.leg).then(|| self.fraction(elapsed))
+    }
+
+    /// The point with `left` of the length to go.
+    #[inline]
+    pub fn point_with(&self, left: Nanos) -> Point {
+        match self.length.saturating_sub(left) {
+            elapsed if elapsed < self.leg => Point::Eased(self.fraction(elapsed)),
+            _ if left == 0 => self.last_point(),
+            elapsed => self.point_in_period(elapsed.checked_rem(self.period).unwrap_or(0)),
         }
-        (left > 0).then(|| self.point_in_period(elapsed.checked_rem(self.period).unwrap_or(0)))
     }
 
     /// The point `offset` after the start of a play. The gap holds the play's last value.
     #[inline(always)]
     pub fn point_in_period(&self, offset: Nanos) -> Point {
         match offset.checked_sub(self.leg) {
-            None => self.eased(offset),
-            Some(back) if self.is_yoyo && back < self.leg => self.eased(self.leg - back),
+            None => Point::Eased(self.fraction(offset)),
+            Some(back) if self.is_yoyo && back < self.leg => {
+                Point::Eased(self.fraction(self.leg - back))
+            }
             Some(_) => self.last_point(),
         }
     }
 
-    #[inline(always)]
-    fn eased(&self, into_leg: Nanos) -> Point {
+    #[inline]
+    fn fraction(&self, into_leg: Nanos) -> f32 {
         // The signed conversion is one instruction, and the unsigned one several.
-        Point::Eased((into_leg as i64 as f64 * self.per_nano) as f32)
+        (into_leg as i64 as f64 * self.per_nano) as f32
     }
 }

@@ -1,0 +1,145 @@
+//! What the game's code finds in a tweened field in the middle of a frame (O6).
+
+use super::*;
+
+const RATES: [u32; 6] = [1, 7, 10, 30, 60, 144];
+
+/// At each rate, calls `set_up` with a tween under way from 0 to 60 over a second, and plays that
+/// second. The field's value is then `last`, and the sequence that `set_up` returns yields `seen`.
+fn check(seen: f32, last: f32, set_up: impl Fn(&mut Stage) -> Handle<f32>) {
+    for rate in RATES {
+        let mut stage = Stage::at(0.0);
+        stage.to(1.0, 60.0).start_in(stage.entity, "x");
+        let mut reader = set_up(&mut stage);
+        (0..rate).for_each(|_| stage.tick(1.0 / f64::from(rate)));
+        let found = (reader.try_take().unwrap().unwrap(), stage.x());
+        assert!((found.0 - seen).abs().max((found.1 - last).abs()) < 1e-4, "{found:?} at {rate}");
+    }
+}
+
+fn read(world: &mut World, entity: Entity) -> f32 {
+    world.get::<&X>(entity).unwrap().0
+}
+
+#[test]
+fn o6_a_sequence_sees_its_owners_tweens_at_its_moment() {
+    check(30.0, 60.0, |stage| {
+        stage.scheduler.queue_on(stage.entity, async |cx| {
+            cx.seconds(0.5).await;
+            cx.with_owner(|x: &X| x.0)
+        })
+    });
+}
+
+#[test]
+fn o6_so_does_a_sequence_that_another_starts() {
+    check(18.0, 60.0, |stage| {
+        stage.direct(async |cx, entity| {
+            cx.seconds(0.3).await;
+            cx.start_on(entity, async |cx| cx.with_owner(|x: &X| x.0)).await.unwrap()
+        })
+    });
+}
+
+#[test]
+fn o6_an_expiry_handler_sees_its_entitys_tweens_at_its_moment() {
+    struct Fuse;
+    check(15.0, 60.0, |stage| {
+        let fuse = stage.scheduler.timer::<Fuse>(stage.entity, 0.25);
+        stage.world.insert_one(stage.entity, fuse).unwrap();
+        let seen = hecs_wait::Signal::new();
+        let wait = seen.wait();
+        stage.scheduler.on_expiry::<Fuse>(move |world, _, entity| seen.emit(read(world, entity)));
+        stage.watch(async { wait.await.unwrap() })
+    });
+}
+
+#[test]
+fn o6_a_tween_that_replaces_another_turns_round_at_the_same_value() {
+    for is_inside_with in [false, true] {
+        check(24.0, 9.6, |stage| {
+            stage.direct(async move |cx, entity| {
+                cx.seconds(0.4).await;
+                let turn = || drop(cx.tween_to(entity, 1.0, x, 0.0).start_in(entity, "x"));
+                if is_inside_with {
+                    cx.with(|_| turn())
+                } else {
+                    turn()
+                }
+                cx.with(|world| read(world, entity))
+            })
+        });
+    }
+}
+
+#[test]
+fn o6_an_awaited_tween_of_another_entity_starts_from_the_value_at_its_moment() {
+    check(24.0, 24.0, |stage| {
+        stage.direct(async |cx, entity| {
+            cx.seconds(0.4).await;
+            let mut there_and_back = cx.tween_to(entity, 0.1, x, 0.0).yoyo().into_future();
+            assert!(futures::poll!(&mut there_and_back).is_pending());
+            cx.commands().cancel_on(entity);
+            there_and_back.await.unwrap();
+            cx.with(|world| read(world, entity))
+        })
+    });
+}
+
+#[test]
+fn o6_a_value_that_is_set_after_a_cancel_stays() {
+    check(-1.0, -1.0, |stage| {
+        stage.direct(async |cx, entity| {
+            cx.seconds(0.4).await;
+            cx.commands().cancel_on(entity);
+            cx.with(|world| world.insert_one(entity, X(-1.0)).unwrap());
+            cx.start_on(entity, async |cx| cx.with_owner(|x: &X| x.0)).await.unwrap()
+        })
+    });
+}
+
+#[test]
+fn o6_its_owners_tween_that_loses_a_race_stops_at_that_moment() {
+    for rate in RATES {
+        let mut stage = Stage::at(0.0);
+        let entity = stage.entity;
+        stage
+            .scheduler
+            .queue_on(entity, move |cx| race(cx.tween_to(entity, 1.0, x, 8.0), cx.seconds(0.75)));
+        (0..rate).for_each(|_| stage.tick(1.0 / f64::from(rate)));
+        assert_eq!(stage.x(), 6.0);
+    }
+}
+
+#[test]
+fn o6_other_entities_are_as_of_the_last_frame_until_step_3() {
+    let mut stage = Stage::at(0.0);
+    let mut seen = stage.direct(async |cx, entity| {
+        let next_frame = cx.frames(2);
+        cx.seconds(1.5).await;
+        let early = cx.with(|world| read(world, entity));
+        next_frame.await;
+        (early, cx.with(|world| read(world, entity)))
+    });
+    stage.to(4.0, 4.0).start();
+    assert_eq!(stage.xs(1.0), [1.0, 2.0]);
+    assert_eq!(seen.try_take(), Some(Ok((1.0, 2.0))));
+}
+
+#[test]
+fn e4_a_panic_on_the_way_to_a_moment_ends_only_the_tweens_sequence() {
+    let mut stage = Stage::at(0.0);
+    stage.scheduler.set_panic_hook(|_| {});
+    let curve = |t| if t == 0.5 { resume_unwind(Box::new(())) } else { t };
+    let tween = stage.to(1.0, 8.0).ease(curve).start();
+    let mut reader = stage.scheduler.queue_on(stage.entity, async |cx| {
+        cx.seconds(0.5).await;
+        cx.with_owner(|x: &X| x.0)
+    });
+    stage.tick(0.75);
+    assert_eq!(
+        (reader.try_take(), tween.now_or_never()),
+        (Some(Ok(0.0)), Some(Err(Stopped::Panicked)))
+    );
+    stage.assert_nothing_is_left();
+}
