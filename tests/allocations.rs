@@ -355,3 +355,27 @@ fn tweens_do_not_allocate() {
         cx.tween(0.1, |_, _| {}).delay(0.05).start_in(owner, "fade").await.unwrap();
     });
 }
+
+#[test]
+fn work_in_every_frame_does_not_allocate() {
+    for workload in support::every_frame::ALL {
+        let mut scene = (workload.ours)(CROWD);
+        assert_no_allocation(|| scene.frame());
+    }
+}
+
+#[test]
+fn conditions_that_pass_and_tweens_that_catch_up_do_not_allocate() {
+    assert_loop_does_not_allocate(async |cx, _| {
+        let owner = cx.owner().unwrap();
+        cx.with(|world| world.insert_one(owner, 0.0_f32).unwrap());
+        let rise = cx.tween_to(owner, 1.0, |height: &mut f32| height, 1.0).start_in(owner, "rise");
+        cx.seconds(0.01).await;
+        cx.until_owner(|height: &f32| *height > 0.05).await;
+        cx.tween_to(owner, 0.02, |height: &mut f32| height, 0.0)
+            .start_in(owner, "rise")
+            .await
+            .unwrap();
+        assert!(rise.is_finished());
+    });
+}

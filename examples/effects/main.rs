@@ -1,4 +1,5 @@
-//! Thousands of effects on a hecs world, run three ways and compared.
+//! Thousands of effects on a hecs world, run three ways and compared. Then tweens, conditions and a
+//! burst of waits, each beside what a game would write by hand.
 //!
 //! ```text
 //! cargo run --release --example effects -- 20000
@@ -6,6 +7,7 @@
 //!
 //! `with_scheduler.rs` is the part to read: it has the effects as you would write them.
 
+mod every_frame;
 mod game;
 mod measure;
 mod stage;
@@ -79,11 +81,11 @@ fn main() -> ExitCode {
     if cfg!(debug_assertions) {
         eprintln!("This is a debug build. Add --release for times that mean something.\n");
     }
-    if !counts.into_iter().all(compare) {
+    if !(counts.into_iter().all(compare) && every_frame::compare_all()) {
         return ExitCode::FAILURE;
     }
     println!(
-        "Each run is {MEASURED_FRAMES} frames at 60 Hz, after a warm-up. The runs take turns."
+        "Each run of effects is {MEASURED_FRAMES} frames at 60 Hz, after a warm-up. The runs take turns."
     );
     println!("A frame includes hecs's spawns and despawns. Allocations are the main thread's.");
     if cfg!(feature = "rayon") {

@@ -117,7 +117,7 @@ impl Future for Place<'_> {
     type Output = ();
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        // Declared first, so that the one it replaces is dropped after the borrow has ended.
+        // Declared first, so that the replaced waker is dropped after the borrow has ended.
         let mut waker = Some(context.waker().clone());
         let entry = &mut self.backlog.0.borrow_mut().slab[self.index as usize];
         if entry.group.is_none() {

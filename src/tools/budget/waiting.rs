@@ -57,7 +57,8 @@ pub(super) async fn next_try<S: GameState>(
     cx.game_frames_at(1, location).await;
 }
 
-/// Starts the caller if there is none. One in another scheduler, which may never tick, is no use.
+/// Starts the caller if there is none. A caller in another scheduler does not count, since that
+/// scheduler may never tick.
 fn has_caller<S: GameState>(cx: Ctx<S>, account: &Rc<Account>) -> bool {
     let id = account.line.caller.get().unwrap_or_else(|| {
         let duty = Duty(Rc::clone(account));
@@ -68,7 +69,7 @@ fn has_caller<S: GameState>(cx: Ctx<S>, account: &Rc<Account>) -> bool {
     cx.commands().is_running(id)
 }
 
-/// Held by the caller. Should that be cancelled, nobody is left asleep.
+/// Held by the caller. It wakes the whole backlog if the caller is cancelled.
 struct Duty(Rc<Account>);
 
 impl Drop for Duty {

@@ -15,7 +15,7 @@ use super::control::contain;
 type Errand = Box<dyn FnOnce() + Send>;
 
 thread_local! {
-    /// Rayon does not say which pool a thread is in, but one that ran a job is in the global one.
+    /// Rayon does not say which pool a thread is in, but a thread that ran a job is in the global pool.
     static HAS_RUN_A_JOB: Cell<bool> = const { Cell::new(false) };
 }
 

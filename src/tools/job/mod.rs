@@ -145,7 +145,7 @@ impl<T: 'static> Future for Job<T> {
         match self.control.poll(Some(context.waker())) {
             Status::Held => self.awaiting_turn.note(),
             Status::Launched => self.awaiting_result.note(),
-            // It stays closed, so this answer can be put off.
+            // The job stays closed, so this answer can be put off to a later poll.
             Status::Ended(Err(Stopped::Closed)) => {
                 let about = Retried::Source(self.control.address(), 0);
                 let at = self.awaiting_result.location();

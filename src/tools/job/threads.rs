@@ -27,7 +27,7 @@ pub(super) fn launch(
     #[cfg_attr(not(feature = "rayon"), expect(unused_variables))] venue: Venue,
     afterwards: impl FnOnce() + Clone + Send + 'static,
 ) -> Launch {
-    // There, rayon would accept the job and never run it.
+    // On WebAssembly, rayon would accept the job and never run it.
     if cfg!(target_family = "wasm") {
         job.run();
         return Launch::Over;

@@ -7,8 +7,10 @@ use std::{
     cell::RefCell,
     collections::BTreeMap,
     marker::PhantomData,
+    mem,
     ops::ControlFlow,
     panic::{AssertUnwindSafe, catch_unwind},
+    ptr,
     rc::{Rc, Weak},
 };
 
@@ -38,10 +40,9 @@ pub(super) struct Batch<S, T, E> {
     game: PhantomData<Ctx<S>>,
 }
 
-/// How a tween stands as it joins its batch.
+/// How a tween stands as it joins its batch. The fields are those of its [`Row`].
 pub(super) struct Progress {
     pub deadline: Nanos,
-    /// What the wait for its end had left at its last write.
     pub left: Nanos,
     pub pace: Pace,
     pub is_spent: bool,
@@ -199,28 +200,27 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Batch<S, T, E
         access: &mut T::Access<'_>,
         time: GameTime,
     ) -> usize {
+        // Counting the rows as they pass would cost each two more instructions.
         let first = rows.as_ptr().addr();
-        for slot in &mut *rows {
-            let index = move |slot: &_| {
-                (std::ptr::from_ref::<Option<Row<T, E>>>(slot).addr() - first)
-                    / size_of::<Option<Row<T, E>>>()
-            };
-            let Some(row) = slot else { continue };
+        let index_of =
+            |entry: &Option<_>| (ptr::from_ref(entry).addr() - first) / size_of_val(entry);
+        for entry in &mut *rows {
+            let Some(row) = entry else { continue };
             if row.deadline <= time.horizon {
-                return index(slot);
+                return index_of(entry);
             }
             let left = row.deadline - time.now;
-            if left == std::mem::replace(&mut row.left, left) {
+            if left == mem::replace(&mut row.left, left) {
                 continue;
             }
             acting::act_for(core, row.id);
             let progress = row.motion.progress_before_end(left);
             if !row.motion.target.write_through(access, progress) {
                 row.stop(core);
-                return index(slot) + 1;
+                return index_of(entry) + 1;
             }
             if acting::is_disturbed(core) {
-                return index(slot) + 1;
+                return index_of(entry) + 1;
             }
         }
         rows.len()

@@ -33,11 +33,11 @@ pub struct TweenFuture<S, T, E> {
     is_first_poll: bool,
     pace: Pace,
     last_point: Point,
-    /// This and `end` are `None` once they are over.
+    /// `None` once the delay is over. So is `end`, once the tween is.
     delay: Option<Wait>,
     /// The batch stops this wait if it finds nothing to write to.
     end: Option<Wait>,
-    /// Ends with the target, unless that is the sequence's owner and ends the sequence anyway.
+    /// Watches the target, unless that is the sequence's owner, whose despawn ends the sequence anyway.
     despawn: Option<Wait>,
     location: Caller,
 }
@@ -179,12 +179,9 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         let Some((mut motion, _)) = self.take_motion(core) else { return Poll::Ready(false) };
         let (mut rt, entity) = (core.runtime(), motion.target.entity());
         let awaiter = self.awaiter(lifecycle::running(&rt).unwrap_or(Key::INVALID));
-        let (left, deadline) = match entity {
-            Some(_) if self.pace != Pace::Plain => (acting::time_left(&rt, awaiter.end), 0),
-            Some(entity) => {
-                (acting::time_left(&rt, awaiter.end), tweens::deadline(&rt, awaiter, entity))
-            }
-            None => (acting::at_frame_end(&mut rt, |rt| acting::time_left(rt, awaiter.end)), 0),
+        let left = match entity {
+            Some(_) => acting::time_left(&rt, awaiter.end),
+            None => acting::at_frame_end(&mut rt, |rt| acting::time_left(rt, awaiter.end)),
         };
         let behind = entity.filter(|&entity| tweens::is_behind(&rt, entity));
         drop(rt);
@@ -201,12 +198,11 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         if point.is_some_and(|point| !Self::write(&mut motion, point)) {
             return Poll::Ready(false);
         }
-        self.join(
-            core,
-            motion,
-            awaiter,
-            Progress { deadline, left, pace: self.pace, is_spent: false },
-        );
+        // Found after the write, whose closures may have changed it.
+        let target = entity.filter(|_| self.pace == Pace::Plain);
+        let deadline = target.map_or(0, |it| tweens::deadline(&core.runtime(), awaiter, it));
+        let progress = Progress { deadline, left, pace: self.pace, is_spent: false };
+        self.join(core, motion, awaiter, progress);
         Poll::Pending
     }
 
@@ -265,22 +261,29 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         if is_first_poll {
             self.watch_target(core);
         }
-        loop {
-            if let State::Ended(outcome) = self.state {
-                ready!(poll_wait(&mut self.end, context));
-                return Poll::Ready(outcome);
-            }
-            let is_complete = ready!(self.advance(core, context));
-            self.state = State::Ended(if is_complete { Ok(()) } else { Err(Stopped::Cancelled) });
-            (self.delay, self.end, self.despawn) = (None, None, None);
-            if is_first_poll && is_complete {
-                // It took no time. Suspending all the same puts a loop under the depth limit.
-                context.waker().wake_by_ref();
-                return Poll::Pending;
-            } else if is_first_poll {
-                // One that fails at once lasts a tick, so that a loop of retries cannot spin.
-                self.end = Some(Wait::counted(core, Counter::Ticks, false, 1, self.location));
-            }
+        if let State::Ended(outcome) = self.state {
+            return poll_wait(&mut self.end, context).map(|_| outcome);
+        }
+        let is_complete = ready!(self.advance(core, context));
+        let outcome = if is_complete { Ok(()) } else { Err(Stopped::Cancelled) };
+        (self.state, self.delay, self.end, self.despawn) =
+            (State::Ended(outcome), None, None, None);
+        if is_first_poll {
+            self.suspend_once(core, context, is_complete);
+            return Poll::Pending;
+        }
+        Poll::Ready(outcome)
+    }
+
+    /// For a tween that is over at its first poll, so that a loop of such tweens cannot spin.
+    #[cold]
+    fn suspend_once(&mut self, core: &Rc<Core>, context: &mut Context<'_>, is_complete: bool) {
+        if is_complete {
+            // The wake adds depth, which is limited (T4).
+            context.waker().wake_by_ref();
+        } else {
+            self.end = Some(Wait::counted(core, Counter::Ticks, false, 1, self.location));
+            let _pending = poll_wait(&mut self.end, context);
         }
     }
 }
@@ -289,7 +292,9 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Future for Tw
     type Output = T::Output;
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T::Output> {
-        self.get_mut().poll_outcome(&Ctx::<S>::new().core(), context).map(T::output)
+        Ctx::<S>::new()
+            .scope(|scope| self.get_mut().poll_outcome(scope.core(), context))
+            .map(T::output)
     }
 }
 
@@ -321,7 +326,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         }
     }
 
-    /// For one that is parked.
+    /// Gives a parked tween its start value.
     pub(crate) fn set_start(&mut self, start: T::Value) {
         if let State::Waiting(motion) = &mut self.state {
             motion.target.set_start(start);

@@ -26,8 +26,8 @@ pub(super) struct Playhead {
     /// `NEVER` until the tween first runs.
     since: Nanos,
     speed: f32,
-    /// Without a gap, the end of one play is the start of the next. A seek to the end means the
-    /// former, until the playhead moves.
+    /// Without a gap, the end of one play is the start of the next. After a seek to the end, the
+    /// position counts as that end until the playhead moves.
     is_at_end_of_play: bool,
 }
 
@@ -97,8 +97,8 @@ impl Playhead {
         }
     }
 
-    /// Only the passing of time ends a tween, so one that was put on its end stays there unless
-    /// its clock moves on before `frame_end`.
+    /// Only the passing of time ends a tween. So a tween that a seek has put on its end stays there,
+    /// unless its clock moves on before `frame_end`.
     pub fn ending(&self, now: Nanos, frame_end: Nanos) -> Ending {
         let left = match self.time_to_end() {
             span @ (0 | ENDLESS..) => span,
@@ -159,7 +159,7 @@ impl Playhead {
 
     fn move_to(&mut self, now: Nanos, position: Position) {
         debug_assert!(position <= self.last());
-        // A moment can lie a little past the frame's end, and the next one before it.
+        // A moment in T2's allowance is later than the start of the next frame, so `now` may go back.
         (self.position, self.since) = (position, self.since.max(now));
     }
 

@@ -151,7 +151,7 @@ fn catch_up_soon<S: GameState>(core: &Core, target: Entity, replaced: Key) {
 struct Started<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> {
     tween: TweenFuture<S, T, E>,
     control: Control,
-    /// Taken at the first poll, from which it counts.
+    /// Taken at the first poll, when the delay begins.
     delay: Option<Nanos>,
 }
 
@@ -181,7 +181,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Drop for Star
             && cx.try_with(|_| ()).is_some()
             && !acting::is_running_orphaned(&cx.core().runtime())
         {
-            // This stands if the write panics.
+            // If the write panics, this outcome is the one that stays.
             self.control.set_outcome(Err(Stopped::Panicked));
             self.control.set_outcome(self.tween.finish(&cx.core()));
         }

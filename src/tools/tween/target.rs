@@ -70,7 +70,7 @@ mod sealed {
         type Cache: Default + 'static;
         type Access<'a>;
 
-        /// Whether `entity` gives one.
+        /// Whether it writes to an entity.
         const HAS_ENTITY: bool;
 
         /// The entity that the tween cannot go on without.

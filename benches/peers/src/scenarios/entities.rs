@@ -3,7 +3,9 @@
 use std::array;
 
 use hecs_wait_peers::measure::{Entrant, Plan};
-use hecs_wait_peers::support::workload::with_commas;
+use hecs_wait_peers::support::naive::Naive;
+use hecs_wait_peers::support::sequences::Sequences;
+use hecs_wait_peers::support::workload::{Workload, with_commas};
 use hecs_wait_peers::table::{Table, figure, times};
 use hecs_wait_peers::workloads::{COMPARISONS, Comparison};
 
@@ -44,10 +46,25 @@ pub fn run(options: &Options) -> Report {
         });
         headline.push(format!("*{}*: {}", comparison.name, comparison.summary), gains.map(times));
     }
+    let burst = SIZES.map(|count| burst_gain(options, count));
+    headline.push("*burst*: 5,000 new one-second waits in every frame", burst.map(times));
     let heading = "Median time a frame at 60 Hz, on one thread. Shorter is better.";
     let headline =
         Headline { text: headline.to_string(), chart: Some(chart::draw(heading, &panels)) };
     Report { table, headline: Some(headline) }
+}
+
+/// How many times as long naive takes, with `count` new waits in each frame. That keeps sixty times
+/// as many alive, so only the smaller size is measured.
+fn burst_gain(options: &Options, count: usize) -> f64 {
+    if count != SIZES[0] || !options.wants_row("burst") {
+        return f64::NAN;
+    }
+    let [ours, naive] = Plan::for_waits(Workload::BURST.waits).measure([
+        Entrant::on_own_thread(|| Workload::BURST.warmed_up(Sequences::default())),
+        options.peer(|| Workload::BURST.warmed_up(Naive::default())),
+    ]);
+    naive.median() / ours.median()
 }
 
 fn label(comparison: &Comparison, count: usize) -> String {
