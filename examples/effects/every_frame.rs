@@ -6,9 +6,8 @@ use crate::support::contender::resumes_in;
 use crate::support::every_frame::{self, scene::agree};
 use crate::support::naive::Naive;
 use crate::support::sequences::Sequences;
-use crate::support::workload::Workload;
+use crate::support::workload::{Pattern, with_commas};
 
-const ENTITIES: usize = 5_000;
 const TURNS: usize = 6;
 const FRAMES_PER_TURN: usize = 20;
 
@@ -37,22 +36,29 @@ fn print_row(work: &str, baseline: &str, medians: Option<[Duration; 2]>) -> bool
 }
 
 /// Prints a table. Returns whether every pair did the same work.
-pub fn compare_all() -> bool {
+pub fn compare_all(count: usize) -> bool {
     println!(
         "{:<44}{:>11}{:>12}{:>9}   by hand is",
-        "5,000 entities, median frame", "hecs-wait", "by hand", "ratio"
+        format!("{} entities, median frame", with_commas(count)),
+        "hecs-wait",
+        "by hand",
+        "ratio"
     );
     let all_agree = every_frame::ALL.iter().all(|workload| {
-        let (mut ours, mut by_hand) = ((workload.ours)(ENTITIES), (workload.by_hand)(ENTITIES));
+        let (mut ours, mut by_hand) = ((workload.ours)(count), (workload.by_hand)(count));
         let medians = medians([&mut || ours.frame(), &mut || by_hand.frame()]);
         let medians = medians.filter(|_| agree(&mut *ours, &mut *by_hand));
         print_row(&workload.summary.replace('`', ""), workload.baseline, medians)
     });
-    let mut ours = Workload::BURST.warmed_up(Sequences::default());
-    let mut naive = Workload::BURST.warmed_up(Naive::default());
+    let burst = Pattern::Burst.of(count * 60);
+    let mut ours = burst.warmed_up(Sequences::default());
+    let mut naive = burst.warmed_up(Naive::default());
     let medians = medians([&mut || ours.frame(), &mut || naive.frame()]);
-    let burst_agrees =
-        print_row("5,000 new one-second waits in every frame", "naive timers", medians);
+    let burst_agrees = print_row(
+        &format!("{} new one-second waits in every frame", with_commas(count)),
+        "naive timers",
+        medians,
+    );
     println!("A ratio below 1 means that hecs-wait is faster.\n");
     all_agree && burst_agrees
 }

@@ -81,7 +81,9 @@ fn main() -> ExitCode {
     if cfg!(debug_assertions) {
         eprintln!("This is a debug build. Add --release for times that mean something.\n");
     }
-    if !(counts.into_iter().all(compare) && every_frame::compare_all()) {
+    // A burst keeps sixty times as many waits alive, so this part stays small.
+    let few = counts.iter().fold(5_000, |few, &count| count.min(few));
+    if !(counts.into_iter().all(compare) && every_frame::compare_all(few as usize)) {
         return ExitCode::FAILURE;
     }
     println!(

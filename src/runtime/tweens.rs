@@ -188,9 +188,22 @@ pub(super) fn owner_behind(
     index: SequenceIndex,
     ended: Option<WaitId>,
 ) -> Option<Entity> {
-    let owner = rt.sim.sequences.get(index)?.owner()?;
+    let owner = rt.sim.sequences.get(index).filter(|it| !it.is_tween())?.owner()?;
     let only_end = rt.tweens.only_one_of(id_of(owner)).map(|tween| tween.awaiter().end);
     ((ended.is_none() || only_end != ended) && is_behind(rt, owner)).then_some(owner)
+}
+
+/// Calls [`catch_up`] if there is anything to write. If not, a staged wait stays staged.
+pub(crate) fn catch_up_if_behind(core: &Core, entity: Entity) {
+    if is_behind(&core.runtime.borrow(), entity) {
+        catch_up(core, entity, Key::INVALID);
+    }
+}
+
+/// Marks a new sequence as one that only plays a tween of a field. It reads no other field, so it needs
+/// no catch-up, which for many tweens on one entity would take quadratic time.
+pub(crate) fn mark_sequence(rt: &mut Runtime, sequence: Key) {
+    rt.sim.sequences.mark_tween(sequence.index);
 }
 
 /// Brings the tweens of an entity's fields to the current moment. The game state must be free.

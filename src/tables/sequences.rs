@@ -255,6 +255,10 @@ impl Sequences {
         self.entry(index).state.insert(State::OFFERS_SLOT);
     }
 
+    pub fn mark_tween(&mut self, index: SequenceIndex) {
+        self.entry(index).state.insert(State::IS_TWEEN);
+    }
+
     pub fn mark_metadata(&mut self, index: SequenceIndex) {
         self.entry(index).state.insert(State::HAS_METADATA);
     }

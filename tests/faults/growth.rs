@@ -265,3 +265,31 @@ fn crowd_of_global_guards_in_one_tick() {
     game.tick(1.0);
     assert_eq!((game.stats().resumed, game.counts()), (2 * size, (0, 0)));
 }
+
+#[test]
+fn crowd_of_tweens_on_one_entity_that_begin_and_end_one_by_one() {
+    let (mut game, entity, size) = crowd();
+    game.world.insert_one(entity, vec![0.0_f32; size]).unwrap();
+    for index in 0..size {
+        let tween = game.tween_to(entity, 1.0, move |all: &mut Vec<f32>| &mut all[index], 1.0);
+        tween.delay(index as f64 / size as f64).start();
+    }
+    game.scheduler.tick(&mut game.world, 3.0);
+    assert_eq!(*game.world.get::<&Vec<f32>>(entity).unwrap(), vec![1.0; size]);
+}
+
+#[test]
+fn crowd_of_tweens_and_conditions_on_one_entity_that_end_at_one_moment() {
+    let (mut game, entity, size) = crowd();
+    game.world.insert_one(entity, 0.0_f32).unwrap();
+    for _ in 0..size {
+        game.queue_on(entity, async move |cx| {
+            cx.tween_to(entity, 0.5, |it: &mut f32| it, 1.0).await.unwrap();
+            cx.until_owner(|it: &f32| *it > 1.0).await;
+        });
+    }
+    game.scheduler.tick(&mut game.world, 1.0);
+    game.world.insert_one(entity, 2.0_f32).unwrap();
+    game.frames(1);
+    assert_eq!(game.counts(), (0, 0));
+}

@@ -96,6 +96,12 @@ async fn actor(cx: Ctx, shared: Rc<Shared>, number: usize) {
                     shared.note("frame", number);
                 }
             }
+            6 => {
+                let victim = shared.pick(&shared.entities.borrow());
+                cx.seconds(0.004).await;
+                race(first, cx.scale_time_on(victim, 0.0).lasting(0.023)).await;
+            }
+            7 => _ = race(first, cx.scale_time(0.0).lasting(0.017)).await,
             _ => first.await,
         }
         shared.note("passed", number);

@@ -143,3 +143,20 @@ fn e4_a_panic_on_the_way_to_a_moment_ends_only_the_tweens_sequence() {
     );
     stage.assert_nothing_is_left();
 }
+
+#[test]
+fn o6_a_tween_stands_still_for_exactly_as_long_as_a_stun_or_a_hit_stop() {
+    for is_global in [false, true] {
+        check(30.0, 45.0, |stage| {
+            stage.scheduler.queue_on(stage.entity, async move |cx| {
+                cx.seconds(0.21).await;
+                let owner = cx.owner().unwrap();
+                let stop =
+                    if is_global { cx.scale_time(0.0) } else { cx.scale_time_on(owner, 0.0) };
+                stop.lasting(0.25).await;
+                cx.seconds(0.29).await;
+                cx.with_owner(|x: &X| x.0)
+            })
+        });
+    }
+}

@@ -33,6 +33,8 @@ bitflags! {
         const HAS_RUN = 1 << 7;
         /// Any newcomer may replace it in its slot.
         const OFFERS_SLOT = 1 << 8;
+        /// It is a started tween of a field.
+        const IS_TWEEN = 1 << 13;
         /// It never runs again. The flags below are never set without this one.
         const ENDED = 1 << 9;
         /// It ended because its owner did.
@@ -112,6 +114,10 @@ impl Sequence {
     pub fn may_run(&self, owner_exists: impl FnOnce(Entity) -> bool) -> bool {
         !self.state.intersects(State::ENDED | State::SUSPENDED | State::UNATTACHED)
             && self.owner.is_none_or(owner_exists)
+    }
+
+    pub fn is_tween(&self) -> bool {
+        self.state.contains(State::IS_TWEEN)
     }
 
     pub fn is_suspended(&self) -> bool {

@@ -141,11 +141,12 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         Wait::timed(core, self.clock, Length::Finite(span), TieBreak::CreationOrder, self.location)
     }
 
-    fn watch_target(&mut self, core: &Core) {
-        if let State::Waiting(motion) = &self.state
-            && let Some(entity) = motion.target.entity()
-            && Some(entity) != acting::running_owner(core)
-        {
+    /// Brings the target's other tweens to this moment (O6), and watches for its despawn.
+    fn meet_target(&mut self, core: &Core) {
+        let State::Waiting(motion) = &self.state else { return };
+        let Some(entity) = motion.target.entity() else { return };
+        tweens::catch_up_if_behind(core, entity);
+        if Some(entity) != acting::running_owner(core) {
             let cx = Ctx::<S>::new();
             self.despawn = Some(cx.with(|state| cx.watch_despawn(state, entity, self.location)));
         }
@@ -183,11 +184,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             Some(_) => acting::time_left(&rt, awaiter.end),
             None => acting::at_frame_end(&mut rt, |rt| acting::time_left(rt, awaiter.end)),
         };
-        let behind = entity.filter(|&entity| tweens::is_behind(&rt, entity));
         drop(rt);
-        if let Some(entity) = behind {
-            tweens::catch_up(core, entity, Key::INVALID);
-        }
         // Without a point, the last write comes later in this tick.
         let point = match self.pace {
             Pace::Plain => (left > 0).then(|| motion.plays.point_with(left)),
@@ -259,7 +256,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     ) -> Poll<Result<(), Stopped>> {
         let is_first_poll = mem::take(&mut self.is_first_poll);
         if is_first_poll {
-            self.watch_target(core);
+            self.meet_target(core);
         }
         if let State::Ended(outcome) = self.state {
             return poll_wait(&mut self.end, context).map(|_| outcome);

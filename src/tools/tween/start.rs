@@ -117,6 +117,9 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
         let sequence = launch::insert_as(&core, site, ownership, move |_: Ctx<S>| started);
         if sequence != Key::INVALID {
             controls.bind(entry, sequence);
+            if target.is_some() {
+                tweens::mark_sequence(&mut core.runtime(), sequence);
+            }
         }
         let mut replaced = None;
         if let Some(slot) = owner.zip(slot) {
