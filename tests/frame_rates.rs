@@ -5,19 +5,30 @@ use std::{ops::Range, time::Duration};
 
 use fastrand::Rng;
 use hecs::{Entity, World};
-use hecs_wait::{Clock, Commands, Ctx, GameState, Scheduler, Signal, TimeScale, Timer};
+use hecs_wait::{
+    Clock, Commands, Ctx, GameState, Scheduler, Signal, TimeScale, Timer, TweenHandle,
+};
 
 const SECONDS: u32 = 6;
 const ENTITIES: usize = 3;
 
 struct Pulse;
 struct Height(f32);
+/// Tweened by one started tween at a time, so that its value is known at every moment.
+struct Glow(f32);
 
 #[derive(Default)]
 struct Game {
     world: World,
-    /// What happened, with its real moment.
-    events: Vec<(String, Duration)>,
+    events: Vec<Event>,
+}
+
+#[derive(Debug)]
+struct Event {
+    what: String,
+    real_moment: Duration,
+    /// Of the entity whose code ran.
+    glow: f32,
 }
 
 impl GameState for Game {
@@ -27,8 +38,9 @@ impl GameState for Game {
 }
 
 impl Game {
-    fn note(&mut self, commands: &Commands<Self>, event: String) {
-        self.events.push((event, commands.elapsed(Clock::Real)));
+    fn note(&mut self, commands: &Commands<Self>, entity: Entity, what: String) {
+        let glow = self.world.get::<&Glow>(entity).unwrap().0;
+        self.events.push(Event { what, real_moment: commands.elapsed(Clock::Real), glow });
     }
 }
 
@@ -56,7 +68,8 @@ async fn actor(
     entities: [Entity; ENTITIES],
     bell: Signal<()>,
 ) {
-    let commands = cx.commands();
+    let (commands, owner) = (cx.commands(), cx.owner().unwrap());
+    let mut glow: Option<TweenHandle> = None;
     loop {
         let (entity, long, short) =
             (pick(&mut rng, &entities), span(&mut rng, 1..8), span(&mut rng, 1..3));
@@ -68,7 +81,7 @@ async fn actor(
         let control = |control: &dyn Fn(&Timer<Pulse>)| {
             cx.with(|game| control(&game.world.get::<&Timer<Pulse>>(entity).unwrap()))
         };
-        let step = rng.u8(..20);
+        let step = rng.u8(..25);
         match step {
             0..3 => cx.scale_time_on(entity, factor).lasting(long).await,
             3 => _ = cx.start_detached(move |cx| cx.scale_time_on(entity, factor).lasting(short)),
@@ -87,22 +100,32 @@ async fn actor(
             }
             13 => _ = cx.on(clock).timeout(long, bell.wait()).await,
             14 => bell.emit(()),
+            15..18 => {
+                let tween =
+                    cx.on(clock).tween_to(entity, long, |it: &mut Glow| &mut it.0, rng.f32());
+                glow = Some(tween.yoyo().start_in(entity, "glow"));
+            }
+            18 => glow.iter().for_each(|it| it.set_speed(pick(&mut rng, &[0.0, 0.5, 2.0, -1.0]))),
+            19 => glow.iter().for_each(|it| it.seek(rng.f32())),
             _ => cx.on(clock).seconds(long).await,
         }
-        cx.with(|game| game.note(&commands, format!("actor {name} took step {step}")));
+        cx.with(|game| game.note(&commands, owner, format!("actor {name} took step {step}")));
     }
 }
 
 /// Returns the events, and how far a system that uses `dt_on` has moved each entity.
-fn play(seed: u64, frames: u32) -> (Vec<(String, Duration)>, [f64; ENTITIES]) {
+fn play(seed: u64, frames: u32) -> (Vec<Event>, [f64; ENTITIES]) {
     let (mut game, mut scheduler, mut rng) =
         (Game::default(), Scheduler::new(), Rng::with_seed(seed));
     scheduler.on_expiry::<Pulse>(|game: &mut Game, commands, entity| {
-        game.note(commands, format!("pulse {entity:?}"))
+        game.note(commands, entity, format!("pulse {entity:?}"))
     });
     let entities = [(); ENTITIES].map(|()| {
-        let entity =
-            game.world.spawn((Height(0.0), TimeScale(pick(&mut rng, &[1.0, 1.0, 0.7, 2.0]))));
+        let entity = game.world.spawn((
+            Height(0.0),
+            Glow(0.0),
+            TimeScale(pick(&mut rng, &[1.0, 1.0, 0.7, 2.0])),
+        ));
         let pulse = scheduler.repeating::<Pulse>(entity, span(&mut rng, 1..8));
         game.world.insert_one(entity, pulse).unwrap();
         entity
@@ -131,8 +154,9 @@ fn t3_the_same_events_come_at_the_same_moments_at_any_frame_rate() {
         for rate in [1, 7, 30, 60, 144] {
             let (events, moved) = play(seed, rate * SECONDS);
             for (event, expected) in events.iter().zip(&expected) {
-                let is_same =
-                    event.0 == expected.0 && event.1.abs_diff(expected.1).as_nanos() <= 1_000;
+                let is_same = event.what == expected.what
+                    && event.real_moment.abs_diff(expected.real_moment).as_nanos() <= 1_000
+                    && (event.glow - expected.glow).abs() < 1e-4;
                 assert!(is_same, "seed {seed} at {rate} Hz: {event:?}, not {expected:?}");
             }
             assert_eq!(events.len(), expected.len(), "seed {seed} at {rate} Hz");

@@ -67,6 +67,9 @@ pub enum ProblemKind {
     /// A tick reached the limit of [`set_max_turns`](crate::Commands::set_max_turns), and dropped the
     /// rest of its frame. [`Problem::time_lost`] says how much that was.
     TooManyTurns,
+    /// A clock has reached its last reading, 292 years in, so no more waits on it will end. For an
+    /// entity's clock, this is noticed when its rate next changes.
+    EndOfTime,
 }
 
 impl fmt::Display for ProblemKind {
@@ -110,6 +113,9 @@ impl fmt::Display for ProblemKind {
             Self::TooManyTurns => {
                 "a tick passed its limit of turns and dropped the rest of its frame: lengthen the \
                  waits, shorten the tick or call set_max_turns"
+            }
+            Self::EndOfTime => {
+                "a clock has run for 292 years and has stopped for good: use a smaller dt or scale"
             }
             Self::MisplacedTimer => {
                 "a Timer is on one entity but acts on another: make it for its holder"

@@ -70,6 +70,10 @@ pub(crate) fn reading(rt: &Runtime, sequence: Key, clock: Clock) -> Nanos {
     scales::reading(rt, clock, rt.sim.sequences[sequence.index].owner())
 }
 
+pub(crate) fn is_stopped(rt: &Runtime, sequence: Key, clock: Clock) -> bool {
+    scales::is_stopped(rt, clock, rt.sim.sequences[sequence.index].owner())
+}
+
 /// The running sequence's owner. Unless something has ended, a staged wait stays staged.
 #[inline]
 pub(crate) fn running_owner(core: &Core) -> Option<Entity> {

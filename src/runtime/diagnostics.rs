@@ -13,7 +13,7 @@ use crate::{
         stats::Stats,
     },
     tables::{Key, Name, RowState, SequenceIndex, Subject, TimerId, WaitView},
-    time::{Base, COUNT, ClockId, Counter, Nanos, duration},
+    time::{Base, COUNT, Counter, Nanos, duration},
 };
 
 pub(super) fn begin_tick(rt: &mut Runtime) {
@@ -25,6 +25,9 @@ pub(super) fn end_tick(rt: &mut Runtime) {
     rt.usage.resumed = (rt.sim.sequences.polls() - rt.usage.polls_before_tick) as usize;
     Stats { waits: rt.usage.peak_waits, resumed: rt.usage.peak_resumed, .. } = peak(rt);
 
+    if rt.sim.timeline.has_just_run_out() {
+        rt.problems.report(Problem::new(ProblemKind::EndOfTime));
+    }
     rt.watchdog.check_phases(&rt.sim.timeline, |problem| rt.problems.report(problem));
     let Some(is_newly_stuck) = rt.watchdog.check_ages(rt.sim.timeline.real_now()) else { return };
     for (index, wait) in waits_by_sequence(rt, is_newly_stuck) {
@@ -151,11 +154,6 @@ fn age(rt: &Runtime, since: Nanos) -> Nanos {
     rt.sim.timeline.real_now().saturating_sub(since)
 }
 
-fn is_stopped(rt: &Runtime, base: Base, own: Option<ClockId>) -> bool {
-    rt.sim.timeline.settings.rate(base).is_zero()
-        || own.is_some_and(|clock| rt.sim.timeline.clocks.get(clock).rate.is_zero())
-}
-
 fn wait_info(rt: &Runtime, wait: &WaitView) -> WaitInfo {
     let info =
         |kind| WaitInfo::new(kind, rt.sites[wait.site].location, duration(age(rt, wait.made_at)));
@@ -179,7 +177,7 @@ fn wait_info(rt: &Runtime, wait: &WaitView) -> WaitInfo {
             None => Remaining::Frames((left / COUNT) as u32),
         }),
         is_clock_stopped: base
-            .is_some_and(|base| is_stopped(rt, base, rt.sim.waits.own_clock(wait.id))),
+            .is_some_and(|base| rt.sim.timeline.is_stopped(base, rt.sim.waits.own_clock(wait.id))),
         ..info(kind)
     }
 }
@@ -198,6 +196,9 @@ fn timer_info(rt: &Runtime, id: TimerId) -> TimerInfo {
         repeats_left: timer.repeats_left(),
         clock: timer.clock,
         is_paused: timer.is_paused(),
-        is_clock_stopped: is_stopped(rt, timer.clock.base(), rt.sim.timers.own_clock(id)),
+        is_clock_stopped: rt
+            .sim
+            .timeline
+            .is_stopped(timer.clock.base(), rt.sim.timers.own_clock(id)),
     }
 }

@@ -10,7 +10,8 @@ use crate::{
     report::problem::{Problem, ProblemKind},
     tables::{RowKey, RowState, SequenceIndex, TimerId, WaitId},
     time::{
-        Base, Clock, ClockId, EntityClock, FactorId, FramePart, Nanos, Rate, Source, TimeScale,
+        Base, Clock, ClockId, END_OF_TIME, EntityClock, FactorId, FramePart, Nanos, Rate, Source,
+        TimeScale,
     },
 };
 
@@ -35,6 +36,10 @@ pub(crate) fn reading(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Nano
     rt.sim
         .timeline
         .now(own_clock(rt, clock, owner).map_or(Source::shared(clock.base()), Source::entity))
+}
+
+pub(super) fn is_stopped(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> bool {
+    rt.sim.timeline.is_stopped(clock.base(), own_clock(rt, clock, owner))
 }
 
 pub(crate) fn last_step(rt: &Runtime, clock: Clock, owner: Option<Entity>) -> Nanos {
@@ -170,6 +175,10 @@ fn replace_clock(rt: &mut Runtime, entity: Entity) -> ClockId {
 
 fn set_rate(rt: &mut Runtime, entity: Entity, clock: ClockId, rate: Rate) {
     let changes = rt.sim.timeline.set_entity_rate(clock, rate);
+    if rt.sim.timeline.clocks.get(clock).start.reading() == END_OF_TIME {
+        let problem = Problem::new(ProblemKind::EndOfTime);
+        rt.problems.report(Problem { entity: Some(entity), ..problem });
+    }
     rt.tweens.mark_changed(id_of(entity));
     if rt.sim.timeline.is_in_tick() {
         rt.sim.due.note_change();
@@ -223,6 +232,9 @@ pub(super) fn remove_clock(rt: &mut Runtime, id: EntityId) {
         };
         schedule::reroute(rt, row, retimed);
     });
+    if rt.sim.timeline.clocks.is_queued(clock) {
+        rt.sim.due.forget_queued(clock, &rt.sim.timeline);
+    }
     rt.sim.entities.set_clock(id, None);
     rt.sim.timeline.remove_entity_clock(clock);
 }

@@ -3,7 +3,7 @@
 //! A change of rate moves the moments of a clock's rows but keeps their order. So only the first row of
 //! each queue needs its moment worked out, and a change visits no rows.
 
-use std::{cmp::Reverse, collections::BinaryHeap};
+use std::{cmp::Reverse, collections::BinaryHeap, mem};
 
 use super::Unarmed;
 use crate::{
@@ -31,6 +31,8 @@ pub(super) struct ClockQueues {
     shared: [Turns; 3],
     /// Those of queued entity clocks, by their `queue_number`.
     own: Vec<Turns>,
+    /// How many of `own` this tick has used. The rest are kept for their storage.
+    used: usize,
     /// The first deadline of each of `own` in game time, with the queue's number. Some are stale.
     firsts: BinaryHeap<Reverse<(Nanos, usize)>>,
 }
@@ -48,6 +50,7 @@ impl ClockQueues {
                 if number >= self.own.len() {
                     self.own.resize_with(number + 1, Turns::new);
                 }
+                self.used = self.used.max(number + 1);
                 turn.due.offset = deadline;
                 self.own[number].push(Reverse(turn));
                 self.note_first(number, timeline);
@@ -57,6 +60,11 @@ impl ClockQueues {
                 self.shared[row.base as usize].push(Reverse(turn));
             }
         }
+    }
+
+    /// Empties an entity clock's queue, whose number another clock may then be given.
+    pub fn clear(&mut self, number: usize) {
+        self.own.get_mut(number).into_iter().for_each(Turns::clear);
     }
 
     /// Call when an entity clock's first row or rate may have changed.
@@ -111,6 +119,7 @@ impl ClockQueues {
     /// Empties the queues.
     pub fn drain(&mut self) -> impl Iterator<Item = Due> {
         self.firsts.clear();
-        self.shared.iter_mut().chain(&mut self.own).flat_map(Turns::drain).map(|turn| turn.0.due)
+        let own = &mut self.own[..mem::take(&mut self.used)];
+        self.shared.iter_mut().chain(own).flat_map(Turns::drain).map(|turn| turn.0.due)
     }
 }

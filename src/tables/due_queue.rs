@@ -142,6 +142,11 @@ impl DueQueue {
         self.by_clock.note_first(timeline.clocks.queue_number(clock), timeline);
     }
 
+    /// A queued entity clock is about to be removed, and its rows have been moved to game time.
+    pub fn forget_queued(&mut self, clock: ClockId, timeline: &Timeline) {
+        self.by_clock.clear(timeline.clocks.queue_number(clock));
+    }
+
     pub fn is_by_clock(&self) -> bool {
         self.is_by_clock
     }

@@ -255,6 +255,7 @@ impl<R: Row> Rows<R> {
         if head.is_on_own_clock() {
             let own = self.own[id.index()];
             (source, reading) = (Source::entity(own.clock), own.deadline);
+            timeline.note_turn_on(own.clock, order.offset);
         }
         timeline.set_moment(Moment { offset: order.offset, source, reading });
         if reading == OVERDUE {

@@ -17,6 +17,8 @@ pub(crate) struct EntityClocks {
     entries: Vec<Option<Entry>>,
     free: Vec<ClockId>,
     changed: Vec<Changed>,
+    /// The entries of `changed` whose clocks have been removed.
+    free_changed: Vec<Id<Changed>>,
 }
 
 #[derive(Clone, Copy)]
@@ -83,8 +85,10 @@ impl EntityClocks {
     }
 
     pub fn remove(&mut self, id: ClockId) {
-        let changed = self.entry(id).changed;
-        self.changed.get_mut(changed.index()).into_iter().for_each(|it| it.id = Id::NONE);
+        if let Some(changed) = self.entry(id).changed.some() {
+            self.changed[changed.index()].id = Id::NONE;
+            self.free_changed.push(changed);
+        }
         self.entries[id.index()] = None;
         self.free.push(id);
     }
@@ -122,13 +126,12 @@ impl EntityClocks {
 
     fn changed_mut(&mut self, id: ClockId) -> &mut Changed {
         if self.changed(id).is_none() {
-            self.entry_mut(id).changed = Id::new(self.changed.len() as u32);
-            self.changed.push(Changed {
-                id,
-                moved: Moved::default(),
-                changes: 0,
-                is_queued: false,
+            let changed = Changed { id, moved: Moved::default(), changes: 0, is_queued: false };
+            let number = self.free_changed.pop().unwrap_or_else(|| {
+                self.changed.push(changed);
+                Id::new(self.changed.len() as u32 - 1)
             });
+            (self.changed[number.index()], self.entry_mut(id).changed) = (changed, number);
         }
         let index = self.entry(id).changed.index();
         &mut self.changed[index]
@@ -162,6 +165,7 @@ impl EntityClocks {
 
     /// Forgets the changes up to game time `start`, at which a frame begins.
     pub fn begin_frame(&mut self, start: Nanos) {
+        self.free_changed.clear();
         let mut kept = 0;
         self.changed.retain_mut(|changed| {
             let Some(Some(entry)) = self.entries.get_mut(changed.id.index()) else { return false };
@@ -181,7 +185,7 @@ impl EntityClocks {
         self.changed_mut(id).is_queued = is_queued;
     }
 
-    /// Names a queued clock until the tick ends, even if its id is reused.
+    /// Numbers the queued clocks of a tick, without large gaps.
     pub fn queue_number(&self, id: ClockId) -> usize {
         self.entry(id).changed.index()
     }
@@ -207,5 +211,6 @@ impl EntityClocks {
         self.free.retain(|id| id.index() < self.entries.len());
         self.free.shrink_to_fit();
         self.changed.shrink_to_fit();
+        self.free_changed.shrink_to_fit();
     }
 }

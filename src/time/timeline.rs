@@ -10,6 +10,10 @@ use crate::list::{LANES, Lane, Timing};
 /// The offset of frame waits, which sorts them after every timed one.
 pub(crate) const AFTER_TIMED: u64 = u64::MAX;
 
+/// How far a fast clock may run ahead in T2's allowance before it has to keep that time. If its rate
+/// could still change as of the frame's end, its waits would stand still until it had caught up.
+const FAR_AHEAD: Nanos = 100_000_000;
+
 /// A clock that a deadline can be on: a shared one, or an entity's. One word, to compare quickly.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Source(u32);
@@ -170,7 +174,29 @@ impl Timeline {
 
     /// Ends step 2 of a tick, and stands at the end of the frame.
     pub fn begin_count(&mut self) {
+        let (game, offset) = (&mut self.frames.0[Base::Game as usize], self.moment.offset);
+        if game.reading_at(offset) > game.end().reading() + FAR_AHEAD {
+            game.set_rate(offset, game.rate());
+        }
         (self.moment, self.progress) = (self.frame_end, Progress::Counted);
+    }
+
+    /// Call when a row on an entity's clock has its turn. See [`FAR_AHEAD`].
+    #[inline]
+    pub fn note_turn_on(&mut self, id: ClockId, offset: Nanos) {
+        if offset > self.frame_end.offset {
+            self.keep_time_if_far_ahead(id, offset);
+        }
+    }
+
+    #[cold]
+    fn keep_time_if_far_ahead(&mut self, id: ClockId, offset: Nanos) {
+        let (game, clock) = (&self.frames.0[Base::Game as usize], *self.clocks.get(id));
+        let now = game.reading_at(offset);
+        let [ahead, at_end] = [now, game.end().reading()].map(|it| clock.position(it).reading());
+        if ahead > at_end + FAR_AHEAD {
+            self.clocks.set_rate(id, now, game, clock.rate);
+        }
     }
 
     /// Where a change to game time's rate would take effect now.
@@ -317,6 +343,18 @@ impl Timeline {
             (None, Some(own)) => self.clocks.step(own, self.frame(base)).reading(),
             (None, None) => self.frame(base).step(),
         }
+    }
+
+    /// Whether a shared clock, or an entity's on top of it, stands still at the present rates.
+    pub fn is_stopped(&self, base: Base, own: Option<ClockId>) -> bool {
+        self.settings.rate(base).is_zero()
+            || own.is_some_and(|clock| self.clocks.get(clock).rate.is_zero())
+    }
+
+    /// Whether a shared clock has reached the end of time in the running or last frame.
+    pub fn has_just_run_out(&self) -> bool {
+        let is_at_end = |position: Position| position.reading() == END_OF_TIME;
+        self.frames.0.iter().any(|frame| is_at_end(frame.end()) && !is_at_end(frame.start()))
     }
 
     /// Whether an entity's clock moves at all in the running or last frame, given that game time does.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use hecs::Entity;
-use hecs_wait::{Clock, Ctx, TimeScale};
+use hecs_wait::{Clock, Ctx, ProblemKind, TimeScale};
 
 use crate::support::*;
 
@@ -238,5 +238,67 @@ fn t6_a_stop_for_n_frames_gives_n_steps_of_zero_wherever_it_begins() {
             let zeros = steps.iter().filter(|&&step| step == 0.0).count();
             assert_eq!((zeros, held.is_finished()), (n as usize, true), "{beginning}: {steps:?}");
         }
+    }
+}
+
+#[test]
+fn t2_a_loop_goes_on_at_once_after_a_frame_under_a_huge_guard() {
+    for (is_global, ends_between_ticks) in
+        [(false, false), (false, true), (true, false), (true, true)]
+    {
+        let mut game = Game::new();
+        let owner = game.entity();
+        game.start_on(owner, async |cx| {
+            loop {
+                cx.seconds(0.25).await;
+                note("beat");
+            }
+        });
+        let guard = if is_global { game.scale_time(1e6) } else { game.scale_time_on(owner, 1e6) };
+        if ends_between_ticks {
+            game.tick(ms(1));
+            drop(guard);
+        } else {
+            game.queue(|_| guard.lasting_frames(1));
+            game.tick(ms(1));
+        }
+        assert!(notes().len() >= 4_000);
+        game.ticks(10, ms(100));
+        assert!((3..=4).contains(&notes().len()), "{is_global} {ends_between_ticks}");
+    }
+}
+
+#[test]
+fn t2_a_clock_that_reaches_the_end_of_time_is_reported() {
+    let mut game = Game::new();
+    let entity = game.entity();
+    game.queue(move |cx| cx.scale_time_on(entity, 1e9).lasting(10.0));
+    let found = |game: &mut Game| {
+        Vec::from_iter(game.take_problems().iter().map(|it| (it.kind, it.entity)))
+    };
+    game.ticks(11, 1.0);
+    assert_eq!(found(&mut game), [(ProblemKind::EndOfTime, Some(entity))]);
+    game.tick(Duration::MAX);
+    assert_eq!(found(&mut game), [(ProblemKind::EndOfTime, None)]);
+    game.tick(1.0);
+    assert_eq!(found(&mut game), []);
+}
+
+#[test]
+fn w3_a_tween_that_is_put_at_its_end_under_a_stun_ends_with_the_stun() {
+    for rate in RATES {
+        let mut game = Game::new();
+        let owner = game.entity();
+        game.start(async move |cx| {
+            let tween = cx.tween(5.0, |_, _| {}).start_on(owner);
+            cx.seconds(ms(210)).await;
+            cx.start(move |cx| cx.scale_time_on(owner, 0.0).lasting(ms(500)));
+            cx.seconds(ms(100)).await;
+            tween.seek(1.0);
+            tween.await.unwrap();
+            note(format!("{}", cx.elapsed().as_micros()));
+        });
+        game.ticks(2 * rate, 1.0 / f64::from(rate));
+        assert_eq!(notes(), ["710000"], "{rate} Hz");
     }
 }

@@ -120,7 +120,8 @@ impl Game {
         };
         let id = handle.id();
         let waiter = commands.queue(async |cx| {
-            handle.await.map(|()| cx.on(Clock::Real).elapsed().as_nanos() as f64 / 1e6)
+            // A tween that was left at its end in a stop ends once its clock has moved a nanosecond.
+            handle.await.map(|()| cx.on(Clock::Real).elapsed().as_micros() as f64 / 1e3)
         });
         let in_slot = |it: &&mut Pair| slot.is_some() && (it.owner, it.slot) == (owner, slot);
         self.pairs.iter_mut().filter(in_slot).for_each(|it| it.expected.cancel());

@@ -164,7 +164,7 @@ impl Journal {
     /// The value of the next entry, if `call` wrote it at this point of the poll.
     pub fn read(&mut self, cursor: &mut Cursor, call: CallNumber) -> Option<&[u8]> {
         let mut rest = &self.entries()[cursor.position..];
-        if data::take_number(&mut rest)? != call.into()
+        if data::take_number(&mut rest)? != u64::from(call)
             || data::take_number(&mut rest)? != cursor.mark()
         {
             return None;

@@ -93,7 +93,7 @@ fn a_row_keeps_what_it_has_left_when_it_changes_clock() {
     waits.check(&time.timeline);
 
     assert!(!waits.leave_clock(id, &time.timeline).lost_turn);
-    assert_eq!(waits.game_deadline(id), Some(80 * MS));
+    assert_eq!(waits.game_deadline(id, &time.timeline), Some(80 * MS));
 }
 
 #[test]

@@ -111,6 +111,8 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
                 (playhead.delay_left(now), playhead.ending(now, frame_end))
             });
         if let Ending::After(end) = ending {
+            // A wait of zero would not end until the start of a tick (T5), and a stop can end inside one.
+            let end = end.max(acting::is_stopped(&core.runtime(), sequence, self.clock).into());
             self.delay = (delay > 0).then(|| self.wait(core, delay));
             self.end = Some(self.wait(core, end));
         }

@@ -7,6 +7,7 @@ mod brawl;
 use std::io::{self, Write};
 
 fn main() -> io::Result<()> {
-    let saves = brawl::Storage::ALL.map(brawl::halfway).map(|mut game| (game.save(), game.finish()));
+    let saves =
+        brawl::Storage::ALL.map(brawl::halfway).map(|mut game| (game.save(), game.finish()));
     io::stdout().write_all(&postcard::to_stdvec(&saves).unwrap())
 }

@@ -20,7 +20,8 @@ fn set_up() {
     drop(panic::take_hook());
 
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus/load");
-    for (index, input) in game::Storage::ALL.into_iter().flat_map(damage::intact_inputs).enumerate() {
+    for (index, input) in game::Storage::ALL.into_iter().flat_map(damage::intact_inputs).enumerate()
+    {
         fs::write(corpus.join(format!("intact-{index}")), input).unwrap();
     }
 }
