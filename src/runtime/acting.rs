@@ -61,6 +61,7 @@ pub(crate) fn at_frame_end<R>(rt: &mut Runtime, read: impl FnOnce(&Runtime) -> R
     result
 }
 
+#[inline]
 pub(crate) fn time_left(rt: &Runtime, wait: WaitId) -> Nanos {
     rt.sim.waits.time_left(wait, &rt.sim.timeline).unwrap_or(0)
 }
@@ -80,7 +81,7 @@ pub(crate) fn running_owner(core: &Core) -> Option<Entity> {
     if core.has_endings() || core.staged.is_acting() {
         drop(core.runtime());
     }
-    lifecycle::running_owner(&core.runtime.borrow())
+    lifecycle::running_owner(&core.runtime.borrow_mut())
 }
 
 pub(crate) fn is_running_orphaned(rt: &Runtime) -> bool {

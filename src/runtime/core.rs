@@ -96,7 +96,9 @@ impl Core {
         if self.staged.holds_request() {
             self.staged.write(runtime);
         }
-        (self.read_events)(self, runtime);
+        if self.local_endings.has_any() || self.inbox.has_mail() {
+            (self.read_events)(self, runtime);
+        }
     }
 
     pub fn id_of(&self, Key { serial, index }: Key) -> SequenceId {

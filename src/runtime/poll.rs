@@ -15,7 +15,7 @@ use super::{
 use crate::{
     base::state::GameState,
     raw::Pooled,
-    tables::{Action, Key, SequenceIndex, Target, WaitId},
+    tables::{Action, Key, Polled, SequenceIndex, Target, WaitId},
 };
 
 /// A function that takes and returns this borrow releases it while the game's code runs.
@@ -155,12 +155,11 @@ pub(super) fn resume_as_is<'a>(
 ) -> Borrowed<'a> {
     let rt = &mut *borrowed;
     let exists = |owner| scope.world().is_ok_and(|world| world.contains(owner));
-    let Some((mut task, sequence)) =
+    let Some(Polled { mut task, serial, cached_row }) =
         rt.sim.sequences.begin_poll(index, rt.sim.timeline.real_now(), exists)
     else {
         return resume_if_cleared(scope, core, borrowed, index);
     };
-    let (serial, cached_row) = (sequence.serial(), sequence.cached_row());
     add_to_checksum(&mut rt.sim, serial);
     let waker = scope.waker(index.number());
     rt.sim.run.set_running(index);

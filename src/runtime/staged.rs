@@ -161,7 +161,7 @@ impl Staged {
                     self.start(rt, request, site, Target::of(rt.sim.run.running()));
                 },
             );
-        if !is_written {
+        if !is_written && self.step.get() != Step::Off {
             self.write(rt);
         }
     }

@@ -194,8 +194,9 @@ pub(super) fn owner_behind(
 }
 
 /// Calls [`catch_up`] if there is anything to write. If not, a staged wait stays staged.
+#[inline]
 pub(crate) fn catch_up_if_behind(core: &Core, entity: Entity) {
-    if is_behind(&core.runtime.borrow(), entity) {
+    if is_behind(&core.runtime.borrow_mut(), entity) {
         catch_up(core, entity, Key::INVALID);
     }
 }

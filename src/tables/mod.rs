@@ -47,7 +47,7 @@ pub(crate) use row_key::RowKey;
 pub(crate) use rows::{Left, Retimed, Route, Unarmed};
 pub(crate) use run_queue::{Action, RunQueue, RunQueueCopy};
 pub(crate) use scale_scan::{ScaleScan, ScaleScanCopy};
-pub(crate) use sequences::{Reason, Sequences, SequencesCopy};
+pub(crate) use sequences::{Polled, Reason, Sequences, SequencesCopy};
 pub(crate) use timer_kinds::{ExpiredCopy, KindId, TimerCode, TimerKind, TimerKinds};
 pub(crate) use timers::{Repeats, TimerGeneration, TimerId, TimerState, Timers, TimersCopy};
 pub(crate) use tweens::{Awaiter, RowPlace, TweenId, Tweens};

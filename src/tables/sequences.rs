@@ -44,6 +44,13 @@ pub(crate) struct Sequences {
     polls: u64,
 }
 
+/// What a poll needs of its sequence.
+pub(crate) struct Polled {
+    pub task: Pooled,
+    pub serial: u64,
+    pub cached_row: WaitId,
+}
+
 impl Sequences {
     /// Adds a sequence that a handle holds, and that is not yet queued.
     #[inline]
@@ -129,26 +136,32 @@ impl Sequences {
         self.entry(index).state.remove(State::QUEUED);
     }
 
-    /// Takes the task for a poll, if the sequence may run, and returns it with the sequence.
+    /// Takes the task for a poll, if the sequence may run.
     #[inline(always)]
     pub fn begin_poll(
         &mut self,
         index: SequenceIndex,
         now: Nanos,
         owner_exists: impl FnOnce(Entity) -> bool,
-    ) -> Option<(Pooled, &Sequence)> {
-        let entry = self.entries.get(index.index()).filter(|entry| entry.may_run(owner_exists))?;
-        if entry.state & (State::HAS_REASONS | State::HAS_RUN) != State::HAS_RUN {
-            let entry = &mut self.entries[index.index()];
+    ) -> Option<Polled> {
+        let mut entry = self.entries.untouched().get_mut(index.index())?;
+        if entry.needs_no_flag_changed() {
+            entry.owner.is_none_or(owner_exists).then_some(())?;
+        } else {
+            entry.may_run(owner_exists).then_some(())?;
+            entry = &mut self.entries[index.index()];
             if entry.state.contains(State::HAS_REASONS) {
                 clear_reasons(entry, &mut self.reasons);
             }
             entry.state.insert(State::HAS_RUN);
         }
-        let entry = &mut self.entries.untouched()[index.index()];
         entry.polled_at = now;
         self.polls += 1;
-        Some((entry.task.take()?, entry))
+        Some(Polled {
+            task: entry.task.take()?,
+            serial: entry.serial,
+            cached_row: entry.cached_row,
+        })
     }
 
     #[inline]

@@ -241,9 +241,11 @@ impl Tweens {
     pub fn is_behind(&self, entity: EntityId, moment: Moment) -> bool {
         self.are_fields_behind && {
             let Fields { tweens, marks } = self.entities.get(entity);
-            let is_caught_up = self.moment == Some([moment.offset, moment.reading])
-                && marks & !CHANGED == self.moment_number;
-            tweens.first().is_some() && !is_caught_up
+            let is_caught_up = || {
+                self.moment == Some([moment.offset, moment.reading])
+                    && marks & !CHANGED == self.moment_number
+            };
+            tweens.first().is_some() && !is_caught_up()
         }
     }
 

@@ -47,9 +47,11 @@ pub fn short(count: usize) -> Box<dyn Scene> {
     Ours::start(count, |Ours { world, scheduler }, entity| {
         let span = spans.draw();
         let patrol = scheduler.start_on(world, entity, async move |cx| {
-            for end in [END, [0.0; 2]].into_iter().cycle() {
-                let tween = cx.tween_to(entity, span, |place: &mut Place| &mut place.0, end);
+            let (mut from, mut to) = ([0.0; 2], END);
+            loop {
+                let tween = cx.tween_to(entity, span, |place: &mut Place| &mut place.0, to);
                 tween.ease(ease::quad_in_out).await.expect("nothing despawns it");
+                mem::swap(&mut from, &mut to);
             }
         });
         patrol.expect("the entity exists");

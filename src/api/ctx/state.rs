@@ -7,7 +7,7 @@ use crate::{
     Ctx, Defer, GameState,
     api::launch,
     raw::Unavailable,
-    runtime::{Scope, defers},
+    runtime::{Scope, acting, defers},
 };
 
 /// A closure that takes the items of a hecs query, such as `|health: &mut Health| ...` or
@@ -104,16 +104,19 @@ impl<S: GameState> Ctx<S> {
 
     #[inline]
     fn lend<R>(use_state: impl FnOnce(&mut S) -> R) -> Result<R, Misuse> {
-        Self::try_scope(|scope| {
-            // Declared first, so that it is dropped once the state has been given back.
-            let _flush;
-            let mut state = scope.state::<S>().map_err(|reason| match reason {
-                Unavailable::InUse => Misuse::NestedWith,
-                Unavailable::NotLent => Misuse::NoState,
-            })?;
-            _flush = FlushDefers(scope);
-            Ok(use_state(&mut state))
-        })?
+        Self::try_scope(|scope| Self::lend_in(scope, use_state))?
+    }
+
+    #[inline]
+    fn lend_in<R>(scope: &Scope<'_>, use_state: impl FnOnce(&mut S) -> R) -> Result<R, Misuse> {
+        // Declared first, so that it is dropped once the state has been given back.
+        let _flush;
+        let mut state = scope.state::<S>().map_err(|reason| match reason {
+            Unavailable::InUse => Misuse::NestedWith,
+            Unavailable::NotLent => Misuse::NoState,
+        })?;
+        _flush = FlushDefers(scope);
+        Ok(use_state(&mut state))
     }
 
     /// Calls a closure with the owner's components. The type of the closure's argument is the hecs
@@ -143,14 +146,12 @@ impl<S: GameState> Ctx<S> {
     #[inline]
     #[track_caller]
     pub fn with_owner<Q: Query, R>(self, use_components: impl OwnerFn<Q, R>) -> R {
-        let Some(owner) = self.owner() else {
-            panic!(
+        match self.with_components(use_components) {
+            Ok(result) => result,
+            Err(None) => panic!(
                 "`with_owner` needs a live owner: start the sequence on an entity, or use `try_with_owner`"
-            );
-        };
-        match self.with_components(owner, use_components) {
-            Some(result) => result,
-            None => panic!(
+            ),
+            Err(Some(owner)) => panic!(
                 "the owner {owner:?} has no `{}`: add it, or use `try_with_owner`",
                 type_name::<Q>()
             ),
@@ -170,18 +171,28 @@ impl<S: GameState> Ctx<S> {
     #[doc(alias = "TryGetComponent")]
     #[track_caller]
     pub fn try_with_owner<Q: Query, R>(self, use_components: impl OwnerFn<Q, R>) -> Option<R> {
-        self.with_components(self.owner()?, use_components)
+        self.with_components(use_components).ok()
     }
 
+    /// The error holds the owner, if there is one.
+    #[inline]
     #[track_caller]
     fn with_components<Q: Query, R>(
         self,
-        owner: Entity,
         use_components: impl OwnerFn<Q, R>,
-    ) -> Option<R> {
-        self.with(|state| {
-            Some(use_components.call_with(state.world().query_one_mut::<Q>(owner).ok()?))
-        })
+    ) -> Result<R, Option<Entity>> {
+        let outcome = self.scope(|scope| {
+            let Some(owner) = acting::running_owner(scope.core()) else { return Ok(Err(None)) };
+            Self::lend_in(scope, |state| {
+                let components =
+                    state.world().query_one_mut::<Q>(owner).map_err(|_| Some(owner))?;
+                Ok(use_components.call_with(components))
+            })
+        });
+        match outcome {
+            Ok(outcome) => outcome,
+            Err(misuse) => misuse.panic(),
+        }
     }
 
     /// Like [`with`](Self::with), but returns `None` where that would panic. Use it in a

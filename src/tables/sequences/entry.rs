@@ -42,6 +42,8 @@ bitflags! {
         const PANICKED = 1 << 11;
         /// Its future is gone. A task that is still there holds the result.
         const DROPPED = 1 << 12;
+        /// Any of these keeps it from running.
+        const BARRED = Self::ENDED.bits() | Self::SUSPENDED.bits() | Self::UNATTACHED.bits();
     }
 }
 
@@ -109,11 +111,16 @@ impl Sequence {
         !self.state.contains(State::ENDED)
     }
 
-    /// The one gate for running the game's code as this sequence.
+    /// Whether it may run if its owner exists, and a poll need change none of its flags.
+    #[inline(always)]
+    pub(super) fn needs_no_flag_changed(&self) -> bool {
+        self.state & (State::BARRED | State::HAS_REASONS | State::HAS_RUN) == State::HAS_RUN
+    }
+
+    /// Whether the game's code may run as this sequence.
     #[inline(always)]
     pub fn may_run(&self, owner_exists: impl FnOnce(Entity) -> bool) -> bool {
-        !self.state.intersects(State::ENDED | State::SUSPENDED | State::UNATTACHED)
-            && self.owner.is_none_or(owner_exists)
+        !self.state.intersects(State::BARRED) && self.owner.is_none_or(owner_exists)
     }
 
     pub fn is_tween(&self) -> bool {

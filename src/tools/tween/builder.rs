@@ -210,13 +210,17 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
         Self { clock, ..self }
     }
 
-    #[inline(always)]
     pub(super) fn into_motion(self, core: &Core) -> (Maker<S>, Motion<T, E>) {
         if self.timing.has_nan {
-            core.runtime().problems.report(Problem::at(ProblemKind::NanSpan, self.location));
+            report_nan(core, self.location);
         }
         (self.maker, Motion::new(&self.timing, self.target, self.ease))
     }
+}
+
+#[cold]
+fn report_nan(core: &Core, at: Caller) {
+    core.runtime().problems.report(Problem::at(ProblemKind::NanSpan, at));
 }
 
 impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture for Tween<S, T, E> {
@@ -225,10 +229,14 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
 
     #[inline]
     fn into_future(self) -> TweenFuture<S, T, E> {
-        let (core, delay) = (Ctx::<S>::new().core(), self.timing.delay);
-        let mut future = TweenFuture::new(self.clock, self.location, self.into_motion(&core).1);
-        future.start(&core, delay);
-        future
+        // Taken apart before anything can panic, so that the compiler can fold the timing's constants.
+        let Self { maker, clock, timing, location, target, ease } = self;
+        drop(maker);
+        let (core, motion) = (Ctx::<S>::new().core(), Motion::new(&timing, target, ease));
+        if timing.has_nan {
+            report_nan(&core, location);
+        }
+        TweenFuture::started(&core, clock, location, motion, timing.delay)
     }
 }
 

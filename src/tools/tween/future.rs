@@ -65,6 +65,27 @@ impl<S, T, E> Drop for Member<S, T, E> {
     }
 }
 
+#[inline]
+fn wait(core: &Rc<Core>, clock: Clock, at: Caller, span: Nanos) -> Wait {
+    Wait::timed(core, clock, Length::Finite(span), TieBreak::CreationOrder, at)
+}
+
+/// The waits for a new tween's delay and for its end. There is none for a span of zero.
+#[inline]
+fn first_waits(
+    core: &Rc<Core>,
+    clock: Clock,
+    at: Caller,
+    delay: Nanos,
+    length: Nanos,
+) -> (Option<Wait>, Option<Wait>) {
+    let end = delay.saturating_add(length);
+    (
+        (delay > 0).then(|| wait(core, clock, at, delay)),
+        (end > 0).then(|| wait(core, clock, at, end)),
+    )
+}
+
 /// Yields whether the wait ran out, rather than being stopped.
 #[inline]
 fn poll_wait(wait: &mut Option<Wait>, context: &mut Context<'_>) -> Poll<bool> {
@@ -88,13 +109,24 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         }
     }
 
-    /// Makes its waits, as the running sequence.
+    /// Like `new` and then `start`, but the future is built once and need not be copied.
     #[inline]
+    pub(super) fn started(
+        core: &Rc<Core>,
+        clock: Clock,
+        location: Caller,
+        motion: Motion<T, E>,
+        delay: Nanos,
+    ) -> Self {
+        let (delay, end) = first_waits(core, clock, location, delay, motion.plays.length());
+        Self { delay, end, ..Self::new(clock, location, motion) }
+    }
+
+    /// Makes its waits, as the running sequence.
     pub(super) fn start(&mut self, core: &Rc<Core>, delay: Nanos) {
         if let State::Waiting(motion) = &self.state {
-            let end = delay.saturating_add(motion.plays.length());
-            self.delay = (delay > 0).then(|| self.wait(core, delay));
-            self.end = (end > 0).then(|| self.wait(core, end));
+            (self.delay, self.end) =
+                first_waits(core, self.clock, self.location, delay, motion.plays.length());
         }
     }
 
@@ -113,8 +145,8 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         if let Ending::After(end) = ending {
             // A wait of zero would not end until the start of a tick (T5), and a stop can end inside one.
             let end = end.max(acting::is_stopped(&core.runtime(), sequence, self.clock).into());
-            self.delay = (delay > 0).then(|| self.wait(core, delay));
-            self.end = Some(self.wait(core, end));
+            self.delay = (delay > 0).then(|| wait(core, self.clock, self.location, delay));
+            self.end = Some(wait(core, self.clock, self.location, end));
         }
     }
 
@@ -136,11 +168,6 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
             Poll::Ready(true) => Ok(()),
             _ => Err(Stopped::Cancelled),
         }
-    }
-
-    #[inline]
-    fn wait(&self, core: &Rc<Core>, span: Nanos) -> Wait {
-        Wait::timed(core, self.clock, Length::Finite(span), TieBreak::CreationOrder, self.location)
     }
 
     /// Brings the target's other tweens to this moment (O6), and watches for its despawn.

@@ -17,7 +17,7 @@ use hecs_wait_peers::support::every_frame;
 use hecs_wait_peers::support::sequences::{Owner, Sequences};
 use hecs_wait_peers::support::workload::{Pattern, with_commas};
 use hecs_wait_peers::table::{Table, figure};
-use hecs_wait_peers::workloads::{COMPARISONS, hasted};
+use hecs_wait_peers::workloads::COMPARISONS;
 
 /// The same caches on every machine: the second is the size of a core's own L2.
 const CACHES: [&str; 4] =
@@ -39,7 +39,7 @@ struct Workload {
 /// This library's workloads, or else the baselines of those that have one.
 fn workloads(baselines: bool) -> Vec<Workload> {
     let mut all = Vec::new();
-    for it in COMPARISONS.into_iter().chain([hasted::STUNNED]) {
+    for it in COMPARISONS {
         let start = Box::new(if baselines { it.naive } else { it.ours });
         all.push(Workload { name: it.name, unit: it.unit, start });
     }

@@ -3,7 +3,7 @@
 mod cooldowns;
 mod effects;
 mod every_frame;
-pub mod hasted;
+mod hasted;
 mod lifetimes;
 mod naive_timers;
 
@@ -27,12 +27,13 @@ pub struct Comparison {
     pub count_down: Option<Start>,
 }
 
-pub const COMPARISONS: [Comparison; 6] = [
+pub const COMPARISONS: [Comparison; 7] = [
     effects::COMPARISON,
     lifetimes::COMPARISON,
     lifetimes::BATCHED,
     cooldowns::COMPARISON,
     hasted::COMPARISON,
+    hasted::STUNNED,
     BUSY,
 ];
 
