@@ -37,7 +37,6 @@ use crate::{
 };
 
 pub(crate) struct Snapshot {
-    /// A checkpoint is `Sync`, and some tables cache values in `Cell`s, so this needs a lock.
     tables: Mutex<Tables>,
     records: Records,
     bodies: Names,

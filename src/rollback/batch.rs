@@ -52,10 +52,10 @@ pub(super) fn write_all<C: Component>(batch: &ColumnBatchBuilder, all: impl Iter
 /// Spawns `entities`, which must be dead, at the end of their archetype. It makes the archetype even
 /// if there are none. Set the world's free list after the last batch.
 ///
-/// `spawn_column_batch_at` would search the free list for each entity, which is quadratic. A plain
-/// batch takes its handles from the free list, in order, so this makes them the list. hecs asks for a
-/// list of every dead entity, but an id that is left out is only never handed out, and the caller's
-/// last `set_freelist` puts each one back. `tests/durable/world.rs` pins that.
+/// `spawn_column_batch_at` would search the free list for each entity, which is quadratic.
+/// `spawn_column_batch` takes its handles from the free list, in order, so this makes `entities` the free
+/// list. hecs asks for a list of every dead entity, but it merely never hands out an id that is left out,
+/// and the caller's last `set_freelist` puts each one back. `tests/durable/world.rs` pins that behaviour.
 pub(super) fn spawn(world: &mut World, entities: &[Entity], batch: ColumnBatchBuilder) {
     world.set_freelist(entities);
     let spawned = world.spawn_column_batch(batch.build().expect("every column is written"));

@@ -1,8 +1,9 @@
 //! Lets a batch run the game's closures for many waiting sequences, each as its own sequence,
 //! without borrowing the runtime for each.
 //!
-//! The batch only notes for whom it acts. If the closure then uses the runtime, `Core::runtime`
-//! first makes that sequence the running one, and the batch sees afterwards that it was disturbed.
+//! An *act* is one such call of a closure, and its *actor* is the sequence or tween that it is for. The
+//! batch only notes the actor. If the closure then uses the runtime, `Core::runtime` first makes the
+//! actor's sequence the running one, and the batch sees afterwards that it was *disturbed*.
 
 use std::any::Any;
 
@@ -15,7 +16,7 @@ use crate::{
     time::{Clock, Nanos},
 };
 
-/// Begins a series of acts for tweens, or goes on with one after the runtime has been used.
+/// Begins a series of acts for tweens, or continues the series after the runtime has been used.
 pub(crate) fn begin(core: &Core) {
     core.staged.begin_acting(Actors::Tweens);
 }
@@ -75,7 +76,7 @@ pub(crate) fn is_stopped(rt: &Runtime, sequence: Key, clock: Clock) -> bool {
     scales::is_stopped(rt, clock, rt.sim.sequences[sequence.index].owner())
 }
 
-/// The running sequence's owner. Unless something has ended, a staged wait stays staged.
+/// The running sequence's owner. It avoids `Core::runtime` where it can, which would write a staged wait.
 #[inline]
 pub(crate) fn running_owner(core: &Core) -> Option<Entity> {
     if core.has_endings() || core.staged.is_acting() {

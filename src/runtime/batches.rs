@@ -20,7 +20,8 @@ pub(crate) trait Batch<C> {
     /// Writes every row, with the clean-up that each write causes.
     fn write_all(&self, core: &C);
 
-    /// Writes one row for the current moment. `replaced` writes although it has just been cancelled.
+    /// Writes one row for the current moment. A tween of the sequence `replaced` still writes, although
+    /// that sequence has just been cancelled.
     fn write_one(&self, core: &C, index: u32, replaced: Key);
 
     fn forget_deadline(&self, index: u32);
@@ -30,8 +31,9 @@ pub(crate) trait Batch<C> {
 
 /// The closures of the `until_owner` tests of one type.
 pub(crate) trait Tests<C> {
-    /// Runs tests from the cursor on, and moves it past those that fail. It stops after a test that
-    /// disturbs it. Returns the verdict on the condition at the cursor, or `Failed` if there is none.
+    /// Runs tests from the cursor on, and moves the cursor past those that fail. Stops after a test that
+    /// disturbs the batch (see `acting`). Returns the verdict on the condition at the cursor, or `Failed`
+    /// if every test failed.
     fn run(&self, core: &C, world: &World, table: &Conditions, cursor: &mut Cursor) -> Verdict;
 
     /// Drops a closure.
@@ -47,7 +49,7 @@ pub(crate) struct Cursor {
 }
 
 impl Cursor {
-    /// Moves past the condition that it is at. Returns whether any are left.
+    /// Moves past the current condition. Returns whether any are left.
     #[inline]
     pub fn pass(&mut self, condition: &Condition) -> bool {
         *self = Self { at: condition.next(), left: self.left - 1 };
@@ -74,7 +76,7 @@ pub(super) struct ConditionBatches<C> {
     pub table: RefCell<Conditions>,
     /// The conditions whose futures a test has dropped.
     pub abandoned: RefCell<Vec<ConditionId>>,
-    /// The panics of tests by condition number, each until its future raises it again.
+    /// The panics of tests, by condition number. Each is kept until the condition's future re-raises it.
     pub panics: RefCell<BTreeMap<u32, Box<dyn Any + Send>>>,
 }
 

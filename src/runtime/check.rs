@@ -6,8 +6,8 @@ use crate::{
     tables::{RowKey, RowState, Subject},
 };
 
-/// A scheduler of up to this many rows and sequences is checked after every tick. A larger one is
-/// checked as much less often, so that a game's debug build stays playable.
+/// A scheduler of up to this many rows and sequences is checked after every tick. One that is n times as
+/// large is checked every nth tick, so that a game's debug build stays playable.
 const ENTRIES_A_TICK: usize = 128;
 
 pub(super) fn now_and_then(rt: &Runtime) {

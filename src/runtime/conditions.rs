@@ -30,8 +30,8 @@ use crate::{
     time::{Base, Clock, Counter, Nanos},
 };
 
-/// How many conditions are checked before their tests run, at first and at most. The number doubles
-/// while all fail, so that a test which passes wastes little.
+/// How many conditions `count_usual` checks before their tests run, at first and at most. The number
+/// doubles while all tests fail, so little checking is wasted when a test passes.
 const FIRST_CHUNK: u32 = 16;
 const LAST_CHUNK: u32 = 1024;
 
@@ -40,8 +40,8 @@ pub(crate) fn batch<B: Tests<Core> + 'static>(core: &Core, make: impl FnOnce(u16
     core.conditions.tests.of_type(make, |batch| batch)
 }
 
-/// Adds a test that has just failed in the running sequence, and first did so at `since`. Returns the
-/// wait that ends when the condition has a verdict.
+/// Adds a test that has just failed in the running sequence. `since` is when it first failed. Returns the
+/// condition, and the wait that ends when the condition has a verdict.
 pub(crate) fn add(
     core: &Core,
     test: TestPlace,
@@ -127,8 +127,8 @@ fn free_group(rt: &mut Runtime, emptied: Option<WaitId>) {
     }
 }
 
-/// Takes the turn of a group's wait. It tests until something else has to run, and then leaves the rest
-/// of the group a turn right after that.
+/// Takes the turn of a group's wait. It runs the group's tests until something else has to run. The rest
+/// of the group gets another turn right afterwards.
 #[inline(never)]
 pub(super) fn take_turn<'a>(
     scope: &Scope<'_>,
@@ -141,7 +141,7 @@ pub(super) fn take_turn<'a>(
         unreachable!("it is a group's")
     };
     let table = &core.conditions.table;
-    // A group that has been emptied is free, or is a new wait's, and so is no longer done.
+    // An emptied group's row is free or belongs to a new wait, so its state is no longer `Done`.
     let goes_on = |rt: &Runtime| {
         table.borrow().first_group(base) == Some(group)
             && rt.sim.waits.state(group) == RowState::Done
@@ -188,7 +188,8 @@ pub(super) fn take_turn<'a>(
     }
 }
 
-/// A test that fails counts as the resume that it saves, so a durable twin has the same checksum (D1).
+/// A failed test counts as one resume. A durable `until_owner` does resume for each test, and must have
+/// the same checksum (D1).
 fn add_to_checksum(rt: &mut Runtime, table: &Conditions, first: ConditionId, count: u32) {
     if rt.sim.checksum.is_some() {
         let ids = iter::successors(Some(first), |&id| Some(table[id].next())).take(count as usize);
@@ -209,8 +210,8 @@ fn count_usual(rt: &Runtime, table: &Conditions, first: ConditionId, limit: u32)
     }
 }
 
-/// Runs tests from the cursor on, and moves it past those that fail. Returns the verdict on the
-/// condition at which it stops, or `Failed` if all that it has tested did.
+/// Runs tests from the cursor on, and moves the cursor past those that fail. Returns the verdict on the
+/// condition at the cursor, or `Failed` if every test failed.
 fn test(scope: &Scope<'_>, cursor: &mut Cursor) -> Verdict {
     let core: &Core = scope.core();
     let table = core.conditions.table.borrow();
@@ -228,7 +229,7 @@ fn test(scope: &Scope<'_>, cursor: &mut Cursor) -> Verdict {
     })
 }
 
-/// Removes the conditions whose futures the last test has dropped, and runs the defers that it has.
+/// Cleans up after the last test: removes the conditions whose futures it dropped, and runs its defers.
 fn end_tests<'a>(scope: &Scope<'_>, core: &'a Core, rt: Borrowed<'a>) -> Borrowed<'a> {
     if rt.sim.run.running().some().is_none() {
         return rt;
@@ -244,8 +245,9 @@ fn end_tests<'a>(scope: &Scope<'_>, core: &'a Core, rt: Borrowed<'a>) -> Borrowe
     rt
 }
 
-/// Gives a condition that has left its ring the turn that has this stamp. If its owner's clock has
-/// stood still, it becomes an ordinary frame wait that keeps the stamp.
+/// Ends the wait of a condition that has left its ring, and resumes or wakes its awaiter. If the
+/// condition was skipped because its owner's clock stood still, the wait becomes an ordinary frame wait
+/// with `stamp`.
 fn end_wait<'a>(
     scope: &Scope<'_>,
     core: &'a Core,
@@ -270,7 +272,8 @@ fn end_wait<'a>(
     match target.sequence() {
         Some(sequence) => {
             let rt = poll::resume_as_is(scope, core, rt, sequence, Some(wait));
-            // If the sequence has not polled it, the pass may be out of date by the time that it does.
+            // If the sequence has not polled the future, the result may be stale by then. So that poll
+            // tests again (T6).
             let table = &mut *core.conditions.table.borrow_mut();
             if table.get(id).is_some_and(|it| it.verdict == Verdict::Passed) {
                 table.settle(id, Verdict::Skipped);

@@ -51,7 +51,8 @@ pub(crate) struct Core {
     pub(super) wakers: Tickets<Inbox>,
     /// Issues the keys of the timers' current generation.
     pub(super) timer_keys: RefCell<Tickets<Inbox>>,
-    /// Acts on the wakes and endings that have been posted. It is given, since that code needs `Core`.
+    /// `events::read`, which acts on the posted wakes and endings. It is passed in to avoid an import
+    /// cycle.
     read_events: fn(&Core, &mut Runtime),
 }
 
@@ -80,8 +81,9 @@ impl Core {
         })
     }
 
-    /// Borrows the runtime, after telling it of every wait, despawn and drop so far. So no answer is
-    /// stale, and whatever the caller does comes after those events.
+    /// Borrows the runtime, after writing the staged wait and acting on the posted wakes and endings. So
+    /// no answer is stale, and whatever the caller does comes after those events. During a run, wakes
+    /// from other threads are left for the next tick.
     #[inline]
     pub fn runtime(&self) -> RefMut<'_, Runtime> {
         let mut runtime = self.runtime.borrow_mut();
@@ -152,7 +154,7 @@ impl Host for Core {
 pub(crate) trait Extension: Any {
     fn shrink_to_fit(&self) {}
 
-    /// Adds what only it knows to the inspector's snapshot.
+    /// Adds this extension's data to the inspector's snapshot.
     fn describe(&self, _: &Core, _: &mut Snapshot) {}
 
     /// Whether it may be dropped, and made anew, while nothing holds it.

@@ -39,7 +39,7 @@ pub(crate) fn remove_guard(rt: &mut Runtime, id: FactorId) {
     }
 }
 
-/// The sequence may have ended, and what it started may still run.
+/// Marks a sequence as cosmetic. It may have ended already, while sequences that it started still run.
 pub(crate) fn mark(rt: &mut Runtime, key: Key) {
     let sequences = &rt.sim.sequences;
     if rt.cosmetics.marks() > 2 * sequences.size() {

@@ -42,7 +42,9 @@ pub(super) fn count_tick(rt: &mut Runtime) {
     set_counting(rt, |rt, clock| !rt.sim.timeline.clocks.get(clock).rate.is_zero());
 }
 
-/// Visits the changed clocks whose present rate does not say whether they count this tick.
+/// Holds or releases the frame waits of entities whose rates changed in this frame. It skips a clock
+/// whose waits are already right: one that is not queued, and either runs and has moved, or is stopped
+/// and has not.
 fn set_counting(rt: &mut Runtime, is_counting: impl Fn(&Runtime, ClockId) -> bool) {
     let mut cursor = 0;
     while let Some(clock) = rt.sim.timeline.clocks.next_changed(&mut cursor) {

@@ -1,4 +1,4 @@
-//! The closures of the `Defer`s that were dropped while the game state could not be had.
+//! The closures of the `Defer`s that were dropped while the game state was borrowed, or not lent.
 
 use std::{
     cell::{Cell, RefCell},

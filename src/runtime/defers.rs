@@ -14,7 +14,7 @@ pub(crate) fn has_any(core: &Core) -> bool {
     !core.defers.is_empty()
 }
 
-/// Runs a `Defer`'s closure now if the state can be had, and otherwise as soon as it can.
+/// Runs a `Defer`'s closure now if the game state is free, and otherwise as soon as it is.
 pub(crate) fn defer(core: &Core, task: Pooled) {
     let mut rt = core.runtime();
     if rt.is_closed {
@@ -37,7 +37,7 @@ pub(crate) fn flush(scope: &Scope<'_>) {
     }
 }
 
-/// Runs the waiting defers, and reports their panics as no sequence's.
+/// Runs the waiting defers. A panic in one is caught and reported, and ends no sequence.
 #[inline]
 pub(super) fn flush_between_sequences(scope: &Scope<'_>) {
     if has_any(scope.core()) {

@@ -18,7 +18,8 @@ pub(super) fn with_running_core(inbox: &Inbox, run: impl FnOnce(Option<&Core>)) 
     });
 }
 
-/// It takes a closure so that the ending is built where it is stored. A copy would stall the CPU.
+/// Posts an ending. It takes a closure so that the ending is built where it is stored, since a copy would
+/// stall the CPU.
 #[inline(always)]
 pub(super) fn post(inbox: &Inbox, ending: impl FnOnce() -> Ending) {
     with_running_core(inbox, |core| match core {

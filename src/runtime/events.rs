@@ -10,8 +10,8 @@ use crate::{
     tables::{SequenceIndex, TimerId},
 };
 
-/// What a sequence's waker does. During its scheduler's own run the wake joins that run, at the
-/// same moment; from anywhere else it waits for the next one.
+/// What a sequence's waker does. During its scheduler's own run the wake joins that run, at the same
+/// moment. From anywhere else it waits for the next tick of any kind.
 impl Wakeable for Inbox {
     fn wake(&self, sequence: u32) {
         let sequence = SequenceIndex::new(sequence);
@@ -38,8 +38,8 @@ pub(super) fn claim_dropped_timer(core: &Core, rt: &Runtime, id: TimerId) -> boo
     is_all
 }
 
-/// Acts on all that has been posted. During a run, wakes in the inbox are from other threads, and
-/// are left for the next.
+/// Acts on all that has been posted. During a run, the wakes in the inbox are left for the next tick,
+/// since they come from other threads (O1).
 #[inline]
 pub(crate) fn read(core: &Core, rt: &mut Runtime) {
     let wants_wakes = !rt.sim.run.is_open();

@@ -128,8 +128,8 @@ fn add_to_checksum(checksum: &mut Option<Hasher>, entity: Entity, order: Order) 
     }
 }
 
-/// Takes the next turns, for as long as each only adds a timer to the expired ones and begins its
-/// next period. No game code runs at those moments, so time need not move.
+/// Takes the next turns while they are of timers that only repeat: each is listed as expired, and begins
+/// its next period. No game code runs at those moments, so time need not move.
 #[inline(never)]
 fn repeat_those_that_follow(rt: &mut Runtime, world: &World) {
     if rt.sim.run.has_actions() {
@@ -146,8 +146,8 @@ fn repeat_those_that_follow(rt: &mut Runtime, world: &World) {
     }
 }
 
-/// If a lifetime's despawn has done nothing but drop that timer, removes it from the expired ones.
-/// Its row is then free at once, and is still in the cache when the next timer gets it.
+/// If a lifetime's despawn has dropped that timer and ended nothing else, takes the timer off the expired
+/// list. Its row is then free at once, and is still in the cache when the next timer gets it.
 #[inline(always)]
 fn try_free_lifetime(core: &Core, kind: KindId, id: TimerId) {
     // Not `Core::runtime`, which would keep the row until the next tick.

@@ -11,7 +11,8 @@ use crate::{
     tables::{Target, WaitId},
 };
 
-/// Takes the turn of `first`, and those that follow it until a timed wait may have come in between.
+/// Takes the turn of `first`, and of the frame waits after it, until a timed wait may have come in
+/// between.
 #[inline(never)]
 pub(super) fn take<'a>(
     scope: &Scope<'_>,

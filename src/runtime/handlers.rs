@@ -31,7 +31,8 @@ impl Handlers {
         Rc::clone(&self.0.borrow()[kind.index()][index])
     }
 
-    /// A handler may hold `Commands`, and so keep its own scheduler's core alive.
+    /// Drops the handlers. A handler may hold `Commands`, which would keep its own scheduler's core
+    /// alive.
     pub(super) fn clear(&self) {
         drop(self.0.take());
     }

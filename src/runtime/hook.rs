@@ -44,7 +44,8 @@ impl DespawnHooks {
         Self(SmallVec::from_buf([hook]))
     }
 
-    /// The entity that a scheduler's hook was made for, which `take` may have moved it from.
+    /// The entity id and the number of this scheduler's hook. After a `take`, the id may not be the
+    /// holder's.
     #[inline]
     pub(super) fn of(&self, inbox: &Inbox) -> Option<(EntityId, HookNumber)> {
         self.0.iter().find(|hook| hook.is_for(inbox)).map(|hook| (hook.id, hook.number))
@@ -55,12 +56,13 @@ impl DespawnHooks {
         self.0.iter().any(|hook| hook.id != id)
     }
 
-    /// Whether a second scheduler, which is still there, has a hook here.
+    /// Whether another live scheduler has a hook here.
     pub(super) fn has_other_than(&self, inbox: &Inbox) -> bool {
         self.0.iter().any(|hook| !hook.is_for(inbox) && !hook.inbox.is_closed())
     }
 
-    /// Replaces that scheduler's hook, and drops those of schedulers that are gone.
+    /// Adds `new` in place of any hook of the same scheduler, and drops the hooks of schedulers that are
+    /// gone.
     pub(super) fn set(&mut self, new: Hook) {
         self.0.retain(|hook| !hook.is_for(&new.inbox) && !hook.inbox.is_closed());
         self.0.push(new);

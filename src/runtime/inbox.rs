@@ -42,7 +42,8 @@ pub(crate) struct Inbox {
 #[derive(Default)]
 struct State {
     mail: Mail,
-    /// One bit a sequence, set while it is in `wakes`, which therefore stays bounded.
+    /// A bit for each sequence, set while it is in `wakes`. So `wakes` has no duplicates, and stays
+    /// bounded.
     woken: Vec<u64>,
     is_closed: bool,
 }

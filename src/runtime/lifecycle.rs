@@ -143,8 +143,8 @@ pub(crate) fn for_each_owned(
     }
 }
 
-/// Frees all that an ended sequence had, now that its future is gone. Returns its `result` if no
-/// handle wants that.
+/// Frees all that an ended sequence had, now that its future is gone. Gives `result` back if no handle
+/// wants it.
 #[inline]
 pub(super) fn release(
     rt: &mut Runtime,
@@ -186,7 +186,7 @@ pub(crate) fn is_suspended(rt: &Runtime, key: Key) -> bool {
     rt.sim.sequences.find(key).is_some_and(|it| it.is_live() && it.is_suspended())
 }
 
-/// Returns false if the sequence is past having metadata.
+/// Notes that the sequence has metadata. Returns false, and does nothing, if its future has been dropped.
 fn mark_metadata(rt: &mut Runtime, key: Key) -> bool {
     let is_there = rt.sim.sequences.find(key).is_some_and(|sequence| !sequence.is_dropped());
     if is_there {
@@ -213,7 +213,7 @@ pub(crate) fn occupant(rt: &Runtime, slot: &Slot) -> Option<Key> {
     rt.sim.metadata.occupant(slot).filter(|&key| rt.sim.sequences.is_live(key))
 }
 
-/// Puts a new sequence in a slot. If that is taken, cancels one of the two.
+/// Puts a new sequence in a slot. If the slot is taken, cancels either its occupant or the new sequence.
 pub(crate) fn claim_slot(rt: &mut Runtime, key: Key, slot: Slot, replaces: bool) {
     if !rt.sim.sequences.is_live(key) {
         return;
@@ -234,13 +234,14 @@ pub(crate) fn offer_slot(rt: &mut Runtime, key: Key) {
     rt.sim.sequences.offer_slot(key.index);
 }
 
-/// Has the end of a held sequence wake `waker`, or else the running sequence. Returns a waker that
-/// is no longer needed.
+/// Has the end of a sequence that a handle holds wake `waker`, or else the running sequence. Returns a
+/// waker that is no longer needed.
 pub(crate) fn await_end(rt: &mut Runtime, key: Key, waker: Option<&Waker>) -> Option<Waker> {
     rt.sim.wakers.retarget(rt.sim.sequences.joiner_mut(key.index), waker, rt.sim.run.running())
 }
 
-/// Does what `release_handle` would for a sequence that runs and is not awaited, or nothing.
+/// A short cut for `release_handle`, if the sequence still has its future and is not awaited. Returns
+/// whether it applied.
 #[inline]
 pub(crate) fn try_detach(rt: &mut Runtime, key: Key) -> bool {
     rt.sim.sequences.try_detach(key.index)

@@ -1,9 +1,9 @@
 //! Combines the tables into a scheduler. Start with `tick`, which is one frame from top to bottom.
 //!
-//! Only the main thread touches a [`Runtime`]; other threads write to the [`Inbox`]. The runtime is
-//! not borrowed while the game's code runs, except for `GameState::world`, the logger and a foreign
-//! waker's `clone`. So a function that takes the runtime only queues such work or returns it, and
-//! `poll` and `expiry` do the work after the borrow has ended.
+//! Only the scheduler's thread touches a [`Runtime`]; other threads write to the [`Inbox`]. The runtime
+//! is not borrowed while the game's code runs, except for `GameState::world`, the logger and a foreign
+//! waker's `clone`. So a function that takes `&mut Runtime` only queues such work or returns it. `poll`,
+//! `expiry`, `defers`, `conditions` and `tweens` do the work after the borrow has ended.
 
 pub(crate) mod acting;
 mod awaiting;

@@ -25,7 +25,8 @@ pub(crate) fn attach(rt: &mut Runtime, world: &mut World, key: Key) {
     if hook(rt, world, owner).is_err() {
         return lifecycle::orphan(rt, key.index);
     }
-    // Only once: a later read could fall between a stun's end and its refresh.
+    // The scale is read only for the first sequence. A later read could fall between a stun's end and its
+    // refresh.
     if rt.sim.entities.note_sequence(id_of(owner)) {
         scales::read_early(rt, world, owner);
     }
@@ -138,8 +139,8 @@ fn release(rt: &mut Runtime, entity: Entity, spares_unattached: bool) {
     rt.sim.entities.unhook(id_of(entity));
 }
 
-/// A hook is also dropped when `insert` replaces it with that of a taken entity. Its `Drop` cannot
-/// tell that from a despawn, so we can only say so afterwards.
+/// Reports `MovedComponents`. A hook is also dropped when `insert` replaces it with the hook of an entity
+/// that `take` moved out. `Drop` cannot tell that from a despawn, so it can only be reported afterwards.
 #[inline]
 pub(super) fn report_moved_components(rt: &mut Runtime, world: &World) {
     while let Some(entity) = rt.sim.entities.next_unhooked() {
@@ -184,8 +185,8 @@ pub(super) fn read_scales(rt: &mut Runtime, world: &mut World) {
     }
 }
 
-/// Hooks the entities that had their first guard in this tick. That is done even if the guard has
-/// ended, so that what the entity's clock reads does not depend on the frame rate.
+/// Hooks the entities that had their first guard in this tick. It does so even if the guard has ended, so
+/// that the reading of the entity's clock does not depend on the frame rate.
 pub(super) fn hook_guarded(rt: &mut Runtime, world: &mut World) {
     for index in 0..rt.guarded.len() {
         let entity = rt.guarded[index];
@@ -227,7 +228,8 @@ fn put_hooks(rt: &mut Runtime, world: &mut World) {
     }
 }
 
-/// Gives an entity that a load has hooked in the table its component. It must be in the world.
+/// Inserts the hook of an entity that a load has marked as hooked in `Entities`. The entity must be in
+/// the world.
 pub(super) fn hook_again(rt: &mut Runtime, world: &mut World, entity: Entity) {
     let hook = Hook::new(&rt.inbox, id_of(entity), rt.sim.entities.renew_hook(id_of(entity)));
     match world.query_one_mut::<&mut DespawnHooks>(entity) {

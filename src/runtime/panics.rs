@@ -17,7 +17,7 @@ pub(crate) struct Panics {
 }
 
 impl Panics {
-    /// Returns the hook from before.
+    /// Returns the previous hook.
     pub fn set_hook(&self, hook: Option<Hook>) -> Option<Hook> {
         self.hook.replace(hook)
     }

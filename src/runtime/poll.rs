@@ -52,7 +52,8 @@ pub(crate) fn start(scope: &Scope<'_>, key: Key) {
     {
         owners::hook_loaded_entities(&mut core.runtime(), &mut world);
     }
-    // What was cancelled earlier is dropped first. What that wakes waits for the next tick.
+    // Sequences that were cancelled earlier are dropped first. Whatever their drops wake waits for the
+    // next tick.
     let mut rt = run_until_idle(scope, core, core.runtime());
     rt.sim.run.open();
     if rt.sim.sequences.is_live(key) {
@@ -234,7 +235,8 @@ fn orphan_if_missing(rt: &mut Runtime, world: &hecs::World, index: SequenceIndex
     }
 }
 
-/// The staged wait was made before anything that the poll has ended, so it is written first.
+/// Does not use `Core::runtime`: the staged wait was made before any ending that the poll has posted, so
+/// it must be written first.
 #[inline(always)]
 fn end_poll(core: &Core) -> Borrowed<'_> {
     let mut rt = core.runtime.borrow_mut();
@@ -246,7 +248,8 @@ fn end_poll(core: &Core) -> Borrowed<'_> {
 #[inline(never)]
 fn finish(core: &Core, index: SequenceIndex, task: Pooled) -> Borrowed<'_> {
     let mut rt = end_poll(core);
-    // End it first. If it has despawned its owner, hearing of that would queue it to be dropped.
+    // End the sequence first. If it has despawned its owner, that ending would otherwise queue it to be
+    // dropped.
     rt.sim.sequences.end(index);
     drop(rt);
     let unwanted = lifecycle::release(&mut core.runtime(), index, Some(task));
@@ -290,8 +293,8 @@ fn drop_future(scope: &Scope<'_>, mut rt: Borrowed<'_>, key: Key) {
     lifecycle::release(rt, key.index, None);
 }
 
-/// Wakes another crate's waker for a due wait, so that the sequence behind it runs at the wait's
-/// own depth, as one that awaits it directly does.
+/// Wakes a combinator's waker for a due wait. The sequence behind the waker then runs at the wait's own
+/// depth, as it would if it awaited the wait directly.
 #[inline(never)]
 pub(super) fn pass_turn<'a>(core: &'a Core, mut rt: Borrowed<'a>, target: Target) -> Borrowed<'a> {
     let Some(waker) = rt.sim.wakers.take(target) else { return rt };

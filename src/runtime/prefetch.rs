@@ -16,7 +16,7 @@ use crate::{
 /// How many turns ahead rows and sequences are fetched.
 const FAR: usize = 16;
 
-/// How many turns ahead what they point to is fetched.
+/// How many turns ahead a sequence's future and a row's clock are fetched.
 const NEAR: usize = 8;
 
 /// Call after the sweep, for the turns that `next_turn` will not reach.
@@ -48,7 +48,7 @@ pub(super) fn next_turn(rt: &Runtime) {
     }
 }
 
-/// The same among frame waits, which read no clock and arm no cell.
+/// Like [`next_turn`], for frame waits, which read no clock and arm no cell.
 #[inline(always)]
 pub(super) fn next_frame_turn(rt: &Runtime) {
     if let Some(turns) = rt.sim.due.upcoming().first_chunk::<FAR>() {
@@ -58,7 +58,8 @@ pub(super) fn next_frame_turn(rt: &Runtime) {
     }
 }
 
-/// The same, unless only a few timers are due. Their rows are still cached from the sweep.
+/// Calls [`next_turn`], unless there are no sequences and few timers are due. Their rows are then still
+/// cached from the sweep.
 #[inline(always)]
 pub(super) fn next_turn_among_timers(rt: &Runtime) {
     if rt.sim.due.has_many() || rt.sim.sequences.live() > 0 {

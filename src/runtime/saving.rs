@@ -14,7 +14,7 @@ use crate::{
     time::{Base, EntityClock, LastFrame, Moved, Nanos},
 };
 
-/// All of time that a save holds.
+/// The clocks and time settings that a save holds.
 pub(crate) struct Clocks {
     /// By `Base`.
     pub frames: [LastFrame; 3],
@@ -35,14 +35,15 @@ pub(crate) fn clocks(rt: &Runtime) -> Clocks {
     Clocks { frames, scale, is_paused, max_delta, entities }
 }
 
-/// Of all timers, ascending.
+/// The stamps of all timers, ascending.
 pub(crate) fn timer_stamps(rt: &Runtime) -> Vec<Stamp> {
     let mut stamps: Vec<_> = rt.sim.timers.iter().map(|id| rt.sim.timers.stamp(id)).collect();
     stamps.sort_unstable();
     stamps
 }
 
-/// The timers whose places in `stamps`, which [`timer_stamps`] returned, are not `is_written`.
+/// The timers that a save has not written. `stamps` is from [`timer_stamps`], and `is_written` has a flag
+/// for each.
 pub(crate) fn timers_left_out(rt: &Runtime, stamps: &[Stamp], is_written: &[bool]) -> Vec<TimerId> {
     if !is_written.contains(&false) {
         return Vec::new();
@@ -102,7 +103,7 @@ impl NextGeneration {
         self.0
     }
 
-    /// For the timer that is to be given to `commit_load` at this index.
+    /// The key of the timer that will be at `index` in the list given to `commit_load`.
     pub fn key(&self, index: usize) -> TimerKey {
         TimerKey::new(&self.0, TimerId::new(index as u32))
     }
@@ -111,7 +112,7 @@ impl NextGeneration {
 pub(crate) struct LoadedTimer {
     /// Its site and stamp are yet to be given.
     pub state: TimerState,
-    /// In index of what it has left, if it is pending.
+    /// If the timer is pending, its exact deadline, which overrides `state.left`.
     pub deadline: Option<Nanos>,
     /// Its place in ties.
     pub order: u32,
@@ -162,7 +163,8 @@ fn forget_entities(rt: &mut Runtime) {
         wakers: _,
         due: _,
         stamps: _,
-        // The game restarts the checksum, and `transfer::begin_load` sets the numbering.
+        // The game restarts the checksum, or `load_game` sets it. `transfer::begin_load` sets the
+        // numbering.
         checksum: _,
         numbering: _,
     } = &mut rt.sim;

@@ -15,8 +15,8 @@ use crate::{
     },
 };
 
-/// So many changes of an entity's rate in one tick each move all its rows. After that its clock is
-/// queued, or many guards on an entity with many waits would take quadratic time.
+/// Up to this many changes of an entity's rate in one tick each move all its rows. After that its clock
+/// is queued. Otherwise many guards on an entity with many waits would take quadratic time.
 const FEW_CHANGES: u32 = 2;
 
 #[inline]
@@ -51,7 +51,7 @@ pub(super) fn has_moved(rt: &Runtime, entity: Entity) -> bool {
     clock_of(rt, entity).is_none_or(|clock| rt.sim.timeline.entity_moves(clock))
 }
 
-/// A guard on an entity's clock, or else on game time.
+/// Adds a guard on an entity's clock, or with `None` on game time.
 pub(crate) fn add_guard(rt: &mut Runtime, entity: Option<Entity>, factor: f32) -> FactorId {
     let id = rt.sim.guards.next_id();
     match entity {
@@ -85,8 +85,8 @@ fn apply_guards(rt: &mut Runtime, entity: Entity) {
     set_scale(rt, entity, scale);
 }
 
-/// Whether an entity that has no hook can take its id's clock. A guard cannot look at the world, and
-/// one on a stale handle must not take the clock from the live entity with that id.
+/// Whether an entity that has no hook may take the clock of its id. A guard cannot look at the world, and
+/// a guard on a stale handle must not take the clock from the live entity with that id.
 fn may_have_clock(rt: &Runtime, entity: Entity) -> bool {
     let id = id_of(entity);
     let holder = rt.sim.entities.clock(id).map(|clock| rt.sim.timeline.clocks.get(clock).entity);
@@ -99,7 +99,7 @@ fn may_have_clock(rt: &Runtime, entity: Entity) -> bool {
     rt.sim.entities.hooked(id).is_none() && holder.is_none_or(|it| it == entity || is_gone(it))
 }
 
-/// Where a guard on this entity, or else on all, would take effect now.
+/// Where in the frame a guard made now would take effect. `None` stands for a global guard.
 pub(super) fn part_for_guard(rt: &Runtime, entity: Option<Entity>) -> FramePart {
     match entity {
         Some(entity) => rt.sim.timeline.part_for_entity_change(clock_of(rt, entity)),
@@ -107,7 +107,8 @@ pub(super) fn part_for_guard(rt: &Runtime, entity: Option<Entity>) -> FramePart 
     }
 }
 
-/// Guards and the clock end with their entity, or they would slow whichever is given its handle next.
+/// Removes an ended entity's guards and clock. They would otherwise slow the next entity that gets its
+/// handle.
 #[inline]
 pub(super) fn forget(rt: &mut Runtime, entity: Entity) {
     if clock_of(rt, entity).is_some() {
@@ -222,7 +223,7 @@ pub(super) fn add_clock(rt: &mut Runtime, clock: EntityClock) -> ClockId {
     id
 }
 
-/// The rows that were on it spend what they have left on game time.
+/// Removes the clock of this entity id, if any. Its rows spend their remaining time on game time.
 pub(super) fn remove_clock(rt: &mut Runtime, id: EntityId) {
     let Some(clock) = rt.sim.entities.clock(id) else { return };
     for_each_row(rt, rt.sim.timeline.clocks.get(clock).entity, |rt, row| {

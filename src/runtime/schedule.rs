@@ -9,7 +9,7 @@ use crate::{
     time::{Nanos, Source},
 };
 
-/// A wait or period of at least this length begins again at depth zero (T4).
+/// A wait or period of at least this length has depth zero (T4).
 const LONG_WAIT: Nanos = 1_000_000;
 
 pub(crate) fn set_max_depth(rt: &mut Runtime, depth: u32) {

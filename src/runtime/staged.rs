@@ -2,8 +2,8 @@
 //! `Cell`s, so that they need not borrow the runtime. The sequence's cached row is written once,
 //! after the poll.
 //!
-//! Whatever else a sequence does finds the runtime up to date. `Core::runtime` first writes a wait
-//! that has been made, and any other use of a wait writes the other steps too.
+//! Whatever else a sequence does finds the runtime up to date. `Core::runtime` first writes a staged new
+//! wait, and any other use of a wait writes whichever step is staged.
 
 use std::{
     cell::Cell,
@@ -33,7 +33,7 @@ enum Step {
     Acting,
 }
 
-/// What the number of the actor, for whom a batch runs a closure, stands for.
+/// What `Staged::actor` is the number of. See `acting`.
 #[derive(Clone, Copy)]
 pub(super) enum Actors {
     Sequences,
@@ -45,7 +45,7 @@ pub(super) struct Staged {
     step: Cell<Step>,
     row: Cell<WaitId>,
     request: Cell<(Request, SiteId)>,
-    /// For a frame wait that is to count as older than it is.
+    /// Overrides when a staged frame wait was made, so that a retry's age counts from its first failure.
     made_at: Cell<Option<Nanos>>,
     /// The two addresses of the waker that a sequence is being polled with. Zero between polls.
     waker_data: Cell<usize>,
@@ -94,8 +94,8 @@ impl Staged {
             && ptr::from_ref(waker.vtable()).addr() == self.waker_vtable.get()
     }
 
-    /// Has this copy of the running sequence's waker count as the one that it is polled with. Two
-    /// copies may have their function tables at different addresses.
+    /// Has `is_running_waker` accept this copy of the running sequence's waker. Two copies may have their
+    /// vtables at different addresses.
     pub fn adopt_waker(&self, waker: &Waker) {
         self.waker_vtable.set(ptr::from_ref(waker.vtable()).addr());
     }
@@ -205,7 +205,8 @@ impl Staged {
         key.filter(|&key| rt.sim.sequences.find(key).is_some()).unwrap_or(Key::INVALID).index
     }
 
-    /// Ends the acts, unless one has been disturbed. The next use of the runtime then does.
+    /// Leaves `Step::Acting`, unless an act has been disturbed. In that case the next use of the runtime
+    /// leaves it.
     pub fn end_acting_if_undisturbed(&self) {
         if self.is_undisturbed.replace(false) {
             self.step.set(Step::Off);

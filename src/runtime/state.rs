@@ -1,5 +1,5 @@
-//! All the data of one scheduler. It has no methods: the other modules here are sets of functions
-//! that keep the tables in step.
+//! The tables and settings of one scheduler. `Runtime` has no methods: the other modules here are sets of
+//! functions that keep the tables in step.
 
 use std::sync::Arc;
 
@@ -45,8 +45,9 @@ pub(crate) struct Runtime {
     pub(super) usage: Usage,
 }
 
-/// The scheduler's part of the game's state. A checkpoint, a restore, a load and the checksum each
-/// destructure all of it, so a new field does not compile until they deal with it.
+/// The scheduler's part of the game's state. A checkpoint, a restore and a load each destructure all of
+/// it, and the checksum destructures the checkpoint's copy. So a new field does not compile until they
+/// deal with it.
 #[derive(Default)]
 pub(crate) struct Simulation {
     pub timeline: Timeline,

@@ -1,5 +1,5 @@
-//! Changes to a timer while it runs. Each acts at the current moment, and only reports a timer
-//! that a load or restore has stopped for good.
+//! Changes to a timer while it runs. Each acts at the current moment. If a load or restore has stopped
+//! the timer for good, it reports `StaleTimer` and does nothing.
 
 use std::panic::Location;
 
@@ -11,7 +11,7 @@ use crate::{
     time::{Clock, END_OF_TIME, Length, NEVER, Nanos},
 };
 
-/// Writes back what `edit` makes of the timer, unless that is what it was.
+/// Applies `edit` to the timer's state, and writes the result back if it differs.
 #[track_caller]
 fn change(
     rt: &mut Runtime,
@@ -106,7 +106,8 @@ pub(crate) fn set_span(rt: &mut Runtime, key: &TimerKey, span: Length, at: Calle
             && new != old
         {
             let left = match (left, old, new) {
-                // Only `set_remaining` leaves time on an empty span, and that time has no fraction.
+                // Only `set_remaining` leaves time on a zero span. That time is no fraction of the span,
+                // so it is not scaled.
                 (_, 0, _) => left,
                 (NEVER, NEVER, _) | (_, _, NEVER) => new,
                 (NEVER, ..) => NEVER,

@@ -66,12 +66,12 @@ pub(crate) fn register_kind(rt: &mut Runtime, kind: TimerKind) -> KindId {
     rt.sim.timer_kinds.register(kind)
 }
 
-/// `None` if a load has stopped the timer for good. The key must be this scheduler's.
+/// `None` if a load or restore has stopped the timer for good. The key must be this scheduler's.
 pub(crate) fn read(rt: &Runtime, key: &TimerKey) -> Option<TimerState> {
     Some(rt.sim.timers.read(key.id_in(rt.sim.timers.generation())?, &rt.sim.timeline))
 }
 
-/// Its `Timer` has been dropped.
+/// Removes a timer whose `Timer` has been dropped, and stops the waits that watch it.
 #[inline(always)]
 pub(super) fn remove(rt: &mut Runtime, id: TimerId) {
     if rt.sim.timers.remove(id) {
@@ -96,8 +96,8 @@ pub(crate) fn next_expired(rt: &Runtime, kind: KindId, position: &mut usize) -> 
     }
 }
 
-/// Reports the timers that have expired as components of entities that they were not made for. It
-/// costs a look-up for each expiry, and a query if one was not on its own entity.
+/// Reports the expired timers that sit on another entity than the one that they were made for. It costs a
+/// look-up for each expiry, and a query if any timer is not on its own entity.
 pub(super) fn report_misplaced(rt: &mut Runtime, world: &World) {
     let id_of = |key: &dyn Any| {
         let key = key.downcast_ref::<TimerKey>().filter(|key| key.is_for(&rt.inbox))?;

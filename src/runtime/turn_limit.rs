@@ -18,14 +18,16 @@ pub(super) fn begin_tick(rt: &mut Runtime) {
 /// Returns whether a row may have its turn. If not, it has been left for the next tick.
 pub(super) fn admit(rt: &mut Runtime, turn: &Turn) -> bool {
     let is_cut_short = rt.sim.timeline.is_cut_short();
-    // A timer keeps its stamp from period to period, so a timer that has been moved counts too.
+    // A timer keeps its stamp from period to period, so its stamp cannot show a new period. Every added
+    // timer counts, even one that was only moved.
     let is_new = turn.is_added
         && (matches!(RowKey::of(&turn.due), RowKey::Timer(_))
             || rt.turns.stamps_before.is_earlier_than(&turn.due));
     if !is_new && !is_cut_short {
         return true;
     }
-    // A frame wait has no such row. A stale entry gets nothing from its turn.
+    // `row_of` gives `None` for a frame wait, which is not limited, and for a stale entry, whose turn
+    // does nothing.
     let Some(row) = schedule::row_of(&rt.sim.waits, &rt.sim.timers, &turn.due) else { return true };
     if !is_cut_short {
         if rt.turns.taken < rt.turns.limit {

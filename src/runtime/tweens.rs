@@ -71,7 +71,8 @@ pub(crate) struct Standing {
     pub left: Nanos,
     /// That wait's deadline in game time, if the row may remember it, or else zero.
     pub deadline: Nanos,
-    /// An owner that the write would not miss by itself, if it had been moved out by `take`.
+    /// The sequence's owner, if it is not the target. The write would not notice that `take` has moved it
+    /// out.
     pub other_owner: Option<Entity>,
 }
 
@@ -114,8 +115,8 @@ pub(crate) fn deadline(rt: &Runtime, awaiter: Awaiter, target: Entity) -> Nanos 
     }
 }
 
-/// Has the running sequence be the one that awaits a tween. If that is a change, returns the index
-/// of the tween's row.
+/// Makes the running sequence the tween's awaiter. If that is a change, returns the index of the tween's
+/// row.
 pub(crate) fn hand_to_running(rt: &mut Runtime, id: TweenId) -> Option<u32> {
     let (running, tween) = (lifecycle::running(rt).unwrap_or(Key::INVALID), rt.tweens.get(id)?);
     let index = (tween.awaiter().sequence != running).then_some(tween.row().index)?;
@@ -180,8 +181,9 @@ pub(crate) fn is_behind(rt: &Runtime, entity: Entity) -> bool {
     rt.tweens.is_behind(id_of(entity), rt.sim.timeline.moment())
 }
 
-/// The owner of a sequence that is about to be resumed, if it [is behind](is_behind). A lone tween
-/// whose end is why the sequence runs does not count, since its future writes next.
+/// The owner of a sequence that is about to be resumed, if the owner [is behind](is_behind). `None` if
+/// the owner's only tween has just ended and is the reason for the resume, since the tween's future
+/// writes next.
 #[inline]
 pub(super) fn owner_behind(
     rt: &Runtime,
@@ -201,8 +203,8 @@ pub(crate) fn catch_up_if_behind(core: &Core, entity: Entity) {
     }
 }
 
-/// Marks a new sequence as one that only plays a tween of a field. It reads no other field, so it needs
-/// no catch-up, which for many tweens on one entity would take quadratic time.
+/// Marks a new sequence as one that only plays a tween of a field. Such a sequence reads no other field,
+/// so it skips the catch-up, which would take quadratic time for many tweens on one entity.
 pub(crate) fn mark_sequence(rt: &mut Runtime, sequence: Key) {
     rt.sim.sequences.mark_tween(sequence.index);
 }

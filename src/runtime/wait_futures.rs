@@ -14,7 +14,8 @@ use crate::{
 
 #[inline]
 fn stage(core: &Core, request: Request, at: Caller) -> Option<WaitId> {
-    // An ending may be that of the owner whose clock the wait would go on.
+    // A posted ending may be the owner's, whose clock the wait would go on. So the runtime must hear of
+    // it first.
     if core.local_endings.has_any() { None } else { core.staged.make(request, at) }
 }
 
@@ -52,7 +53,8 @@ fn counted_unstaged(core: &Core, counter: Counter, follows: bool, n: u32, at: Ca
     make(core, rt, Request::counted(counter, follows, n), TieBreak::CreationOrder, at)
 }
 
-/// A wait for `n` whole frames on `base`, under a guard on this entity or else on all.
+/// A wait for `n` frames on `base` that lie wholly under a guard: one on `entity`, or with `None` a
+/// global one.
 pub(crate) fn whole_frames(
     core: &Core,
     base: Base,
@@ -100,7 +102,8 @@ pub(crate) fn set_made_at(core: &Core, id: WaitId, made_at: Nanos) {
     }
 }
 
-/// Yields whether what it waited for came. The row is then released. `NONE` is always ready.
+/// Polls a wait. It yields true if the wait ended normally, and false if it was stopped. The row is then
+/// released. `NONE` is always ready.
 #[inline(always)]
 pub(crate) fn poll(core: &Core, id: WaitId, context: &Context<'_>) -> Poll<bool> {
     match core.staged.poll(id, context.waker()) {
@@ -135,8 +138,9 @@ pub(crate) fn foreign<'a>(core: &Core, waker: &'a Waker) -> Option<&'a Waker> {
     (!core.staged.is_running_waker(waker)).then_some(waker)
 }
 
-/// Call before answering a wait that has never been pending. If the running sequence is looping on
-/// such answers, this is pending until the next tick, so that the loop cannot hang this one (T4).
+/// Call before answering a wait that has never been pending. If the running sequence is looping on such
+/// answers, this returns `Pending` and puts it off to the next tick, so that the loop cannot hang the
+/// tick (T4).
 pub(crate) fn limit_retries(core: &Core, about: Retried, at: Caller, waker: &Waker) -> Poll<()> {
     let rt = &mut *core.runtime();
     let (running, sequences) = (rt.sim.run.running(), &mut rt.sim.sequences);

@@ -92,8 +92,8 @@ pub(super) fn uncache(rt: &mut Runtime, sequence: SequenceIndex) {
     }
 }
 
-/// Releases the row if it has ended, and yields whether what it waited for came. Otherwise has it
-/// wake `waker`, or else the running sequence, and returns a waker that is no longer needed.
+/// If the wait has ended, releases its row and yields whether it was `Done`. Otherwise has the wait wake
+/// `waker`, or else the running sequence. Also returns a waker that is no longer needed.
 pub(super) fn poll(
     rt: &mut Runtime,
     id: WaitId,

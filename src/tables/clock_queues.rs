@@ -44,7 +44,8 @@ fn first_deadline(turns: &Turns) -> Option<Nanos> {
 impl ClockQueues {
     pub fn add(&mut self, row: &Unarmed, mut turn: Turn, timeline: &Timeline) {
         match row.own.filter(|&(clock, _)| timeline.clocks.is_queued(clock)) {
-            // An overdue row has a turn at the start of the frame, whatever its clock does since.
+            // An overdue row (deadline zero) goes to the shared queue: its turn is at the frame's start,
+            // whatever its clock does later.
             Some((clock, deadline)) if deadline > 0 => {
                 let number = timeline.clocks.queue_number(clock);
                 if number >= self.own.len() {
@@ -92,7 +93,7 @@ impl ClockQueues {
         timeline.due_offset(base, first_deadline(&self.shared[base as usize])?)
     }
 
-    /// Moves all the rows of the earliest moment to `next`, unless that has an earlier one. No change
+    /// Moves all the rows of the earliest moment to `next`, unless `next` has an earlier row. No change
     /// of rate can move those rows again, since time reaches them before any more game code runs.
     pub fn release(&mut self, timeline: &Timeline, next: &mut Turns) {
         let mut shared = Base::ALL.map(|base| self.first_shared(base, timeline));

@@ -39,9 +39,10 @@ pub(crate) struct Condition {
     pub owner: Entity,
     serial: u64,
     sequence: SequenceIndex,
-    /// The wait that its future holds, which ends when it leaves its ring. `NONE` in a free entry.
+    /// The wait that the condition's future holds. It ends when the condition leaves its ring. `NONE` in
+    /// a free entry.
     pub wait: WaitId,
-    /// The wait of the group that it is the first of, or `NONE`.
+    /// The group's wait, if this condition is the first of its group, or else `NONE`.
     group: WaitId,
     key: u32,
     batch: u16,
@@ -144,7 +145,8 @@ impl Conditions {
         }
     }
 
-    /// Has `to` begin the group that `from` begins, if it is part of that. Otherwise returns the wait.
+    /// `from` stops being the first of its group. If `to` is in that group, `to` becomes its first.
+    /// Otherwise the group is empty, and this returns its wait.
     fn pass_group_on(&mut self, from: ConditionId, to: ConditionId) -> Option<WaitId> {
         let is_part = !self[to].begins_group();
         let group = std::mem::take(&mut self.conditions[from.index()].group).some()?;
@@ -183,8 +185,8 @@ impl Conditions {
         self.conditions.get(id.index()).filter(|it| it.wait != WaitId::NONE)
     }
 
-    /// Counts the conditions from `first` on, up to `limit`, while they are of its group and its batch
-    /// and are accepted.
+    /// Counts the conditions from `first` on, up to `limit`, while they are in the same group and batch
+    /// as `first` and `accept` holds.
     #[inline(never)]
     pub fn count_alike(
         &self,

@@ -1,8 +1,9 @@
 //! Which plain sequences a save may leave out, and which sequence made each plain timer and guard.
 //! For the runtime only.
 //!
-//! A handle can mark a sequence after it has started others and made guards. So every sequence knows
-//! its root, and the marks are only looked up when the game is saved.
+//! A handle can mark a sequence after that sequence has started others and made guards. So every sequence
+//! knows its root, and the marks are only looked up when the game is saved. A late mark reaches the
+//! earlier descendants only if the marked sequence was their root.
 
 use foldhash::{HashMap, HashSet};
 use hecs::Entity;
@@ -14,7 +15,8 @@ use crate::{base::site::Caller, time::FactorId};
 struct Descent {
     /// Tells the sequence from later ones in its entry.
     serial: u64,
-    /// The serial of its nearest marked starter, or else of the one that the game itself started.
+    /// The serial of its nearest marked ancestor, itself included, or else of the ancestor that the game
+    /// started.
     root: u64,
 }
 

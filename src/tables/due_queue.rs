@@ -19,7 +19,8 @@ use crate::{
 /// How many entries have their lifetimes fetched at a time.
 pub(crate) const WINDOW: usize = 16;
 
-/// With no more due than this, the rows are still cached from the sweep, and the world is small.
+/// If at most this many rows are due, they are still cached from the sweep, and the world is probably
+/// small.
 const FEW_DUE: usize = 256;
 
 /// Between ticks, only `next_tick` holds anything.
@@ -43,10 +44,11 @@ pub(crate) struct DueQueue {
     is_by_clock: bool,
     /// Rows that are unarmed but get no turn in this tick.
     set_aside: Vec<Due>,
-    /// The rows that have lost a turn, each with the revision from which its entries count again.
+    /// The rows that have lost a turn. A row's entries count only if they were added at this revision or
+    /// later.
     revoked: HashMap<RowKey, u32>,
     revision: u32,
-    /// The revision that the last change of a rate began.
+    /// The revision of the last change of a rate. Older entries are at depth zero (T4).
     last_change: u32,
     window_end: usize,
     /// `window_end`, or zero if the next entry may not be the next of `swept`.
@@ -82,7 +84,7 @@ impl DueQueue {
         &mut self.made_before_count
     }
 
-    /// Of the waits for one tick that were made before this one, keeps those that are due.
+    /// Of the one-tick waits that were made before the running tick, keeps those that are due.
     pub fn retain_next_tick(&mut self, mut is_due: impl FnMut(&Due) -> bool) {
         self.from_earlier_ticks -=
             self.next_tick.extract_if(..self.from_earlier_ticks, |due| !is_due(due)).count();
@@ -124,7 +126,7 @@ impl DueQueue {
         self.swept_end = 0;
     }
 
-    /// Skips the entries that the row has so far.
+    /// Has `pop` skip the entries that the row has so far.
     pub fn revoke(&mut self, row: RowKey) {
         self.revision += 1;
         self.revoked.insert(row, self.revision);
@@ -166,8 +168,9 @@ impl DueQueue {
         (self.is_by_clock, self.swept_end) = (true, 0);
     }
 
-    /// Adds the rows that a further sweep has found, after a clock has sped up. An overdue row among them is from
-    /// this tick, or its clock was stopped when the tick began, so it waits for the next (T5).
+    /// Adds the rows that a further sweep has found, after a clock has sped up. An overdue row among them
+    /// was made in this tick, or its clock was stopped when the tick began. So it waits for the next tick
+    /// (T5).
     pub fn add_swept(
         &mut self,
         found: &[Due],
@@ -208,7 +211,7 @@ impl DueQueue {
         self.taken += 1;
     }
 
-    /// Has this entry come in place of the frame wait that was taken last.
+    /// Replaces the frame wait that was taken last with this entry, which is then taken next.
     pub fn put_back(&mut self, due: Due) {
         self.taken -= 1;
         debug_assert_eq!(self.swept[self.taken].row, due.row);

@@ -24,12 +24,13 @@ const CHECK_PERIOD: usize = 64;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Entry {
-    /// That of the entity whose end we will hear of. Zero if there is none.
+    /// The generation of the hooked entity with this id. Zero if there is none.
     generation: u32,
     hook: HookNumber,
     /// The sequences of every entity with this id, oldest first.
     sequences: Ring,
-    /// The hooked entity's waits, but for cached rows, and those that watch for its end.
+    /// The waits that the hooked entity's sequences made, except in cached rows, and the waits for its
+    /// despawn.
     waits: Ring,
     /// The clock itself says which entity with this id it belongs to.
     clock: ClockId,
@@ -197,7 +198,7 @@ impl Entities {
         self.entries.get_mut(id).hook = hook;
     }
 
-    /// Gives a hooked entity a number that no hook has yet.
+    /// Gives a hooked entity a new hook number, which no existing hook has.
     pub fn renew_hook(&mut self, id: EntityId) -> HookNumber {
         self.last_hook = self.last_hook.wrapping_add(1);
         self.set_hook(id, HookNumber(self.last_hook));

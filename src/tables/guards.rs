@@ -14,7 +14,7 @@ pub(crate) struct Guards {
 }
 
 impl Guards {
-    /// For global guards too.
+    /// Issues the id of a new guard, global or on an entity.
     pub fn next_id(&mut self) -> FactorId {
         self.last_id.0 += 1;
         self.last_id

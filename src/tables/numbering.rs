@@ -8,7 +8,8 @@ pub(crate) struct Numbering {
 }
 
 impl Numbering {
-    /// For a loaded game, whose sequences follow `last_serial` so that no earlier id names one.
+    /// The numbering of a loaded game. Its serials follow `last_serial`, so that no id from before the
+    /// load names a loaded sequence.
     pub fn after_load(last_serial: u64, ticks: u64, saved_ticks: u64) -> Self {
         Self { serial_offset: last_serial, tick_offset: saved_ticks.wrapping_sub(ticks) }
     }

@@ -4,7 +4,7 @@ use std::mem;
 
 use crate::report::problem::{Problem, ProblemKind};
 
-/// How many different unread problems are kept, so that a game that never reads them stays flat.
+/// How many different problems are kept, so that memory stays flat in a game that never reads them.
 const MAX_DISTINCT: usize = 256;
 
 fn is_same(a: &Problem, b: &Problem) -> bool {
@@ -32,7 +32,8 @@ impl Problems {
                 None => return self.report(Problem::new(ProblemKind::TooMany)),
             }
         } else {
-            // Only while the list grows: a full one could otherwise log anew every frame.
+            // Log only while the list grows. A full list replaces problems, and could log the same one in
+            // every frame.
             log::warn!("{problem}");
         }
         self.seen.push(problem);

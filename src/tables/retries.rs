@@ -49,7 +49,8 @@ impl Retries {
             *self = Self { poll, ..Self::default() };
         }
         if let Retried::NeverRan { serial } = &mut about {
-            // A retry starts a new sequence after each answer, and all of those are one thing.
+            // A retry loop starts a new sequence after each answer. All such sequences count as one
+            // suspect, serial 0.
             if *serial <= self.last_serial && *serial != 0 {
                 return false;
             }

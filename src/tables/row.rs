@@ -60,7 +60,7 @@ impl Stamps {
         Stamp(self.last | tie as u64)
     }
 
-    /// Whether the entry's row got its stamp after all of these.
+    /// Whether the entry's stamp was issued after this copy of the counter was taken.
     pub fn is_earlier_than(&self, due: &list::Due) -> bool {
         self.last < Stamp(due.stamp).age().0
     }
@@ -74,7 +74,8 @@ pub(super) const TIMER_BIT: u32 = 1 << 31;
 pub(crate) enum RowState {
     /// It has a deadline. Its cell is armed, unless the `DueQueue` has it.
     Pending,
-    /// It keeps what it has left: a paused timer, or a frame wait on a stopped entity clock.
+    /// Its remaining time is frozen: a paused timer, or a frame wait that is `PARKED` or on a stopped
+    /// entity clock.
     Held,
     /// It waits for an event, and has no deadline.
     Watching,

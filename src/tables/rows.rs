@@ -1,6 +1,7 @@
 //! Rows with deadlines: their storage, their cells in the list, and their count.
 //!
-//! `Waits` and `Timers` each own one. It is the only code that arms or disarms a row.
+//! `Waits` and `Timers` each own a `Rows`. Outside a sweep, only `Rows` arms or disarms a row. A sweep
+//! disarms its hits, and arms again those that are not yet due.
 
 mod copy;
 
@@ -42,7 +43,7 @@ impl Left {
     }
 }
 
-/// How a held row's deadline field says [`Left::Overdue`]. No span has this length.
+/// Stands for [`Left::Overdue`] in a held row's deadline field. No span has this length.
 const HELD_OVERDUE: u64 = NEVER - 1;
 
 /// Where a row that was given a deadline will be found. No sweep finds the last two.
@@ -86,10 +87,10 @@ struct OwnClock {
 
 pub(super) struct Rows<R> {
     rows: Vec<R>,
-    /// Their rows are free, and are in no free list.
+    /// The rows in the gaps are free, and are in no free list.
     gaps: Gaps,
     columns: Columns,
-    /// As long as the last row that was ever scaled.
+    /// By row. It grows only as far as the highest row that has been `SCALED`.
     own: Vec<OwnClock>,
     first_free: Id<R>,
     /// The rows that are pending or held on a clock.
@@ -338,7 +339,8 @@ impl<R: Row> Rows<R> {
         head.set_state(RowState::Pending);
     }
 
-    /// Has a pending frame wait take one count longer. Its cell is then too early, which is allowed.
+    /// Makes a pending frame wait one count longer. Its cell is then too early, which is harmless: the
+    /// sweep checks the row's exact deadline.
     pub fn add_count(&mut self, id: Id<R>) {
         debug_assert!(self[id].head().pending_lane().is_some_and(|it| Base::of(it).is_none()));
         self[id].head_mut().deadline += COUNT;
@@ -367,7 +369,7 @@ impl<R: Row> Rows<R> {
         Retimed { lost_turn, route: self.set_deadline(id, base, timeline, |_| deadline) }
     }
 
-    /// The row's entity has a clock that is new, or has changed its rate.
+    /// Call when the row's entity has got a clock, or that clock has changed its rate.
     pub fn follow(&mut self, id: Id<R>, clock: ClockId, timeline: &Timeline) -> Retimed {
         if id.index() >= self.own.len() {
             self.own.resize(id.index() + 1, OwnClock::default());
@@ -442,7 +444,7 @@ impl<R: Row> Rows<R> {
         }
     }
 
-    /// Nothing, unless the row is pending or held.
+    /// What the row has left. Zero unless it is pending or held.
     pub fn left(&self, id: Id<R>, timeline: &Timeline) -> Left {
         let head = self[id].head();
         match (head.state(), Base::of(head.lane())) {
@@ -535,7 +537,7 @@ impl<R: Row> Rows<R> {
         self.link_free_rows();
     }
 
-    /// The lowest are then reused first.
+    /// Rebuilds the free list, so that the lowest rows are reused first.
     fn link_free_rows(&mut self) {
         self.first_free = Id::NONE;
         let spans = Vec::from_iter(self.gaps.spans(self.rows.len()));

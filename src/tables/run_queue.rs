@@ -28,7 +28,7 @@ pub(crate) struct RunQueue {
     running: SequenceIndex,
     /// Whether what is woken now joins the current run, rather than waiting for the next.
     is_open: bool,
-    /// Whether a due wait is waking another crate's waker, which adds no depth.
+    /// Whether a due wait is waking a combinator's waker, which adds no depth.
     is_passing_turn: bool,
     /// False only while `to_drop`, `to_wake` and `to_resume` are empty.
     has_actions: bool,
@@ -111,7 +111,7 @@ impl RunQueue {
         self.has_actions = true;
     }
 
-    /// Returns false if that is too deep, and the sequence has been put off to the next tick.
+    /// Queues a sequence. Returns false if it would be too deep, and has been put off to the next tick.
     pub fn push_resume(&mut self, key: Key) -> bool {
         match if self.is_passing_turn { Some(self.depth) } else { self.next_depth() } {
             _ if !self.is_open => self.later.push((key, Admission::NextTickOfAnyKind)),
@@ -135,7 +135,8 @@ impl RunQueue {
         self.wakers_for_next_tick.push(waker);
     }
 
-    /// Begins a tick of any kind with what has been waiting for one.
+    /// Queues the work that has been waiting for a tick. Work that T4 put off is queued only if
+    /// `is_tick`.
     pub fn admit(&mut self, is_tick: bool) {
         if is_tick && !self.wakers_for_next_tick.is_empty() {
             self.to_wake.extend(self.wakers_for_next_tick.drain(..));
@@ -164,7 +165,8 @@ impl RunQueue {
         self.wakers_for_next_tick.retain(&keep);
     }
 
-    /// The wakers that a closing scheduler will never wake.
+    /// Takes the wakers that wait for a `tick`. A closing scheduler has no more ticks, and wakes them at
+    /// once.
     pub fn take_wakers_for_next_tick(&mut self) -> Vec<Waker> {
         mem::take(&mut self.wakers_for_next_tick)
     }
@@ -228,7 +230,7 @@ impl RunQueue {
             running: _,
             is_passing_turn: _,
             has_actions: _,
-            // The durable layer copies those that are its own.
+            // The durable layer copies its own wakers.
             to_wake: _,
             wakers_for_next_tick: _,
         } = self;

@@ -4,8 +4,8 @@
 //! by archetype, where a spawn, despawn or insert moves at most one other entity.
 //!
 //! hecs lends an archetype's ids and components as slices, which compare quickly, but not its
-//! generations. Those are read only in chunks where an entity could have been replaced unheard by
-//! another with its id: one that has no despawn hook.
+//! generations. An entity with no despawn hook could be replaced, unnoticed, by another with the same id.
+//! So generations are read only in chunks that have such an entity, or that have changed.
 
 use std::mem;
 
@@ -219,7 +219,8 @@ impl Columns {
         }
     }
 
-    /// Whether nothing has changed from `start` on. A moved entity comes back at the last index.
+    /// Whether nothing has changed from `start` on. An entity that has left and come back, or has
+    /// replaced another, is at the last index. So only that entity's generation is checked.
     fn has_same_end(&self, start: usize, ids: &[u32], scales: &[TimeScale], world: &World) -> bool {
         let pairs = self.scales[start..].iter().zip(&scales[start..]);
         self.ids[start..] == ids[start..]

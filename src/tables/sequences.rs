@@ -32,10 +32,10 @@ use crate::{
 #[derive(Default)]
 pub(crate) struct Sequences {
     entries: Entries,
-    /// Their entries are free, have no cached row, and are in no free list.
+    /// The entries in the gaps are free, have no cached row, and are in no free list.
     gaps: Gaps,
     started_at: Vec<Nanos>,
-    /// Each with the one that its sequence gave before it.
+    /// Each reason with the id of its sequence's previous one.
     reasons: Slab<(Reason, Id<Reason>)>,
     first_free: SequenceIndex,
     last_serial: u64,
@@ -223,7 +223,8 @@ impl Sequences {
         &mut self.entry(index).joiner
     }
 
-    /// Does what `release_handle` would for a sequence that runs and is not awaited, or nothing.
+    /// A short cut for `release_handle`, if the sequence still has its future and is not awaited. Returns
+    /// whether it applied.
     #[inline]
     pub fn try_detach(&mut self, index: SequenceIndex) -> bool {
         let entry = self.entry(index);
@@ -400,7 +401,7 @@ impl Sequences {
         self.link_free_entries();
     }
 
-    /// The lowest are then reused first.
+    /// Rebuilds the free list, so that the lowest entries are reused first.
     fn link_free_entries(&mut self) {
         self.first_free = Id::NONE;
         for index in self.outside_gaps().rev() {

@@ -1,7 +1,7 @@
 //! The rows of `Timer` components, and each entity's ring of them. For the runtime only.
 //!
-//! A row is freed only when its `Timer` is dropped, so within one [`TimerGeneration`] an id is
-//! never stale. A load begins a new generation, and the `Timer`s of the old one then name nothing.
+//! A row is freed only when its `Timer` is dropped, so within one [`TimerGeneration`] an id is never
+//! stale. A load or restore begins a new generation, in which the old `Timer`s name nothing.
 
 mod copy;
 
@@ -53,7 +53,8 @@ impl list::Row for TimerRow {
     }
 
     fn due(&self, index: u32, offset: u64) -> Due {
-        // The hint is for prefetching a sequence. Fetching the first in vain costs less than a branch.
+        // The hint names a sequence to prefetch. A timer has none, but fetching entry 0 costs less than a
+        // branch.
         Due { offset, stamp: { self.head.stamp }.0, row: index | TIMER_BIT, hint: 0 }
     }
 }
@@ -78,16 +79,17 @@ impl Node for TimerRow {
     }
 }
 
-/// The last count other than zero that a timer was given, or else zero, and how many expiries are to
-/// come. It overrides what the timer was made as, until a restart with no count.
+/// A count from `set_repeats`, which overrides how the timer was made. `set` is the last count that was
+/// not zero, or else zero, and `left` is how many expiries are to come. A restart removes it if `set` is
+/// zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Repeats {
     pub set: u32,
     pub left: u32,
 }
 
-/// All that a timer is, apart from its row. Controls, the inspector and saves read a `TimerState`,
-/// and a control writes a changed one back.
+/// A timer's state as a value. Controls, the inspector and saves read a `TimerState`, and a control
+/// writes a changed one back.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct TimerState {
     pub entity: Entity,
@@ -382,8 +384,8 @@ impl Timers {
         self.rows.move_deadline(id, timeline, deadline)
     }
 
-    /// Has walks find the newest timer of a kind first, so that many waits for it do not each pass
-    /// all of the entity's other timers.
+    /// Moves a timer, which must be the newest of its kind, to the front of its ring. Many waits for it
+    /// then do not each walk past all of the entity's other timers.
     pub fn move_to_front(&mut self, id: TimerId) {
         let ring = self.rings.get_mut(id_of(self.rows[id].entity));
         if ring.first() != Some(id.number()) {

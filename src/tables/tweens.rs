@@ -32,7 +32,7 @@ pub(crate) struct RowPlace {
     pub index: u32,
 }
 
-/// Its parts are flattened, which saves 16 bytes of padding.
+/// A playing tween. Its `Awaiter` and `RowPlace` are flattened, which saves 16 bytes of padding.
 pub(crate) struct Tween {
     /// Its place among all tweens. A batch's rows and an entity's ring are both in this order.
     place: u64,
@@ -78,14 +78,14 @@ impl Node for Tween {
 struct Fields {
     /// The tweens of its fields, oldest first.
     tweens: Ring,
-    /// The number of the moment that they were last brought to, with the bit [`CHANGED`].
+    /// The `moment_number` that its tweens were last brought to, with the bit [`CHANGED`].
     marks: u32,
 }
 
 /// The entity is listed in `changed`.
 const CHANGED: u32 = 1 << 31;
 
-/// What the tween that was removed last has left free.
+/// The place and the row of the tween that was removed last, for `add` to reuse.
 struct Vacancy {
     /// The count of polls at that time.
     poll: u64,

@@ -95,8 +95,8 @@ impl Request {
         Base::of(self.lane).is_some()
     }
 
-    /// Calls `run` with this request, in a branch for each of the two usual kinds. Inlined there, it
-    /// is compiled with what that kind leaves constant.
+    /// If this request is of one of the two usual kinds, calls `run` with it and returns true. Each kind
+    /// has its own branch, so the inlined `run` is compiled with that kind's constants.
     #[inline(always)]
     pub fn if_usual(self, run: impl FnOnce(Self)) -> bool {
         if self.lane == Base::Game.lane() && self.span != 0 {
@@ -110,7 +110,7 @@ impl Request {
     }
 }
 
-/// Whose ring a row is in. One that is watching waits for that entity's end, or timer's expiry.
+/// Whose ring a row is in. A `Watching` row waits for that entity's despawn, or that timer's expiry.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Subject {
     Entity(EntityId),
@@ -149,7 +149,7 @@ pub(crate) struct WaitView {
 #[derive(Default)]
 pub(crate) struct Waits {
     rows: Rows<WaitRow>,
-    /// As long as the last row that was ever linked.
+    /// By row. It grows only as far as the highest row that has been linked.
     links: Vec<Link>,
     timer_watchers: HashMap<TimerId, Ring>,
 }
@@ -192,7 +192,8 @@ impl Waits {
         })
     }
 
-    /// A row with no deadline, which is watching or has ended already. The caller links the former.
+    /// Adds a row with no deadline, which is `Watching` or has ended already. The caller links a
+    /// `Watching` row.
     pub fn add_watch(&mut self, state: RowState, stamp: Stamp, site: SiteId, now: Nanos) -> WaitId {
         let id = self.allocate();
         self.rows.stop(id, state);
@@ -201,7 +202,8 @@ impl Waits {
         id
     }
 
-    /// Has an idle row show as this frame wait, although a group of conditions stands for it.
+    /// Has an idle row look like this frame wait, but holds it: the wait of its group of conditions
+    /// counts instead.
     pub fn park(&mut self, id: WaitId, request: Request, site: SiteId, made_at: Nanos) {
         self.rows.hold(id, request.lane, Left::Span(request.span));
         let row = &mut self.rows[id];
@@ -245,7 +247,7 @@ impl Waits {
         self.rows.take_turn(id, order, timeline).map(|row| mem::take(&mut row.target))
     }
 
-    /// Likewise for a frame wait. Time is not moved.
+    /// Like `take_turn`, for a frame wait. Time is not moved.
     #[inline(always)]
     pub fn take_frame_turn(
         &mut self,
@@ -352,8 +354,8 @@ impl Waits {
         self.is_pending_as(id, due) && self.rows.confirm(id, timeline)
     }
 
-    /// Keeps a frame wait that was made in this tick from counting it. Call it when the tick has been
-    /// counted, on the lanes for which `has_counted` holds.
+    /// Keeps a frame wait that was made in this tick from counting this tick. Call it after the counters
+    /// have moved. `has_counted` says which of them did.
     pub fn skip_count(&mut self, due: &Due, has_counted: impl Fn(Lane) -> bool) {
         let id = Id::new(due.row);
         if self.is_pending_as(id, due) && has_counted(self.rows[id].head.lane()) {

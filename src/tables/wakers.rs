@@ -1,5 +1,6 @@
-//! Whom a wait or a handle wakes. Awaited directly, that is just a sequence; only under another
-//! crate's combinator is a `Waker` kept, and this table keeps those. For the runtime only.
+//! Whom a wait or a handle wakes. Usually that is just a sequence. A `Waker` is kept, in this table, only
+//! for a poll with some other waker than the running sequence's: under `race_list`, `all_list`, or
+//! another crate's combinator or executor. For the runtime only.
 
 use std::task::Waker;
 
@@ -11,7 +12,8 @@ use super::SequenceIndex;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Target(u32);
 
-/// Marks a key. Sequence indices stay below it, and `NONE` has it set.
+/// Set in a `Target` that is a key. Sequence indices stay below it. `NONE` and `CONDITIONS` have it set
+/// too.
 const KEY_BIT: u32 = 1 << 31;
 
 impl Target {
@@ -27,7 +29,7 @@ impl Target {
         (self.0 & KEY_BIT == 0).then(|| SequenceIndex::new(self.0))
     }
 
-    /// The sequence's number, or one that is past the end of their table.
+    /// The index of the sequence to prefetch. For any other target it lies past the end of `Sequences`.
     pub fn hint(self) -> u32 {
         self.0
     }

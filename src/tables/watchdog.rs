@@ -60,8 +60,8 @@ impl Watchdog {
         }
     }
 
-    /// If it is time to read every wait, returns the test for the ages to report. That is four
-    /// times per limit, or once a second.
+    /// If it is time to check every wait, returns a test for the ages to report. Checks come four times
+    /// per limit, and at least once a second.
     pub fn check_ages(&mut self, now: Nanos) -> Option<impl Fn(Nanos) -> bool + use<>> {
         let limit = self.limit?;
         let interval = self.last_check.map_or(NEVER, |last| now.saturating_sub(last));

@@ -44,7 +44,8 @@ struct Changed {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Moved {
     pub in_frame: Position,
-    /// In the allowance after the frame's end. It counts for the frame that reaches the change.
+    /// The part in the allowance after the frame's end (T2). It counts for the frame that reaches the
+    /// change.
     pub late: Position,
 }
 

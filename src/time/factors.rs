@@ -20,8 +20,9 @@ pub(crate) struct Factors {
     factors: SmallVec<[(FactorId, Option<f32>); 2]>,
     gaps: usize,
     zeros: usize,
-    /// The sum of the other factors' logarithms. Unlike a product of floats, it can give up a factor
-    /// exactly, so a crowd of guards need not be multiplied again after each change.
+    /// The sum of the logarithms of the factors that are not zero. A factor can be taken out of it
+    /// exactly, unlike a product of floats, so many guards need not be multiplied again after each
+    /// change.
     log_sum: i128,
 }
 

@@ -2,8 +2,8 @@
 
 use super::{END_OF_TIME, NEVER, Nanos, Position, Rate, SLACK};
 
-/// A shared clock over the running or last frame. Time never goes back inside a frame, so only the
-/// last change of rate is kept.
+/// A shared clock over the running or last frame. A change of rate never takes effect before the previous
+/// one (T2), so only the last change is kept.
 #[derive(Clone, Copy)]
 pub(crate) struct Frame {
     /// The real length of the frame, and what `max_delta` left of it.
@@ -139,7 +139,8 @@ impl Frame {
 
     fn scaled_reading_at(&self, offset: Nanos) -> Nanos {
         let passed = self.allowed_at(offset);
-        // Only a change in an allowance can lie ahead of the current moment.
+        // The last change lies after `offset` only if it was made in an allowance (T2): this frame's or
+        // the last one's.
         match passed.checked_sub(self.change.after) {
             Some(span) => self.change.position.after(span, self.rate).reading(),
             None if passed >= self.allowed => self.end.reading(),

@@ -7,7 +7,7 @@ use serde::{
     de::{Error, Visitor},
 };
 
-/// `null` is read as NaN, which counts as an infinite scale does (T5).
+/// `null` is read as NaN. Like an infinite scale, NaN counts as 1 and is reported (T5).
 pub(super) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
     match deserializer.is_human_readable() {
         true => deserializer.deserialize_any(NumberOrNull),

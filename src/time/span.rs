@@ -1,4 +1,5 @@
-//! Turns the caller's seconds into integer nanoseconds. No float decides a wait after this file.
+//! Turns the caller's seconds into integer nanoseconds. From here on, spans and deadlines are never
+//! floats.
 
 use std::time::Duration;
 

@@ -10,8 +10,9 @@ use crate::list::{LANES, Lane, Timing};
 /// The offset of frame waits, which sorts them after every timed one.
 pub(crate) const AFTER_TIMED: u64 = u64::MAX;
 
-/// How far a fast clock may run ahead in T2's allowance before it has to keep that time. If its rate
-/// could still change as of the frame's end, its waits would stand still until it had caught up.
+/// How far a fast clock may run past its frame's end in T2's allowance before that reading becomes final.
+/// Otherwise a later change of rate, made as of the frame's end, would take the clock back that far, and
+/// its chains of waits would stand still until it had caught up.
 const FAR_AHEAD: Nanos = 100_000_000;
 
 /// A clock that a deadline can be on: a shared one, or an entity's. One word, to compare quickly.
@@ -150,8 +151,8 @@ impl Timeline {
         self.is_cut_short
     }
 
-    /// If a clock's horizon has passed its reach, returns a new reach for the caller to sweep to. That
-    /// at least doubles, so a tick sweeps only a few times however often the clock speeds up.
+    /// If a clock's horizon has passed its reach, returns a new reach for the caller to sweep to. The
+    /// reach at least doubles, so a tick sweeps only a few times however often the clock speeds up.
     pub fn extend_reach(&mut self, base: Base) -> Option<Nanos> {
         let (frame, reach) = (&self.frames.0[base as usize], &mut self.reach[base as usize]);
         let needed = frame.horizon().unwrap_or(0).max(QUEUED);
@@ -240,7 +241,8 @@ impl Timeline {
         self.rest();
     }
 
-    /// Has clocks that have jumped report these steps for the frame that led there.
+    /// After `jump_to`, sets how far each shared clock moved in the last frame. Only saves in format 2
+    /// need it.
     pub fn set_steps(&mut self, steps: [Position; 3]) {
         self.jump_to(Base::ALL.map(|base| {
             let last = self.frame(base).last();

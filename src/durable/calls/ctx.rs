@@ -16,7 +16,8 @@ use crate::{
 /// about the game through them and in no other way.
 ///
 /// # Panics
-/// Every method except [`on`](Self::on) and [`clock`](Self::clock) panics outside a durable sequence.
+/// Every method except [`on`](Self::on) and [`clock`](Self::clock) panics outside a durable sequence. A
+/// loop or a tween does so when it is awaited.
 ///
 /// # Compiler errors
 /// A replay skips the closures that are given the game state, and a loop's earlier passes. So these

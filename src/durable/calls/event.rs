@@ -127,7 +127,7 @@ fn keep_for_new_sequences(core: &Core, store: &Store, address: Address, value: &
     let Some(oldest) = early.oldest_new(|key| store.is_new(key)) else { return };
     let last_number = transfer::last_number(&core.runtime());
     early.keep(EarlyEvent { last_number, address, value: data::Bytes::from_slice(value) });
-    // Any other new sequence runs in the next tick at the latest.
+    // Only a suspended sequence lets these events pile up. Any other runs in the next tick at the latest.
     if early.size() > LARGE
         && transfer::sequence(&core.runtime(), oldest).is_suspended
         && let Some(sequence) = store.sequence(oldest)
@@ -139,7 +139,8 @@ fn keep_for_new_sequences(core: &Core, store: &Store, address: Address, value: &
 /// # Sending events
 impl<S: GameState> Ctx<S> {
     /// Sends `value` to every [listener](Self::listen) of this event on `entity`, and wakes those that
-    /// are waiting, oldest listener first. If there is no listener, the value is lost.
+    /// are waiting, oldest listener first. A later listener does not get the value, unless it is made in
+    /// the first run of a sequence that has already been started.
     #[track_caller]
     pub fn emit<T: Data>(self, entity: Entity, event: Event<T>, value: T) {
         self.emit_to(Some(entity), event, value);

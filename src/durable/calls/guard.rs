@@ -29,9 +29,9 @@ pub struct TimeGuard {
 impl TimeGuard {
     /// Holds the guard for `span`, and then drops it. Await the result.
     ///
-    /// The span is measured on a clock that the guard does not slow: [`Clock::Game`](crate::Clock::Game) for an
-    /// entity's guard, [`Clock::Unscaled`](crate::Clock::Unscaled) for a guard on game time, and [`Clock::Real`](crate::Clock::Real) for a
-    /// pause.
+    /// The span is measured on a clock that the guard does not slow: [`Clock::Game`](crate::Clock::Game)
+    /// for an entity's guard, [`Clock::Unscaled`](crate::Clock::Unscaled) for a guard on game time, and
+    /// [`Clock::Real`](crate::Clock::Real) for a pause.
     #[track_caller]
     pub fn lasting(self, span: impl Span) -> impl Future<Output = ()> {
         let (call, at) = (Call::new(CallKind::Seconds), Location::caller());

@@ -26,7 +26,8 @@ pub(crate) fn mark_as_postcard(value: &[u8], bytes: &mut Bytes) {
 pub(crate) struct Conversions(HashMap<usize, Bytes>);
 
 thread_local! {
-    /// The calls that read a value hold the record borrowed, so they cannot replace it themselves.
+    /// A thread-local, since the calls that read a value have the record borrowed and cannot replace the
+    /// value.
     static CONVERSIONS: RefCell<Option<Conversions>> = const { RefCell::new(None) };
 }
 

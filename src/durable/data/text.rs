@@ -20,9 +20,10 @@ pub(crate) fn text(value: &[u8]) -> String {
     }
 }
 
-/// A struct with a `flatten` field is a map of unknown length, which is written in the order that
-/// its entries come. A flattened `HashMap` makes that order random, so such a value is hashed as its
-/// text, in which those maps are sorted. Any value with that marker's byte takes this slower way.
+/// A struct with a `flatten` field is a map of unknown length, which is written as a `Map32` in the order
+/// that its entries come. A flattened `HashMap` makes that order random, so such a value is hashed as its
+/// text, in which those maps are sorted. Any value that contains the byte of `Map32` takes this slower
+/// way.
 #[inline]
 pub(crate) fn hash(value: &[u8], hasher: &mut Hasher) {
     if value.contains(&Marker::Map32.to_u8()) {

@@ -28,8 +28,8 @@ pub(in crate::durable) enum Held {
     Loop(JournalId),
     Child(Box<ChildState>),
     Listener(Box<Mailbox>),
-    /// A `Listener::next` that counts among its mailbox's `readers`. It has its arm while it is
-    /// among the mailbox's `arm_readers`.
+    /// A `Listener::next` that is waiting, and so counts in its mailbox's `readers`. The arm is `Some`
+    /// while the call is in the mailbox's `arm_readers`.
     Reader(Option<Arm>),
     List(Box<ListState>),
     /// The tween itself is in the store.
@@ -79,7 +79,7 @@ impl Held {
         result.into_iter().chain(data::all_sized(events))
     }
 
-    /// How many bytes those take.
+    /// How many bytes its result or its events take.
     pub fn bytes(&self) -> usize {
         match self {
             Self::Child(child) => child.result.len(),
@@ -88,7 +88,7 @@ impl Held {
         }
     }
 
-    /// Replaces each of those with what `write` appends for it.
+    /// Replaces each of its [`values`](Self::values) with what `write` appends for it.
     pub fn rewrite_values(&mut self, write: &impl Fn(&[u8], &mut Bytes)) {
         let mut bytes = Bytes::new();
         match self {
@@ -155,7 +155,7 @@ pub(in crate::durable) struct Mailbox {
     pub despawn: Option<WaitId>,
     /// How many calls of `next` are waiting.
     pub readers: u32,
-    /// Those of the calls that are in arms of lists and have yet to be woken, oldest first.
+    /// The waiting calls of `next` that are in arms of lists and have yet to be woken, oldest first.
     pub arm_readers: VecDeque<CallId>,
     /// Each value with its length in front.
     values: Bytes,

@@ -1,7 +1,7 @@
 //! What one body, or one pass of a loop, has done so far.
 //!
-//! A journal is data: it knows nothing of futures or the runtime. Its bytes are the state that the body or pass began
-//! with, and then one entry for each result, in the order that they came:
+//! A journal is data: it knows nothing of futures or the runtime. Its bytes are the state that the body
+//! or pass began with, and then one entry for each result, in the order that they came:
 //!
 //! ```text
 //! call number, 2 * pending polls before it + whether it begins a resume, length, value
@@ -35,7 +35,8 @@ pub(super) struct Path {
     pub sites: u32,
     /// How many resumes have left an entry.
     pub resumes: u32,
-    /// The most arms that one of its lists has had. Each may well take a few resumes.
+    /// The most arms that any of its lists has had. Each arm may take a few resumes, which `is_long`
+    /// allows for.
     pub most_arms: u32,
 }
 
@@ -181,7 +182,7 @@ impl Journal {
         (cursor.pending, cursor.is_resume) = (0, false);
     }
 
-    /// Takes back the entries since there were `length` bytes of them and `resumes` resumes.
+    /// Cuts the entries back to `length` bytes, and sets the count of resumes back to `resumes`.
     pub fn truncate(&mut self, length: usize, resumes: u32) {
         self.bytes.truncate(self.state_len + length);
         self.path.resumes = resumes;

@@ -1,7 +1,8 @@
 //! The payload of a save's durable part, which is written by `postcard`.
 //!
 //! The types and order of these fields and variants are the format, as `docs/format.md` gives it.
-//! Changing any of them takes a new version. Equal games give equal bytes.
+//! Changing any of them takes a new version. Equal games give equal bytes, unless a value has a
+//! `serde(flatten)` hash map.
 
 use hecs::Entity;
 use serde::{Deserialize, Serialize};
@@ -25,7 +26,7 @@ pub(super) struct Payload {
     /// Written first, apart from the rest, since version 2 has its `last_frame` in between.
     #[serde(skip)]
     pub ticks: u64,
-    /// Later versions keep that with the clocks.
+    /// Only in format 2. Later formats keep the last frame with the clocks.
     #[serde(skip)]
     pub last_frame: Option<LastFrameVersion2>,
     pub last_number: Number,

@@ -266,7 +266,8 @@ fn add_waits(
         (Vec::new(), Vec::new(), timers.iter().peekable());
     for uses in uses.chunk_by(|a, b| a.0 == b.0) {
         let wait = &payload.waits[uses[0].0 as usize];
-        // The waits of an upgraded sequence or a batch have no use, and get no row.
+        // No call holds the waits of an upgraded sequence or of a format 2 tween batch, so they get no
+        // row.
         rows.resize(uses[0].0 as usize, WaitId::NONE);
         while let Some(&(_, timer)) = later_timers.next_if(|it| it.0 < wait.timers_before) {
             transfer::renew_stamp(&mut core.runtime(), timer);

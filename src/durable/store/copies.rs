@@ -38,7 +38,7 @@ impl Location {
 
 #[derive(Clone, Copy)]
 struct Summary {
-    /// That of the record's sequence.
+    /// The index of the record's sequence.
     index: usize,
     bytes: usize,
     rows: usize,
@@ -47,7 +47,7 @@ struct Summary {
 #[derive(Default)]
 struct Contents {
     records: Vec<Record>,
-    /// Apart from the records, so that outdating one does not read it.
+    /// Kept apart from the records, so that outdating a record does not read it.
     summaries: Vec<Summary>,
     bytes: usize,
 }
@@ -56,7 +56,7 @@ struct Contents {
 struct Batch {
     number: u64,
     contents: Arc<Contents>,
-    /// Of its records that are not outdated.
+    /// How many of its records are not outdated, and their size.
     current: usize,
     current_bytes: usize,
 }
@@ -64,7 +64,7 @@ struct Batch {
 /// A record in a batch.
 struct Stored<'a> {
     record: &'a Record,
-    /// Its sequence's.
+    /// The index of the record's sequence.
     index: usize,
     location: Location,
 }
@@ -146,7 +146,7 @@ impl Records {
         }
     }
 
-    /// Returns the location that it had.
+    /// Sets the location of a sequence's record. Returns the old location, if it was another.
     fn relocate(&mut self, index: usize, new: Option<Location>) -> Option<Location> {
         let old = self.location(index);
         if old == new {
@@ -222,8 +222,9 @@ impl Update<'_> {
         }
     }
 
-    /// Empties the batches that are mostly outdated, and the small ones if there are many. So the
-    /// copies take at most eight times what is current, in a number of batches that follows that.
+    /// Empties the batches that are mostly outdated, and the small batches if there are many. So the
+    /// copies take at most eight times the size of the current records, and the number of batches follows
+    /// the number of records.
     pub fn finish(mut self) {
         self.close();
         let Records { batches, count, .. } = &*self.records;

@@ -1,5 +1,5 @@
-//! The events that have been sent since a sequence was started that has yet to finish its first run.
-//! Nobody knows what that sequence will listen to, so all of them are kept until then.
+//! The events that a new sequence may yet listen to: those sent between its start and the end of its
+//! first run (D8). Nobody knows which it will listen to, so all are kept until then.
 
 use std::collections::VecDeque;
 

@@ -38,8 +38,8 @@ pub(super) struct Spares {
 }
 
 impl Spares {
-    /// A restore or load has allocated the boxes in `record`, which will be given back here. Drops a
-    /// spare for each, or the spares would grow with every restore.
+    /// Drops a spare box for each box in `record`. A restore or load has allocated those anew, and they
+    /// become spares when their calls end. So the spares would otherwise grow with every restore.
     pub fn make_room_for(&mut self, record: &Record) {
         record.for_each_held(|_, held| match held {
             Held::Child(_) => drop(self.children.pop()),

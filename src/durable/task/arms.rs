@@ -30,7 +30,7 @@ use crate::{
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::durable) struct ArmWaker {
     pub sequence: Key,
-    /// Its `list` may also be a listener. That stands for all of the listener's readers.
+    /// `arm.list` may also name a listener. The waker then wakes all of that listener's readers.
     pub arm: Arm,
 }
 
@@ -62,13 +62,13 @@ pub(in crate::durable) fn wake_arm(core: &Core, sequence: &Sequence, mut arm: Ar
     }
 }
 
-/// Which of the calls of `next` that wait for a listener to wake.
+/// Which of a listener's waiting calls of `next` to wake.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::durable) enum Readers {
     All,
     /// All that are outside lists, and the arm that has waited longest.
     ForFirstValue,
-    /// That arm alone. The readers outside lists have been woken for an earlier value.
+    /// Only the arm that has waited longest. The readers outside lists were woken for an earlier value.
     ForLaterValue,
 }
 
@@ -99,7 +99,7 @@ pub(in crate::durable) fn wake_readers(
 #[derive(Default)]
 pub(in crate::durable) struct ArmWakers {
     made: RefCell<HashMap<ArmWaker, Arc<ArmWaker>>>,
-    /// The number at which those that nothing holds are next dropped.
+    /// The size of `made` at which the wakers that nothing else holds are next dropped.
     purge_at: Cell<usize>,
 }
 
@@ -173,7 +173,7 @@ pub(in crate::durable) fn set_queued_wakes(core: &Core, wakes: &[QueuedWake]) {
     }
 }
 
-/// Calls `poll` with the waker of `arm`, or without one that of the running sequence.
+/// Calls `poll` with the waker of `arm`, or with `None` the running sequence's.
 #[inline]
 pub(in crate::durable) fn with_context<R>(
     sequence: Key,

@@ -147,7 +147,8 @@ impl List<'_> {
         Some(change(list))
     }
 
-    /// The arm's entry has to come before any that the arm writes. It is taken back if none follows.
+    /// Polls an arm, after writing its index to the journal, since that entry must precede the arm's own.
+    /// The entry is taken back if the arm stays pending and records nothing.
     fn poll_and_record(&mut self, index: u32) -> ArmPoll {
         let mut state = self.sequence.state();
         let State { record, cursor, .. } = &mut *state;

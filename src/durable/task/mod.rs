@@ -182,7 +182,7 @@ impl Shared {
             && let Some(Held::Child(child)) = sequence.state().record.held(call)
             && child.key == Some(key)
         {
-            // This stands if writing the result panics.
+            // The starter sees `Panicked` if writing the result panics.
             child.stopped = Some(Stopped::Panicked);
             child.stopped = outcome.map(|write| write(&mut child.result)).err();
             (child.key, child.has_run) = (None, has_run);

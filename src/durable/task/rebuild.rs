@@ -26,7 +26,7 @@ pub(in crate::durable) struct Rebuilt {
 /// a failure leaves nothing to undo. Call it within a scope that lends no state.
 ///
 /// # Errors
-/// One that names the body.
+/// If the replay diverges or panics. The error names the body.
 pub(in crate::durable) fn rebuild(
     core: &Core,
     store: &Store,

@@ -95,7 +95,7 @@ impl WorldCopy {
         let mut copies = self.archetypes.iter();
         let has_other_archetypes =
             !world.archetypes().all(|it| copies.next().is_some_and(|copy| copy.is_of(it)));
-        // Only `clear` makes it forget an id.
+        // Only `clear` makes hecs forget an entity id.
         let alive: usize = self.archetypes.iter().map(|copy| copy.entities.len()).sum();
         let has_more_ids = world.len() as usize + world.freelist().len() > alive + self.free.len();
 

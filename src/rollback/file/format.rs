@@ -1,7 +1,7 @@
 //! The body of a saved game, which is written by `postcard`.
 //!
-//! The types and order of these fields are the format, as `docs/format.md` gives it. Changing any of
-//! them takes a new version. Equal games give equal bytes.
+//! The types and order of these fields are the format, as `docs/format.md` gives it. Changing any of them
+//! takes a new version. Equal games give equal bytes, unless a value has a `serde(flatten)` hash map.
 
 use std::borrow::Cow;
 

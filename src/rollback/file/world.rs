@@ -19,7 +19,7 @@ use crate::{
     runtime::Core,
 };
 
-/// hecs makes room for 64 entities in each, so a small file could otherwise take much memory.
+/// hecs makes room for 64 entities in each archetype, so a small file could otherwise take much memory.
 const MAX_ARCHETYPES: usize = 1 << 16;
 
 /// The world must have been flushed. Call it while the scheduler is saving.
@@ -130,7 +130,8 @@ fn read_archetype(
         match (components.named(column.name), entities.first()) {
             (Some(entry), _) => entries.push(entry),
             (None, Some(&entity)) => return Err(refuse_unknown(column.name, entity)),
-            // No entity can have it again, so its place in query order is of no use.
+            // No entity can have an unknown component, so this empty archetype's place in query order
+            // does not matter.
             (None, None) => return Ok(()),
         }
         if column.content != Content::Nothing && column.bytes.0.len() < entities.len() {

@@ -37,7 +37,7 @@ pub(in crate::rollback) struct Saved {
     pub name: &'static str,
     pub content: Content,
     pub write: fn(Source<'_>, &mut Bytes) -> Result<(), Error>,
-    /// Writes so many components into the batch, or says why the bytes are not that.
+    /// Reads the given number of components into the batch, or says why the bytes do not hold them.
     pub read: fn(&[u8], usize, &ColumnBatchBuilder) -> Result<(), String>,
 }
 

@@ -27,7 +27,7 @@ pub(super) fn entry<K: 'static>(name: Option<&'static str>) -> Entry {
 }
 
 fn write<K: 'static>(source: Source<'_>, bytes: &mut Bytes) -> Result<(), Error> {
-    // postcard discards the text of an error, so both causes of one are looked for first.
+    // postcard discards the text of an error, so look first for a stopped timer or another scheduler's.
     if let Some(index) = Timers::<K>::of(source)?.ids.iter().position(|&id| id == TimerId::NONE) {
         let text = format!(
             "entity {:?} has a `Timer<{}>` from before a load or restore, which has stopped for good: \

@@ -35,7 +35,7 @@ pub(crate) trait Body: Sync + std::panic::RefUnwindSafe {
 
     fn begin_list(&self, arms: usize, at: Caller) -> ListCall;
 
-    /// Polls arms `0..arms` if that is given, and otherwise those that have been woken.
+    /// Polls every arm if `arms` gives their number, and otherwise the arms that have been woken.
     fn poll_list(
         &self,
         list: ListCall,
@@ -61,7 +61,7 @@ pub(crate) fn enter(waker: &Waker, body: &'static dyn Body) -> impl Drop + use<>
     Leave
 }
 
-/// The durable body whose waker this is, if it is one's.
+/// The durable body that is being polled with this waker, if there is one.
 pub(crate) fn behind(waker: &Waker) -> Option<&'static dyn Body> {
     let (address, body) = POLLED.get().filter(|_| cfg!(feature = "durable"))?;
     (address == waker.data().addr()).then_some(body)

@@ -50,8 +50,8 @@ pub(crate) struct Tables {
     numbering: Numbering,
 }
 
-/// Has copies skip what a past peak has left empty, if there is much of that. It changes nothing that
-/// the game can see.
+/// If a past peak has left much of the tables empty, turns that space into gaps, which copies skip. It
+/// changes nothing that the game can see.
 pub(crate) fn skip_past_peak(rt: &mut Runtime, usage: &Usage) {
     // Each sequence keeps a row between its waits.
     let (sequences, waits, timers) = (usage.sequences, usage.sequences + usage.waits, usage.timers);
@@ -117,8 +117,9 @@ pub(crate) fn copy(rt: &mut Runtime) -> Tables {
     }
 }
 
-/// Puts the tables back. What has ended since the runtime was last used is forgotten, so drop the
-/// outgoing components first. Call [`hook_again`] for the restored ones before any is dropped.
+/// Puts the tables back. Endings that were posted since the runtime was last used are forgotten, so drop
+/// the outgoing components first. Call [`hook_again`] for each restored `DespawnHooks` before any is
+/// dropped.
 pub(crate) fn restore(core: &Core, tables: &Tables) -> TimerKeys {
     core.local_endings.clear();
     let rt = &mut *core.runtime();
@@ -164,8 +165,8 @@ impl Tables {
         Arc::ptr_eq(&self.inbox, &core.inbox)
     }
 
-    /// Named hashes of all that is the same for every peer, whatever rows, entries and stamps it was
-    /// given, and whether or not it joined from a save.
+    /// Named hashes of the state that all peers share. They do not depend on which rows, entries and
+    /// stamps a peer was given, or on whether it joined from a save.
     pub fn hashes(&self) -> [(&'static str, u64); 7] {
         let Self {
             timeline,
@@ -176,7 +177,7 @@ impl Tables {
             metadata,
             run,
             guards,
-            // A save does not hold these, so they differ for a peer that has loaded one.
+            // These may differ for a peer that has joined through `load`.
             inbox: _,
             checksum: _,
             stamps: _,
@@ -227,7 +228,7 @@ impl Tables {
 
 /// Counts of the things that plain code may hold, to compare with what durable sequences hold.
 pub(crate) struct Usage {
-    /// Those whose futures have yet to be dropped. It may count too many.
+    /// The sequences whose futures have yet to be dropped. The count may be too high.
     pub sequences: usize,
     pub waits: usize,
     pub guards: usize,
@@ -291,18 +292,19 @@ impl TimerKeys {
     }
 }
 
-/// An entity whose end another scheduler, which is still there, waits for.
+/// An entity that also has the hook of another live scheduler.
 pub(crate) fn find_shared_entity(rt: &Runtime, world: &mut World) -> Option<Entity> {
     let mut query = world.query_mut::<(Entity, &DespawnHooks)>().into_iter();
-    // Such an entity has two hooks, or else a component that our table does not count.
+    // Such an entity either has our hook too, which sets the flag, or has a `DespawnHooks` that we do not
+    // count.
     if !rt.inbox.has_shared_entity.load(Relaxed) && query.len() == rt.sim.entities.hooks() {
         return None;
     }
     query.find(|(_, hooks)| hooks.has_other_than(&rt.inbox)).map(|(entity, _)| entity)
 }
 
-/// Makes the component agree with the restored table. A new hook gets a new number, so that one
-/// which was moved out of the world before the restore ends nothing.
+/// Makes an entity's `DespawnHooks` agree with the restored table. A new hook gets a new number, so an
+/// old hook that was moved out of the world before the restore ends nothing when it is dropped.
 #[inline]
 pub(crate) fn hook_again(rt: &mut Runtime, entity: Entity, hooks: &mut DespawnHooks) {
     let id = id_of(entity);

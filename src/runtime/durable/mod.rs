@@ -1,4 +1,4 @@
-//! All that durable sequences and rollback need of the runtime, beyond what the public API uses.
+//! The parts of the runtime that exist only for durable sequences and rollback.
 //!
 //! - This file: waits that are known by their rows, since a journal holds no futures.
 //! - `body`: what plain futures know of a durable body that polls them.
@@ -26,7 +26,7 @@ pub(crate) fn with_core(run: impl FnOnce(&Rc<Core>)) {
     Scope::with_current(|scope| scope.map(|scope| run(scope.core())));
 }
 
-/// Calls `poll` with the waker of the running sequence, whose body is polled with another.
+/// Calls `poll` with the running sequence's real waker. A durable body is polled with the probe's waker.
 pub(crate) fn with_context<R>(
     sequence: Key,
     poll: impl FnOnce(&Rc<Core>, &mut Context<'_>) -> R,
@@ -45,8 +45,8 @@ pub(crate) fn poll_row(sequence: Key, row: WaitId) -> Poll<bool> {
     with_context(sequence, |core, context| wait_futures::poll(core, row, context))
 }
 
-/// Fetches the future of a sequence that will probably be resumed soon, and returns its index. That
-/// may be of none.
+/// Fetches the future of a sequence that will probably be resumed soon, and returns its index. The index
+/// is only a hint, and may name no sequence.
 pub(crate) fn prefetch_upcoming() -> Option<usize> {
     Scope::with_current(|scope| {
         // Not `Core::runtime`, which would write the staged wait.
@@ -57,7 +57,7 @@ pub(crate) fn prefetch_upcoming() -> Option<usize> {
     })
 }
 
-/// Has a wait that a sequence polled wake nobody.
+/// Clears a wait's target, so that its end wakes nobody.
 pub(crate) fn stop_awaiting(core: &Core, row: WaitId) {
     let sim = &mut core.runtime().sim;
     sim.wakers.take(std::mem::replace(sim.waits.target_mut(row), Target::NONE));

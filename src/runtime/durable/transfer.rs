@@ -63,7 +63,7 @@ pub(crate) fn cancelled(rt: &Runtime) -> impl Iterator<Item = (Key, bool)> {
     rt.sim.run.drops().filter_map(|key| Some((key, rt.sim.sequences.find(key)?.is_orphaned())))
 }
 
-/// By id, each with whether it has had a sequence.
+/// The hooked entities in the order of their ids, each with whether it has had a sequence.
 pub(crate) fn hooked_entities(rt: &Runtime) -> impl Iterator<Item = (Entity, bool)> {
     rt.sim
         .entities
@@ -81,7 +81,7 @@ pub(crate) fn guard_factor(rt: &Runtime, entity: Option<Entity>, id: FactorId) -
 
 /// What a wait waits for. `T` names a timer.
 pub(crate) enum WaitState<T> {
-    /// The deadline is on that clock, and so on the owner's if it is `Clock::Owner`.
+    /// `deadline` is a reading of `clock`. For `Clock::Owner`, that is the owner's own clock.
     Time {
         clock: Clock,
         deadline: Nanos,
@@ -143,7 +143,7 @@ pub(crate) fn begin_load(rt: &mut Runtime, ticks: u64, hooked: &[(Entity, bool)]
     }
 }
 
-/// Has the next sequence follow the one with this number.
+/// Has the next sequence get the number after `number`.
 pub(crate) fn set_last_number(rt: &mut Runtime, number: u64) {
     rt.sim.sequences.skip_to_serial(rt.sim.numbering.serial_of(number));
 }
@@ -184,8 +184,8 @@ pub(crate) fn add_sequence(
 
 /// Makes a sequence's wait anew. Call this and [`renew_stamp`] in the order of creation.
 ///
-/// A wait for a timer that the load has not started ends at once, as stopped. The flag that is
-/// returned says so.
+/// A wait for a timer that the load has not started ends at once, as stopped. The returned flag is then
+/// true.
 pub(crate) fn add_wait(
     rt: &mut Runtime,
     sequence: Key,

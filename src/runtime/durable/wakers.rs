@@ -13,7 +13,8 @@ pub(crate) fn of_wait(rt: &Runtime, row: WaitId) -> Option<&Waker> {
     rt.sim.wakers.get(rt.sim.waits.view(row).target)
 }
 
-/// Has a loaded wait of `sequence` wake `waker` in its place. If the wait has ended, that is now.
+/// Has a loaded wait wake `waker` instead of `sequence`. If the wait has ended, `waker` is queued at
+/// once.
 pub(crate) fn set_for_wait(rt: &mut Runtime, row: WaitId, sequence: Key, waker: Waker) {
     if !rt.sim.waits.state(row).is_waiting() {
         return queue(rt, waker, false);

@@ -62,7 +62,8 @@ pub(crate) fn list_expired(rt: &mut Runtime, loaded: &[LoadedTimer], orders: &[u
 /// Hooks the loaded world, and has the running checksum go on from the saved one, if there was one.
 pub(crate) fn finish_load(rt: &mut Runtime, world: &mut World, checksum: Option<u64>) {
     rt.has_loaded_entities = false;
-    // An entity that is missing was moved out with `take`, which is noticed when it would have been.
+    // A missing entity was moved out with `take` before the save. It is noticed as in the saved game
+    // (E1).
     for entity in rt.sim.entities.all_hooked() {
         if world.contains(entity) {
             owners::hook_again(rt, world, entity);

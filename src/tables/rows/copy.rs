@@ -31,7 +31,8 @@ impl<R: Row + Copy> Rows<R> {
         self.link_free_rows();
     }
 
-    /// Copies a vector that has an item for each of the first rows.
+    /// Copies a vector that is indexed by row, without the items in gaps. It may be shorter than the
+    /// table.
     pub fn pack<T: Copy>(&self, vector: &[T]) -> Packed<T> {
         Packed::of(vector, self.gaps.spans(vector.len()))
     }
@@ -78,8 +79,8 @@ impl<R: Row + Copy> RowsCopy<R> {
         Rows { rows: vec![*self.row(id)], own, ..Rows::default() }
     }
 
-    /// What every peer has alike of a row's state and deadline. A save keeps no counter's reading,
-    /// and no lane of a row that has ended.
+    /// A row's state and deadline, in a form that is the same for every peer. It leaves out what a save
+    /// does not keep: a counter's reading, and the lane of a row that has ended.
     pub fn status_words(row: &R, timeline: &Timeline) -> [u64; 2] {
         let head = row.head();
         let (state, lane) = (head.state(), head.lane());

@@ -18,7 +18,7 @@ use crate::{
 };
 
 pub(crate) struct SequencesCopy {
-    /// Those outside the gaps, each with its number, lowest first.
+    /// The blocks outside the gaps, each with its number, lowest first.
     blocks: Vec<(usize, Arc<[EntryCopy]>)>,
     gaps: Gaps,
     len: usize,
@@ -99,8 +99,9 @@ fn copy_entry(entry: &Sequence, started_at: Nanos) -> EntryCopy {
     }
 }
 
-/// Sets all but the task. Handles are not rolled back, so an entry holds a result only if it does now.
-/// Returns false if that made it differ from `copy`.
+/// Restores all of an entry but its task. Handles are not rolled back, so an entry that holds a result
+/// keeps it, and an entry whose result has since been taken becomes free. Returns false in those two
+/// cases.
 fn restore_entry(entry: &mut Sequence, copy: &EntryCopy) -> bool {
     let EntryCopy {
         serial,
@@ -142,7 +143,7 @@ impl Sequences {
     pub fn widen_gaps(&mut self, used: usize) {
         self.gaps.widen(self.entries.len(), used, |index| self.entries[index].serial == 0);
         self.link_free_entries();
-        // A slab is as long as its last item, so the reasons move to a new one.
+        // A slab cannot shrink below its highest key, so the reasons move to a new slab.
         let mut reasons = Slab::new();
         for index in self.outside_gaps() {
             let own = Vec::from_iter(self.reasons(index));
@@ -230,7 +231,7 @@ impl Sequences {
         }
     }
 
-    /// What `prefetch_task` leaves of a durable sequence's future, which is larger.
+    /// Fetches more of a future than `prefetch_task` does, since a durable sequence's is larger.
     pub fn prefetch_rest_of_task(&self, index: SequenceIndex) {
         if let Some(Sequence { task: Some(task), .. }) = self.get(index) {
             [64, 192].into_iter().for_each(|offset| task.prefetch(offset));
@@ -241,7 +242,7 @@ impl Sequences {
         mem::replace(&mut self.entries.untouched()[index.index()].task, task)
     }
 
-    /// Has the next sequence follow this serial, which no earlier one is past.
+    /// Has the next sequence get the serial after `serial`, which must not be below the last one issued.
     pub fn skip_to_serial(&mut self, serial: u64) {
         debug_assert!(serial >= self.last_serial);
         self.last_serial = serial;

@@ -29,8 +29,9 @@ impl Entries {
         self.items.get_mut(index)
     }
 
-    /// Only for `task`, which no checkpoint holds, and for `polled_at`. That is shown only for a
-    /// sequence that is queued or has a reason, and giving it either of those touches it.
+    /// Lends the entries without marking a block as written. Use it only for `task`, which no checkpoint
+    /// holds, and for `polled_at`. Only the inspector shows `polled_at`, for a sequence with no waiting
+    /// row and no reason. That is normally a queued sequence, and queueing marks its block.
     #[inline(always)]
     pub fn untouched(&mut self) -> &mut [Sequence] {
         &mut self.items

@@ -76,7 +76,8 @@ pub(crate) struct Sequence {
     pub(super) state: State,
 }
 
-/// An entry in a checkpoint. Only a live plain sequence has a joiner, and a checkpoint has none.
+/// An entry in a checkpoint. It has no joiner: only plain sequences have those, and a checkpoint refuses
+/// them.
 #[derive(Clone, Copy)]
 pub(super) struct EntryCopy {
     pub serial: u64,
@@ -91,7 +92,7 @@ pub(super) struct EntryCopy {
 }
 
 impl Sequence {
-    /// One that is in no free list.
+    /// A free entry that is in no free list.
     pub(super) fn blank() -> Self {
         Self {
             task: None,

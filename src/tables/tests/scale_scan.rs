@@ -26,7 +26,8 @@ fn mixed_world() -> (World, Vec<Entity>) {
     (world, scaled)
 }
 
-/// The scan pairs the two, and hecs does not promise that they agree.
+/// The scan pairs a query's batches with `World::archetypes`, and hecs does not promise that their orders
+/// agree.
 #[test]
 fn hecs_batches_a_query_by_archetype_in_the_order_that_it_lists_them() {
     let (world, _) = mixed_world();
