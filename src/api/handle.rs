@@ -128,7 +128,7 @@ impl<T> Handle<T> {
     }
 
     /// Lets a save leave the sequence out, as [`Ctx::mark_cosmetic`](crate::Ctx::mark_cosmetic) does.
-    /// It needs the `durable` feature.
+    /// Call it before the sequence starts others. It needs the `durable` feature.
     #[cfg(feature = "durable")]
     pub fn mark_cosmetic(&self) {
         crate::runtime::cosmetics::mark(&mut self.core.runtime(), self.key);

@@ -3,11 +3,7 @@
 //! A restore has two steps. [`Snapshot::prepare`] replays the sequences whose futures differ, and
 //! may fail but changes nothing. [`Restore::commit`] cannot fail.
 
-use std::{
-    fmt::Write,
-    rc::Rc,
-    sync::{Mutex, MutexGuard},
-};
+use std::{fmt::Write, rc::Rc};
 
 use super::{
     dump,
@@ -28,7 +24,7 @@ use super::{
 };
 use crate::{
     GameState,
-    base::{hash::Hasher, lock},
+    base::hash::Hasher,
     runtime::{
         Core, Scope,
         durable::copy::{self, Tables, TimerKeys, Usage},
@@ -37,7 +33,7 @@ use crate::{
 };
 
 pub(crate) struct Snapshot {
-    tables: Mutex<Tables>,
+    tables: Tables,
     records: Records,
     bodies: Names,
     tweens: Vec<TweenCopy>,
@@ -60,12 +56,12 @@ impl Snapshot {
         let bodies = store.bodies().names();
         let early_events = store.early_events().copy(|key| store.is_new(key));
         let wakes = arms::queued_wakes(core);
-        let tables = copy::copy(&mut core.runtime()).into();
+        let tables = copy::copy(&mut core.runtime());
         Ok(Self { tables, records, bodies, tweens, early_events, wakes, timers: usage.timers })
     }
 
-    pub fn tables(&self) -> MutexGuard<'_, Tables> {
-        lock(&self.tables)
+    pub fn tables(&self) -> &Tables {
+        &self.tables
     }
 
     /// Adds all that is the same for every peer.
@@ -73,7 +69,7 @@ impl Snapshot {
         let tables = self.tables();
         tables.hashes().into_iter().for_each(|(_, hash)| hasher.add(hash));
         hasher.add_unordered(self.records.iter(), |hasher, record| {
-            self.hash_record(record, &tables, hasher);
+            self.hash_record(record, tables, hasher);
         });
         self.early_events.hash(hasher);
     }
@@ -94,9 +90,9 @@ impl Snapshot {
             let (key, (name, version)) = (key_of(record), self.bodies[record.body.0 as usize]);
             let (number, state) = (tables.number_of(key), tables.describe_sequence(key));
             _ = write!(text, "sequence {number} {name:?} version {version}{state}: ");
-            dump::write_journal(text, record, JournalId::BODY, &tables);
+            dump::write_journal(text, record, JournalId::BODY, tables);
             let mut hasher = Hasher::default();
-            self.hash_record(record, &tables, &mut hasher);
+            self.hash_record(record, tables, &mut hasher);
             _ = writeln!(text, ", hash {:016x}", hasher.finish());
         }
         dump::write_early_events(text, &self.early_events);
@@ -105,7 +101,7 @@ impl Snapshot {
 
     /// Call within a scope that lends no state.
     pub fn prepare<'a>(&'a self, core: &'a Rc<Core>) -> Result<Restore<'a>, Error> {
-        if !lock(&self.tables).is_of(core) {
+        if !self.tables.is_of(core) {
             let text = "this checkpoint was taken by another scheduler: restore it with that one, or \
                         move the game over with `save_game` and `load_game`";
             return Err(Error::new(ErrorKind::OtherScheduler, text));
@@ -136,7 +132,8 @@ fn refuse_plain(core: &Core, store: &Store, tweens: &[TweenCopy]) -> Result<Usag
     {
         return refuse(format!(
             "the plain sequence {name:?}, started at {at}, is alive or has yet to clean up, and \
-             cannot be rolled back: make it durable, or run it in a second scheduler and world"
+             cannot be rolled back, even if it is cosmetic: make it durable, or run it in a second \
+             scheduler and world"
         ));
     }
     if usage.guards > 0 {
@@ -221,7 +218,7 @@ impl<'a> Restore<'a> {
                 Change::Replace(_) => discard(core, store, *index),
             }
         }
-        let timer_keys = copy::restore(core, &lock(&snapshot.tables));
+        let timer_keys = copy::restore(core, &snapshot.tables);
         for (index, change) in self.changes.drain(..) {
             match change {
                 Change::Overwrite(record) => with_record(store, index, |present| {

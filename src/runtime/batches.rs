@@ -10,7 +10,16 @@ use std::{
 use foldhash::HashMap;
 use hecs::World;
 
-use crate::tables::{Condition, ConditionId, Conditions, Key, TweenId, Verdict};
+use crate::tables::{Condition, ConditionId, Conditions, TweenId, Verdict};
+
+/// Why a playing tween writes (O6).
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Occasion {
+    /// Step 3 begins, or code of its target is about to run.
+    Usual,
+    /// Another tween is about to start on its target.
+    NewTween,
+}
 
 /// The rows of the tweens of one type. `C` is the scheduler's core.
 pub(crate) trait Batch<C> {
@@ -20,9 +29,8 @@ pub(crate) trait Batch<C> {
     /// Writes every row, with the clean-up that each write causes.
     fn write_all(&self, core: &C);
 
-    /// Writes one row for the current moment. A tween of the sequence `replaced` still writes, although
-    /// that sequence has just been cancelled.
-    fn write_one(&self, core: &C, index: u32, replaced: Key);
+    /// Writes one row for the current moment.
+    fn write_one(&self, core: &C, index: u32, occasion: Occasion);
 
     fn forget_deadline(&self, index: u32);
 

@@ -61,9 +61,9 @@ pub(crate) fn add(
 /// Call whenever the condition's future is polled and stays pending.
 pub(crate) fn note_polled(core: &Core, id: ConditionId) {
     let rt = &mut *core.runtime();
-    if let Some((sequence, owner)) = lifecycle::running(rt).zip(lifecycle::running_owner(rt))
-        && let Ok(mut table) = core.conditions.table.try_borrow_mut()
-    {
+    let awaiter = lifecycle::running(rt).zip(lifecycle::running_owner(rt));
+    let (sequence, owner) = awaiter.unwrap_or((Key::INVALID, Entity::DANGLING));
+    if let Ok(mut table) = core.conditions.table.try_borrow_mut() {
         table.set_awaiter(id, sequence, owner);
     }
 }
@@ -236,7 +236,8 @@ fn end_tests<'a>(scope: &Scope<'_>, core: &'a Core, rt: Borrowed<'a>) -> Borrowe
     }
     drop(rt);
     let next = || core.conditions.abandoned.borrow_mut().pop();
-    while let Some(Removed { test, .. }) = next().and_then(|id| remove(core, id)) {
+    while let Some(Removed { test, panic, .. }) = next().and_then(|id| remove(core, id)) {
+        panic.into_iter().for_each(|panic| core.report_panic(panic));
         core.catch_panic(|| core.conditions.tests.get(test.batch).forget(test.key));
     }
     defers::flush_between_sequences(scope);
@@ -269,17 +270,15 @@ fn end_wait<'a>(
     }
     drop(table);
     let target = sim.waits.end(wait, RowState::Done);
-    match target.sequence() {
-        Some(sequence) => {
-            let rt = poll::resume_as_is(scope, core, rt, sequence, Some(wait));
-            // If the sequence has not polled the future, the result may be stale by then. So that poll
-            // tests again (T6).
-            let table = &mut *core.conditions.table.borrow_mut();
-            if table.get(id).is_some_and(|it| it.verdict == Verdict::Passed) {
-                table.settle(id, Verdict::Skipped);
-            }
-            rt
-        }
-        None => poll::pass_turn(core, rt, target),
+    let rt = match target.sequence() {
+        Some(sequence) => poll::resume_as_is(scope, core, rt, sequence, Some(wait)),
+        None => poll::run_until_idle(scope, core, poll::pass_turn(core, rt, target)),
+    };
+    // If the future has not been polled by now, the result may be stale when it is. So that poll tests
+    // again (T6).
+    let table = &mut *core.conditions.table.borrow_mut();
+    if table.get(id).is_some_and(|it| it.verdict == Verdict::Passed) {
+        table.settle(id, Verdict::Skipped);
     }
+    rt
 }

@@ -21,6 +21,11 @@ pub(super) fn note_start(rt: &mut Runtime, key: Key) {
     }
 }
 
+/// A durable sequence is always saved, so what it starts is not cosmetic, whoever started it.
+pub(crate) fn note_durable(rt: &mut Runtime, key: Key) {
+    rt.cosmetics.forget_starter(key);
+}
+
 pub(super) fn note_timer(rt: &mut Runtime, id: TimerId) {
     if IS_ON {
         rt.cosmetics.note_timer(id, running(rt));

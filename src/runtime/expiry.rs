@@ -12,7 +12,7 @@ use super::{
 use crate::{
     base::hash::Hasher,
     list::Order,
-    tables::{Key, KindId, RowKey, RowState, TimerCode, TimerId},
+    tables::{KindId, RowKey, RowState, TimerCode, TimerId},
 };
 
 /// A timer that has been found due.
@@ -110,7 +110,7 @@ fn stop(rt: &mut Runtime, id: TimerId, entity: Entity) {
 fn run_handlers(scope: &Scope<'_>, kind: KindId, entity: Entity) {
     let core = scope.core();
     if tweens::is_behind(&core.runtime(), entity) {
-        tweens::catch_up(core, entity, Key::INVALID);
+        tweens::catch_up(core, entity, tweens::Occasion::Usual);
         poll::clean_up(scope);
     }
     for index in 0..core.handlers.count(kind) {

@@ -177,8 +177,11 @@ pub(crate) fn suspend(rt: &mut Runtime, key: Key) {
 }
 
 pub(crate) fn unsuspend(rt: &mut Runtime, key: Key) {
-    if rt.sim.sequences.is_live(key) && rt.sim.sequences.unsuspend(key.index) {
-        schedule::wake(rt, key.index);
+    if is_suspended(rt, key) {
+        rt.tweens.forget_catch_ups();
+        if rt.sim.sequences.unsuspend(key.index) {
+            schedule::wake(rt, key.index);
+        }
     }
 }
 

@@ -197,7 +197,7 @@ fn catch_up_and_resume<'a>(
 ) -> Borrowed<'a> {
     let key = rt.sim.sequences.key(index);
     drop(rt);
-    tweens::catch_up(core, owner, Key::INVALID);
+    tweens::catch_up(core, owner, tweens::Occasion::Usual);
     clean_up(scope);
     // A write may have ended the sequence, or have stopped the wait whose turn it is.
     let rt = core.runtime();
@@ -277,7 +277,7 @@ fn fail<'a>(
 }
 
 /// Drops an ended sequence's future, with that sequence as the running one.
-fn drop_future(scope: &Scope<'_>, mut rt: Borrowed<'_>, key: Key) {
+fn drop_future<'a>(scope: &'a Scope<'_>, mut rt: Borrowed<'a>, key: Key) {
     if rt.sim.sequences.find(key).is_none_or(|sequence| sequence.is_dropped()) {
         return;
     }
@@ -285,6 +285,13 @@ fn drop_future(scope: &Scope<'_>, mut rt: Borrowed<'_>, key: Key) {
         orphan_if_missing(&mut rt, &world, key.index);
     }
     let (core, task) = (scope.core(), rt.sim.sequences.take_task(key.index));
+    if rt.tweens.are_fields_behind()
+        && let Some(owner) = tweens::owner_behind(&rt, key.index, None)
+    {
+        drop(rt);
+        tweens::catch_up(core, owner, tweens::Occasion::Usual);
+        rt = core.runtime();
+    }
     rt.sim.run.set_running(key.index);
     drop(rt);
     core.catch_panic(|| drop(task));

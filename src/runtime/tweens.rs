@@ -7,7 +7,7 @@ use std::{cell::RefMut, rc::Rc};
 
 use hecs::Entity;
 
-pub(crate) use super::batches::Batch;
+pub(crate) use super::batches::{Batch, Occasion};
 use super::{Core, Runtime, lifecycle, wait_rows, watches};
 use crate::{
     base::entity::id_of,
@@ -55,6 +55,10 @@ pub(crate) fn place(core: &Core, id: TweenId) -> u64 {
     core.runtime.borrow().tweens.get(id).expect("its future holds it").place()
 }
 
+pub(crate) fn sequence_of(core: &Core, id: TweenId) -> Key {
+    core.runtime.borrow().tweens.get(id).expect("its row holds it").awaiter().sequence
+}
+
 pub(crate) fn row_index(core: &Core, id: TweenId) -> Option<u32> {
     core.runtime.borrow().tweens.get(id).map(|tween| tween.row().index)
 }
@@ -82,13 +86,13 @@ pub(crate) fn look_up(
     core: &Core,
     id: TweenId,
     target: Option<Entity>,
-    replaced: Key,
+    occasion: Occasion,
 ) -> Option<Standing> {
     let rt = &*core.runtime.borrow();
     let awaiter @ Awaiter { sequence: key, end, despawn } = rt.tweens.get(id)?.awaiter();
     let sequence = rt.sim.sequences.find(key)?;
     let may_write = sequence.may_run(|_| true)
-        || key == replaced && !sequence.is_suspended() && !sequence.is_orphaned();
+        || occasion == Occasion::NewTween && sequence.is_replaced_by_tween();
     if !may_write || despawn != WaitId::NONE && !watches::is_watching(rt, despawn) {
         return None;
     }
@@ -195,11 +199,11 @@ pub(super) fn owner_behind(
     ((ended.is_none() || only_end != ended) && is_behind(rt, owner)).then_some(owner)
 }
 
-/// Calls [`catch_up`] if there is anything to write. If not, a staged wait stays staged.
+/// Calls [`catch_up`] for a new tween, if there is anything to write. If not, a staged wait stays staged.
 #[inline]
-pub(crate) fn catch_up_if_behind(core: &Core, entity: Entity) {
+pub(crate) fn catch_up_for_new_tween(core: &Core, entity: Entity) {
     if is_behind(&core.runtime.borrow_mut(), entity) {
-        catch_up(core, entity, Key::INVALID);
+        catch_up(core, entity, Occasion::NewTween);
     }
 }
 
@@ -209,10 +213,15 @@ pub(crate) fn mark_sequence(rt: &mut Runtime, sequence: Key) {
     rt.sim.sequences.mark_tween(sequence.index);
 }
 
+/// Marks a sequence that a new tween has just replaced in its slot. Its tweens still write for the new one.
+pub(crate) fn mark_replaced(rt: &mut Runtime, sequence: Key) {
+    if rt.tweens.are_fields_behind() {
+        rt.sim.sequences.mark_replaced_by_tween(sequence.index);
+    }
+}
+
 /// Brings the tweens of an entity's fields to the current moment. The game state must be free.
-///
-/// `replaced` is a sequence that a new tween has just cancelled, and whose tweens still write.
-pub(crate) fn catch_up(core: &Core, entity: Entity, replaced: Key) {
+pub(super) fn catch_up(core: &Core, entity: Entity, occasion: Occasion) {
     // A write may remove any of them, so they are listed first.
     let mut tweens = core.tweens.of_entity.take();
     let mut rt = core.runtime();
@@ -224,7 +233,7 @@ pub(crate) fn catch_up(core: &Core, entity: Entity, replaced: Key) {
     for id in tweens.drain(..) {
         if let Some(RowPlace { batch, index }) = rt.tweens.get(id).map(|tween| tween.row()) {
             drop(rt);
-            core.tweens.all.get(batch).write_one(core, index, replaced);
+            core.tweens.all.get(batch).write_one(core, index, occasion);
             rt = core.runtime();
         }
     }

@@ -56,6 +56,11 @@ impl Cosmetics {
         self.set_root(key, self.root(starter));
     }
 
+    /// Has a new sequence inherit no mark from its starter.
+    pub fn forget_starter(&mut self, key: Key) {
+        self.descents.get_mut(key.index.index()).into_iter().for_each(|it| it.root = it.serial);
+    }
+
     /// `is_in_table` says whether the sequence still has its entry.
     pub fn mark(&mut self, key: Key, is_in_table: bool) {
         self.marked.insert(key.serial);

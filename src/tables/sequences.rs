@@ -269,6 +269,11 @@ impl Sequences {
         self.entry(index).state.insert(State::OFFERS_SLOT);
     }
 
+    pub fn mark_replaced_by_tween(&mut self, index: SequenceIndex) {
+        debug_assert!(!self[index].is_live());
+        self.entry(index).state.insert(State::REPLACED_BY_TWEEN);
+    }
+
     pub fn mark_tween(&mut self, index: SequenceIndex) {
         self.entry(index).state.insert(State::IS_TWEEN);
     }

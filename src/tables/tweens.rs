@@ -228,6 +228,11 @@ impl Tweens {
     pub fn set_time_moved(&mut self, has_moved: bool) {
         self.has_time_moved = has_moved;
         self.are_fields_behind = has_moved && self.of_fields > 0;
+        self.forget_catch_ups();
+    }
+
+    /// Has every entity count as behind again, even at the moment that it was last brought to.
+    pub fn forget_catch_ups(&mut self) {
         self.moment = None;
     }
 

@@ -234,3 +234,25 @@ fn d6_mistakes_in_an_upgrade_are_named() {
     };
     assert_mentions(text, &["\"door\", version 1", "String"]);
 }
+
+#[test]
+fn d5_a_loaded_listener_hears_its_event_under_a_new_name() {
+    async fn hear<T: Data + std::fmt::Display + Sync>(cx: Ctx, name: &'static str) {
+        let listener = cx.listen_global(Event::<T>::new(name));
+        cx.seconds(1.0).await;
+        say(cx, listener.next().await.unwrap());
+    }
+    fn heard<T: Data>(mut patched: Game, value: T) -> Vec<String> {
+        let mut old = Game::running(async |cx: Ctx, ()| hear::<u32>(cx, "old").await, ());
+        old.durable().emit_global(Event::new("old"), 7_u32);
+        old.tick(0.0);
+        patched.load(&old.save()).unwrap();
+        patched.durable().emit_global(Event::new("new"), value);
+        patched.tick(1.0);
+        patched.log()
+    }
+    let renamed = Game::with(async |cx: Ctx, ()| hear::<u32>(cx, "new").await);
+    assert_eq!(heard(renamed, 8_u32), ["7"]);
+    let retyped = Game::with(async |cx: Ctx, ()| hear::<String>(cx, "new").await);
+    assert_eq!(heard(retyped, String::from("eight")), ["eight"]);
+}

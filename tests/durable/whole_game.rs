@@ -560,3 +560,45 @@ fn d3_a_timer_outside_the_world_is_reported_when_it_is_used_after_a_restore() {
     game.scheduler.restart(&timer);
     assert_eq!(game.problems(), [ProblemKind::StaleTimer]);
 }
+
+#[test]
+fn d7_a_cosmetic_mark_does_not_pass_through_a_durable_sequence() {
+    async fn level(cx: Ctx, (): ()) {
+        cx.with_commands(|_, commands| drop(commands.queue(|cx| cx.seconds(9.0))));
+    }
+    let mut game = Game::with(level);
+    game.scheduler.start(&mut game.state, async |cx| {
+        cx.mark_cosmetic();
+        cx.commands().durable().queue(level, ());
+    });
+    game.tick(0.1);
+    assert_refused(game.try_save_game(), ErrorKind::NotDurable, &["plain sequence"]);
+}
+
+#[test]
+fn d7_a_save_refuses_any_value_that_would_not_load() {
+    #[derive(Clone, serde::Serialize, serde::Deserialize)]
+    struct Bag {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        items: Vec<u8>,
+    }
+    let mut game = Game::default();
+    game.state.world.spawn_batch([vec![1], vec![]].map(|items| (Bag { items },)));
+    let saved =
+        game.scheduler.save_game(&mut game.state, &Components::new().with_saved::<Bag>("bag"));
+    assert_refused(saved, ErrorKind::InvalidValue, &["Bag", "items"]);
+}
+
+#[test]
+fn d1_tween_owner_goes_on_through_a_replay() {
+    async fn slow_down(cx: Ctx, (): ()) {
+        cx.tween_owner(2.0, |it: &mut f32| it, 0.0).await.unwrap();
+    }
+    let mut game = Game::with(slow_down);
+    let owner = game.state.world.spawn((8.0_f32,));
+    game.durable().queue_on(owner, slow_down, ());
+    game.tick(0.5);
+    game.rebuild();
+    game.tick(0.5);
+    assert_eq!(*game.state.world.get::<&f32>(owner).unwrap(), 4.0);
+}

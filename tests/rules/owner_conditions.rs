@@ -4,7 +4,7 @@
 use std::{cell::RefCell, panic::resume_unwind, pin::Pin, rc::Rc};
 
 use fastrand::Rng;
-use futures::FutureExt;
+use futures::{FutureExt, StreamExt, stream::FuturesUnordered};
 use hecs::{Entity, World};
 use hecs_wait::{Clock, Ctx, Scheduler, SequenceId, Signal, TimeScale, race, race_list};
 
@@ -214,4 +214,41 @@ fn t6_a_condition_that_is_awaited_again_later_tests_then() {
     });
     (0..16).for_each(|_| scheduler.tick(&mut world, 0.25));
     assert!(waiter.is_finished());
+}
+
+#[test]
+fn t6_a_pass_that_another_crates_combinator_has_not_polled_is_tested_again() {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    let boss = world.spawn((Health(1),));
+    let waiting = scheduler.queue_on(boss, async |cx| {
+        let mut held = FuturesUnordered::from_iter([cx.until_owner(|it: &Health| it.0 == 0)]);
+        assert!(futures::poll!(held.next()).is_pending());
+        cx.frames(5).await;
+        held.next().await;
+    });
+    for health in [1, 1, 0, 1, 1, 1, 1, 1, 0] {
+        assert!(!waiting.is_finished());
+        world.get::<&mut Health>(boss).unwrap().0 = health;
+        scheduler.tick(&mut world, 0.1);
+    }
+    assert!(waiting.is_finished());
+}
+
+#[test]
+fn t6_a_condition_that_is_handed_to_a_sequence_with_no_owner_keeps_waiting() {
+    let (mut world, mut scheduler) = (World::new(), Scheduler::new());
+    let (boss, handed) = (world.spawn((Health(1),)), Rc::new(RefCell::new(None)));
+    let out = Rc::clone(&handed);
+    scheduler
+        .start_on(&mut world, boss, async move |cx| {
+            let mut condition = Box::pin(cx.until_owner(|it: &Health| it.0 == 0));
+            assert!(futures::poll!(&mut condition).is_pending());
+            out.replace(Some(condition));
+            cx.seconds(99.0).await;
+        })
+        .unwrap();
+    let waiting = scheduler.start(&mut world, move |_| handed.take().unwrap());
+    world.get::<&mut Health>(boss).unwrap().0 = 0;
+    (0..3).for_each(|_| scheduler.tick(&mut world, 0.1));
+    assert!(!waiting.is_finished());
 }

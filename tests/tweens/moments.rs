@@ -160,3 +160,108 @@ fn o6_a_tween_stands_still_for_exactly_as_long_as_a_stun_or_a_hit_stop() {
         });
     }
 }
+
+#[test]
+fn o6_a_new_tween_starts_from_a_value_that_the_game_has_just_set() {
+    for (is_inside_with, speed) in [(false, 1.0), (true, 1.0), (false, 0.5)] {
+        check(100.0, 45.0, |stage| {
+            let running = stage.scheduler.sequence_in(stage.entity, "x").unwrap();
+            stage.scheduler.set_tween_speed(running, speed);
+            stage.direct(async move |cx, entity| {
+                cx.seconds(0.45).await;
+                let fade = || drop(cx.tween_to(entity, 1.0, x, 0.0).start_in(entity, "x"));
+                cx.with(|world| {
+                    is_inside_with.then(fade);
+                    world.get::<&mut X>(entity).unwrap().0 = 100.0;
+                });
+                (!is_inside_with).then(fade);
+                cx.with(|world| read(world, entity))
+            })
+        });
+    }
+}
+
+#[test]
+fn o6_a_delayed_tween_starts_from_the_value_at_the_end_of_its_delay() {
+    for rate in RATES {
+        let mut stage = Stage::at(0.0);
+        stage.to(0.75, 60.0).start();
+        stage.to(1.0, 0.0).delay(0.5).start();
+        (0..rate).for_each(|_| stage.tick(1.0 / f64::from(rate)));
+        assert!((stage.x() - 20.0).abs() < 1e-4, "{} at {rate}", stage.x());
+    }
+}
+
+#[test]
+fn o6_a_tween_that_has_just_been_resumed_is_brought_to_the_moment() {
+    check(27.0, 60.0, |stage| {
+        let tween = stage.scheduler.sequence_in(stage.entity, "x").unwrap();
+        stage.scheduler.queue_on(stage.entity, async move |cx| {
+            cx.seconds(0.2).await;
+            cx.commands().suspend(tween);
+            cx.seconds(0.25).await;
+            cx.commands().resume(tween);
+            cx.start(async |cx| cx.with_owner(|x: &X| x.0)).await.unwrap()
+        })
+    });
+}
+
+#[test]
+fn o6_clean_up_sees_its_owners_tweens_at_its_moment() {
+    check(27.0, 60.0, |stage| {
+        stage.direct(async |cx, entity| {
+            let (seen, found) = (hecs_wait::Promise::new(), cx.seconds(0.45));
+            let result = seen.clone();
+            let doomed = cx.start_on(entity, async move |cx| {
+                let _look = cx.defer(move |world| _ = seen.set(read(world, entity)));
+                cx.seconds(9.0).await;
+            });
+            found.await;
+            doomed.cancel();
+            cx.seconds(0.01).await;
+            result.get().unwrap()
+        })
+    });
+}
+
+#[test]
+fn e4_a_panic_on_the_way_to_a_moment_is_reported_if_its_tween_is_then_dropped() {
+    let (mut stage, panics) = (Stage::at(0.0), Rc::new(RefCell::new(0)));
+    let count = Rc::clone(&panics);
+    stage.scheduler.set_panic_hook(move |_| *count.borrow_mut() += 1);
+    stage.scheduler.queue_on(stage.entity, |cx| {
+        let curve = |t| if t == 0.5 { resume_unwind(Box::new(())) } else { t };
+        race(cx.seconds(0.5), cx.tween_owner(1.0, x, 8.0).ease(curve))
+    });
+    stage.tick(0.75);
+    assert_eq!(*panics.borrow(), 1);
+}
+
+#[test]
+fn o6_many_starts_inside_one_with_bring_their_target_to_the_moment_once() {
+    let (mut stage, writes) = (Stage::at(0.0), Rc::new(RefCell::new(0)));
+    let count = Rc::clone(&writes);
+    stage.direct(async move |cx, entity| {
+        for _ in 0..2 {
+            cx.with(|_| {
+                for slot in 0..200 {
+                    let count = Rc::clone(&count);
+                    let curve = move |t| (t, *count.borrow_mut() += 1).0;
+                    cx.tween_to(entity, 1.0, x, 1.0).ease(curve).start_in(entity, slot.to_string());
+                }
+            });
+            cx.seconds(0.05).await;
+        }
+    });
+    stage.tick(0.06);
+    assert!(*writes.borrow() <= 5 * 200, "{writes:?}");
+}
+
+#[test]
+fn tween_owner_moves_the_owner_and_fails_without_one() {
+    let mut stage = Stage::at(0.0);
+    stage.scheduler.queue_on(stage.entity, async |cx| cx.tween_owner(1.0, x, 8.0).await);
+    let mut ownerless = stage.scheduler.queue(async |cx| cx.tween_owner(1.0, x, 8.0).await);
+    assert_eq!(stage.xs(0.25), [2.0, 4.0]);
+    assert_eq!(ownerless.try_take(), Some(Ok(Err(Stopped::Cancelled))));
+}

@@ -150,6 +150,8 @@ impl<C: Component, F> Future for OwnerCondition<C, F> {
 
 impl<C: Component, F> Drop for OwnerCondition<C, F> {
     fn drop(&mut self) {
-        self.remove();
+        if let Some(panic) = self.remove().and_then(|(removed, _)| removed.panic) {
+            acting::report(self.wait.core(), panic);
+        }
     }
 }

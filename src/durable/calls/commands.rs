@@ -93,7 +93,8 @@ impl<S: GameState> Commands<S> {
     ///
     /// The new sequence first runs in the next tick. It has the old one's owner and slot, and whoever
     /// awaited the old one awaits it. The old one's waits, guards and listeners end, and its children
-    /// run on. Its loop state is lost, and its defers cannot run.
+    /// run on. Its loop state is lost, and its defers cannot run. If it is awaited, `new_body` must return
+    /// the type that its starter expects.
     ///
     /// ```
     /// # use hecs_wait::{Scheduler, durable::Ctx, rollback::Components};

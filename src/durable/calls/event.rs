@@ -22,7 +22,8 @@ use crate::{
 ///
 /// It replaces a [`Signal`](crate::Signal), which is an address in memory and cannot be saved. Events
 /// with the same name are the same event. A save may hold unread values, so if a patch changes the type
-/// and those no longer fit, give the event a new name.
+/// and those no longer fit, give the event a new name. A loaded listener then hears the new name, and
+/// drops those values.
 ///
 /// ```
 /// # use hecs_wait::{Scheduler, durable::{Ctx, Event}};

@@ -4,6 +4,7 @@ use std::{
     any::type_name,
     fmt,
     marker::PhantomData,
+    mem,
     panic::Location,
     pin::Pin,
     sync::MutexGuard,
@@ -18,7 +19,7 @@ use crate::{
     durable::{
         Data, data,
         journal::{Arm, CallId, CallKind, Held, Mailbox},
-        sequence::Sequence,
+        sequence::{Mode, Sequence},
         store::{Store, early_events::Started},
         task::{
             arms::{self, Readers},
@@ -93,9 +94,24 @@ impl<S: GameState> Ctx<S> {
             store.listeners().add(&mailbox, key, call);
             state.record[call.journal].hold(call.number, Held::Listener(mailbox));
         } else {
+            if sequence.mode.get() == Mode::Loading {
+                sequence.with_mailbox(call, |mailbox| follow_rename(mailbox, event, entity));
+            }
             sequence.check_held::<T>(call);
         }
         Listener { call, entity, event, not_send: PhantomData }
+    }
+}
+
+/// If a patch has renamed the event, has a loaded mailbox hear the new name. It keeps the unread values
+/// that fit the new type (D5).
+fn follow_rename<T: Data>(mailbox: &mut Mailbox, event: Event<T>, entity: Option<Entity>) {
+    let (_, name) = event.address(entity);
+    if mem::replace(&mut mailbox.address.1, name) != name {
+        let unread = mailbox.unread().to_vec();
+        mailbox.set_unread(&[]);
+        let values = data::all_sized(&unread).filter(|value| data::decode::<T>(value).is_ok());
+        values.for_each(|value| mailbox.push(value));
     }
 }
 
@@ -249,8 +265,11 @@ impl<T> Next<'_, T> {
             (&self.call, matches!(self.queued_arm(), Some(Some(_))));
         sequence.with_mailbox(self.listener.call, |mailbox| {
             mailbox.readers = mailbox.readers.saturating_sub(1);
-            if is_queued && let Some(index) = mailbox.arm_readers.iter().position(|it| it == id) {
-                mailbox.arm_readers.remove(index);
+            // Readers mostly leave oldest first or newest first, so the search begins at both ends.
+            let readers = &mut mailbox.arm_readers;
+            let mut order = (0..readers.len()).flat_map(|it| [it, readers.len() - 1 - it]);
+            if is_queued && let Some(index) = order.find(|&it| readers[it] == *id) {
+                readers.remove(index);
             }
         });
         release(sequence, *id);

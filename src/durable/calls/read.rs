@@ -59,7 +59,9 @@ impl Read {
         let number = record[*journal].add_call(kind, at);
         match record[*journal].read(cursor, number) {
             Some(bytes) => decode_or_diverge(bytes),
-            None => diverge(format!("it did not make the read at {at}")),
+            None => {
+                diverge(format!("it now makes a read at {at}, which its journal does not have"))
+            }
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::{
         task,
     },
     runtime::{
-        Core,
+        Core, cosmetics,
         lifecycle::{self, Ownership},
     },
     tables::{Key, Slot},
@@ -75,6 +75,7 @@ where
     let key = launch::insert_task(core, task, site, start.ownership);
     if key != Key::INVALID {
         store.sequences().add(key, &sequence);
+        cosmetics::note_durable(&mut core.runtime(), key);
         let number = core.runtime().sim.numbering.number_of(key.serial);
         store.early_events().note_start(Started { key, number }, |key| store.is_new(key));
     }

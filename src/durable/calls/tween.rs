@@ -220,6 +220,17 @@ impl<S: GameState> Ctx<S> {
         Tween { plain: self.plain.tween_to(entity, span, field, end), codec: Codec::OF_DATA }
     }
 
+    /// Like [`tween_to`](Self::tween_to), for a field of this sequence's owner.
+    #[track_caller]
+    pub fn tween_owner<C: Component, V: Lerp<Parts> + Data, Parts: 'static>(
+        self,
+        span: impl Span,
+        field: impl Fn(&mut C) -> &mut V + Sync + 'static,
+        end: V,
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
+        self.tween_to(self.owner().unwrap_or(Entity::DANGLING), span, field, end)
+    }
+
     /// Like [`tween_to`](Self::tween_to), with a blend such as `Quat::slerp`.
     #[track_caller]
     pub fn tween_with<C: Component, V: Clone + Data>(

@@ -19,7 +19,7 @@ use std::any::{TypeId, type_name};
 pub(crate) use error::Error;
 use postcard_values::POSTCARD;
 pub(crate) use postcard_values::{Conversions, mark_as_postcard};
-use read::Reader;
+use read::{NIL, Reader};
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use sized::{Bytes, all_sized, push_number, push_sized, take_number, take_sized};
 pub(crate) use text::{hash, text};
@@ -78,7 +78,6 @@ fn refuse(name: &str, step: &str, cause: Error) -> ! {
 /// Fails unless `bytes` are exactly one `T`.
 #[inline]
 pub(crate) fn decode<T: Data>(bytes: &[u8]) -> Result<T, Error> {
-    const NIL: &[u8] = &[rmp::Marker::Null.to_u8()];
     let mut reader = Reader::new(match bytes {
         [] => NIL,
         [POSTCARD, ..] => return postcard_values::decode(bytes, try_encode),

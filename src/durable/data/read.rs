@@ -14,6 +14,8 @@ use super::{
     token::{Token, Tokens, is_extension},
 };
 
+pub(super) const NIL: &[u8] = &[Marker::Null.to_u8()];
+
 pub(super) struct Reader<'de> {
     tokens: Tokens<'de>,
     depth: u32,
@@ -53,11 +55,16 @@ impl<'de> Reader<'de> {
         })
     }
 
-    /// Takes a number that needs more than 64 bits, if that is what comes next.
-    fn wide_number(&mut self) -> Option<[u8; 16]> {
-        let mut tokens = self.tokens;
-        let Ok(Token::Bytes(bytes)) = tokens.next() else { return None };
-        bytes.try_into().ok().inspect(|_| self.tokens = tokens)
+    /// Reads a number that may need more than 64 bits. Such a number is in two's complement.
+    fn wide_number<V: Visitor<'de>>(&mut self, visitor: V) -> Result<V::Value> {
+        let mut rest = self.tokens;
+        let Ok(Token::Bytes(bytes)) = rest.next() else { return self.deserialize_any(visitor) };
+        self.tokens = rest;
+        match bytes.split_last_chunk() {
+            Some(([], &number)) => visitor.visit_i128(i128::from_be_bytes(number)),
+            Some(([0], &number)) => visitor.visit_u128(u128::from_be_bytes(number)),
+            _ => visitor.visit_borrowed_bytes(bytes),
+        }
     }
 }
 
@@ -66,7 +73,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
 
     forward_to_deserialize_any! {
         bool u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 char str string bytes byte_buf unit unit_struct
-        seq tuple tuple_struct map struct identifier ignored_any
+        seq tuple tuple_struct map identifier ignored_any
     }
 
     fn is_human_readable(&self) -> bool {
@@ -90,17 +97,11 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     }
 
     fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.wide_number() {
-            Some(bytes) => visitor.visit_u128(u128::from_be_bytes(bytes)),
-            None => self.deserialize_any(visitor),
-        }
+        self.wide_number(visitor)
     }
 
     fn deserialize_i128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.wide_number() {
-            Some(bytes) => visitor.visit_i128(i128::from_be_bytes(bytes)),
-            None => self.deserialize_any(visitor),
-        }
+        self.wide_number(visitor)
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -119,6 +120,20 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         self.nested(|reader| visitor.visit_newtype_struct(reader))
     }
 
+    /// A patch may have given fields to a unit struct or variant, so nil reads as a struct with none.
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        _: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
+        if self.tokens.peek() != Some(Marker::Null) {
+            return self.deserialize_any(visitor);
+        }
+        self.tokens.next()?;
+        self.items(0, |items| visitor.visit_map(items))
+    }
+
     fn deserialize_enum<V: Visitor<'de>>(
         self,
         name: &'static str,
@@ -126,7 +141,9 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
         visitor: V,
     ) -> Result<V::Value> {
         match self.tokens.next()? {
-            Token::Text(variant) => visitor.visit_enum(variant.into_deserializer()),
+            Token::Text(variant) => {
+                visitor.visit_enum(UnitVariant { name: variant, content: &mut Reader::new(NIL) })
+            }
             Token::Map(1) => self.nested(|reader| visitor.visit_enum(reader)),
             _ => Err(Error::new(format_args!("expected a variant of enum {name}"))),
         }
@@ -178,6 +195,24 @@ impl<'de> EnumAccess<'de> for &mut Reader<'de> {
     }
 }
 
+/// A variant that was written as its name alone.
+struct UnitVariant<'r, 'de> {
+    name: &'de str,
+    content: &'r mut Reader<'de>,
+}
+
+impl<'r, 'de> EnumAccess<'de> for UnitVariant<'r, 'de> {
+    type Error = Error;
+    type Variant = &'r mut Reader<'de>;
+
+    fn variant_seed<T: DeserializeSeed<'de>>(self, seed: T) -> Result<(T::Value, Self::Variant)> {
+        Ok((
+            seed.deserialize(IntoDeserializer::<Error>::into_deserializer(self.name))?,
+            self.content,
+        ))
+    }
+}
+
 impl<'de> VariantAccess<'de> for &mut Reader<'de> {
     type Error = Error;
 
@@ -195,9 +230,9 @@ impl<'de> VariantAccess<'de> for &mut Reader<'de> {
 
     fn struct_variant<V: Visitor<'de>>(
         self,
-        _: &'static [&'static str],
+        fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value> {
-        self.deserialize_any(visitor)
+        self.deserialize_struct("", fields, visitor)
     }
 }

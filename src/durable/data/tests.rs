@@ -83,7 +83,7 @@ fn every_shape_of_value_comes_back() {
 
 #[test]
 fn another_implementation_reads_and_writes_the_same_bytes() {
-    let value = (trees(), u128::MAX, Some(-3), BTreeMap::from([(300, 1.5_f32)]));
+    let value = (trees(), u128::MAX / 2, Some(-3), BTreeMap::from([(300, 1.5_f32)]));
     assert_eq!(bytes_of(&value)[..], rmp_serde::to_vec_named(&value).unwrap());
     assert_eq!(rmp_serde::from_slice::<Flat>(&bytes_of(&flat())).unwrap(), flat());
 }
@@ -146,4 +146,45 @@ fn sized_values_of_any_length_come_back_in_order() {
         push_sized(&mut bytes, |bytes| encode(value, bytes));
     }
     assert!(all_sized(&bytes).map(|it| decode::<Vec<u8>>(it).unwrap()).eq(values));
+}
+
+#[test]
+fn a_wide_number_keeps_its_sign_through_a_change_of_type() {
+    assert!(decode::<i128>(&bytes_of(&u128::MAX)).is_err());
+    assert!(decode::<u128>(&bytes_of(&i128::MIN)).is_err());
+    assert_eq!(decode::<u128>(&bytes_of(&i128::MAX)).unwrap(), u128::MAX / 2);
+}
+
+#[test]
+fn a_unit_struct_or_variant_may_gain_fields_that_have_defaults() {
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    struct Marked {
+        #[serde(default)]
+        turns: u32,
+    }
+    #[derive(Debug, PartialEq, Serialize, Deserialize)]
+    enum Patched {
+        Leaf {
+            #[serde(default)]
+            age: u32,
+        },
+    }
+    assert_eq!(decode::<Marked>(&bytes_of(&Unit)).unwrap(), Marked { turns: 0 });
+    assert_eq!(decode::<Patched>(&bytes_of(&Tree::Leaf)).unwrap(), Patched::Leaf { age: 0 });
+}
+
+#[test]
+fn a_hash_map_in_a_tagged_enum_hashes_alike_in_any_order() {
+    #[derive(Serialize, Deserialize)]
+    #[serde(tag = "kind")]
+    enum Item {
+        Bag(HashMap<String, u32>),
+    }
+    let bag = || Item::Bag((0..50).map(|it| (it.to_string(), it)).collect());
+    assert_eq!(hash_of(&bag()), hash_of(&bag()));
+}
+
+#[test]
+fn nans_that_hash_apart_read_apart() {
+    assert_ne!(text(&bytes_of(&f32::NAN)), text(&bytes_of(&-f32::NAN)));
 }

@@ -43,6 +43,9 @@ fn write(text: &mut String, tokens: &mut Tokens<'_>, depth: u32) -> Result {
         Token::Bool(value) => write!(text, "{value}"),
         Token::Unsigned(number) => write!(text, "{number}"),
         Token::Signed(number) => write!(text, "{number}"),
+        // The checksum tells NaNs apart, so the text must too.
+        Token::F32(number) if number.is_nan() => write!(text, "NaN({:#x})", number.to_bits()),
+        Token::F64(number) if number.is_nan() => write!(text, "NaN({:#x})", number.to_bits()),
         Token::F32(number) => write!(text, "{number:?}"),
         Token::F64(number) => write!(text, "{number:?}"),
         Token::Text(value) => write!(text, "{value:?}"),

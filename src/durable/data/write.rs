@@ -166,16 +166,18 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
     }
 
     fn serialize_u128(self, value: u128) -> Result {
-        match u64::try_from(value) {
-            Ok(value) => self.serialize_u64(value),
-            Err(_) => self.serialize_bytes(&value.to_be_bytes()),
+        match i128::try_from(value) {
+            Ok(value) => self.serialize_i128(value),
+            // The zero keeps it from reading as negative.
+            Err(_) => self.serialize_bytes(&[&[0], &value.to_be_bytes()[..]].concat()),
         }
     }
 
     fn serialize_i128(self, value: i128) -> Result {
-        match i64::try_from(value) {
-            Ok(value) => self.serialize_i64(value),
-            Err(_) => self.serialize_bytes(&value.to_be_bytes()),
+        match (i64::try_from(value), u64::try_from(value)) {
+            (Ok(value), _) => self.serialize_i64(value),
+            (_, Ok(value)) => self.serialize_u64(value),
+            _ => self.serialize_bytes(&value.to_be_bytes()),
         }
     }
 
@@ -275,8 +277,10 @@ impl<'w, 'a> Serializer for &'w mut Writer<'a> {
         self.serialize_tuple(length)
     }
 
-    fn serialize_map(self, length: Option<usize>) -> Result<Compound<'w, 'a>> {
-        self.begin(Shape::Map, length)
+    /// serde's adapters for `flatten` and `tag` come this way, and may be passing on a hash table. An
+    /// unknown length marks the map as one whose order does not count.
+    fn serialize_map(self, _: Option<usize>) -> Result<Compound<'w, 'a>> {
+        self.begin(Shape::Map, None)
     }
 
     #[inline]

@@ -46,7 +46,10 @@ pub(super) fn unwrap(file: &[u8]) -> Result<(u32, &[u8]), Error> {
     }
     let number_at = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?));
     if file.len() < HEADER + 4 || number_at(MAGIC.len() + 4) != Some(file.len() as u32) {
-        return Err(Error::damaged("it is cut short, or has bytes after its end"));
+        let length = file.len();
+        return Err(Error::damaged(format!(
+            "it is cut short, or has bytes after its end: {length} were given"
+        )));
     }
     let checked = &file[..file.len() - 4];
     if number_at(checked.len()) != Some(crc32fast::hash(checked)) {

@@ -193,9 +193,9 @@ impl Components {
         let mut listed = Vec::from_iter(listed.filter_map(|it| Some(self.of_type(it)?.label())));
         listed.sort_unstable();
         let text = format!(
-            "entity {entity:?} has a component that `Components` does not list, beside {listed:?}: \
-             add it with `with_saved`, `with_saved_timer` or `with_local`. The one that hecs's \
-             `ChangeTracker` adds cannot be listed"
+            "entity {entity:?} has a component or timer that `Components` does not list: add it with \
+             `with_saved`, `with_saved_timer` or `with_local`. hecs cannot tell its type, but the \
+             entity's listed components are {listed:?}. (A hecs `ChangeTracker` adds one that cannot be listed.)"
         );
         Error::new(ErrorKind::UnlistedComponent, text)
     }

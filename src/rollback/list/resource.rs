@@ -39,7 +39,7 @@ impl<R: Clone + Data + Send + Sync> Value for R {
     }
 
     fn write(&self, bytes: &mut Bytes) -> Result<(), Error> {
-        encode(self, true, bytes)
+        encode(self, bytes)
     }
 }
 

@@ -41,14 +41,12 @@ pub(super) fn clone_unshared<T, Copied>(clone: impl FnOnce() -> Copied) -> Resul
     })
 }
 
-/// Appends a value for a save. The first of each column is also read back, so that a type which
-/// cannot be loaded fails now, while the game still has the value.
-pub(super) fn encode<T: Data>(value: &T, is_first: bool, bytes: &mut Bytes) -> Result<(), Error> {
+/// Appends a value for a save. It is also read back, so that a value which cannot be loaded fails now,
+/// while the game still has it.
+pub(super) fn encode<T: Data>(value: &T, bytes: &mut Bytes) -> Result<(), Error> {
     let start = bytes.len();
-    let mut written = data::try_encode(value, bytes);
-    if written.is_ok() && (is_first || cfg!(debug_assertions)) {
-        written = data::decode::<T>(&bytes[start..]).map(drop);
-    }
+    let written =
+        data::try_encode(value, bytes).and_then(|()| data::decode::<T>(&bytes[start..]).map(drop));
     written.map_err(|cause| {
         let text = format!("a `{}` cannot be written and read back: {cause}", type_name::<T>());
         Error::new(ErrorKind::InvalidValue, text)
@@ -57,8 +55,8 @@ pub(super) fn encode<T: Data>(value: &T, is_first: bool, bytes: &mut Bytes) -> R
 
 fn write<C: Component + Data>(source: Source<'_>, bytes: &mut Bytes) -> Result<(), Error> {
     let mut written = Ok(());
-    for (index, value) in source.archetype.get::<&C>().expect(HAS_COLUMN).iter().enumerate() {
-        data::push_sized(bytes, |bytes| written = encode(value, index == 0, bytes));
+    for value in source.archetype.get::<&C>().expect(HAS_COLUMN).iter() {
+        data::push_sized(bytes, |bytes| written = encode(value, bytes));
         if written.is_err() {
             break;
         }

@@ -40,6 +40,8 @@ bitflags! {
         /// It ended because its owner did.
         const ORPHANED = 1 << 10;
         const PANICKED = 1 << 11;
+        /// A new tween took its slot in the middle of a frame.
+        const REPLACED_BY_TWEEN = 1 << 14;
         /// Its future is gone. A task that is still there holds the result.
         const DROPPED = 1 << 12;
         /// Any of these keeps it from running.
@@ -118,7 +120,8 @@ impl Sequence {
         self.state & (State::BARRED | State::HAS_REASONS | State::HAS_RUN) == State::HAS_RUN
     }
 
-    /// Whether the game's code may run as this sequence.
+    /// Whether the sequence may be polled, and its tweens and tests may run. Clean-up (E3) and the last
+    /// write of a replaced tween do not ask.
     #[inline(always)]
     pub fn may_run(&self, owner_exists: impl FnOnce(Entity) -> bool) -> bool {
         !self.state.intersects(State::BARRED) && self.owner.is_none_or(owner_exists)
@@ -126,6 +129,12 @@ impl Sequence {
 
     pub fn is_tween(&self) -> bool {
         self.state.contains(State::IS_TWEEN)
+    }
+
+    /// Whether it was running until a new tween took its slot, and still has its owner.
+    pub fn is_replaced_by_tween(&self) -> bool {
+        self.state & (State::REPLACED_BY_TWEEN | State::SUSPENDED | State::ORPHANED)
+            == State::REPLACED_BY_TWEEN
     }
 
     pub fn is_suspended(&self) -> bool {

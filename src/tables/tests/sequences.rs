@@ -20,7 +20,7 @@ fn cancel(sequences: &mut Sequences, key: Key) {
 }
 
 #[test]
-fn a_entry_is_kept_until_its_handle_lets_go_and_then_gets_a_new_serial() {
+fn an_entry_is_kept_until_its_handle_lets_go_and_then_gets_a_new_serial() {
     let mut sequences = Sequences::default();
     let first = insert(&mut sequences);
     cancel(&mut sequences, first);
@@ -68,7 +68,7 @@ fn a_sequence_is_queued_once_and_not_after_its_end() {
 }
 
 #[test]
-fn shrinking_keeps_live_entry_and_reuses_the_lowest_first() {
+fn shrinking_keeps_live_entries_and_reuses_the_lowest_first() {
     let mut sequences = Sequences::default();
     let keys = [(); 4].map(|()| insert(&mut sequences));
     for key in [keys[0], keys[1], keys[3]] {

@@ -23,9 +23,9 @@ use crate::{
     Ctx, GameState,
     runtime::{
         Core, Extension, acting,
-        tweens::{self, GameTime},
+        tweens::{self, GameTime, Occasion},
     },
-    tables::{Awaiter, Key, RowPlace, TweenId},
+    tables::{Awaiter, RowPlace, TweenId},
     time::Nanos,
 };
 
@@ -75,13 +75,21 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> tweens::Batch
         }
     }
 
-    fn write_one(&self, core: &Core, index: u32, replaced: Key) {
+    fn write_one(&self, core: &Core, index: u32, occasion: Occasion) {
         let _ = self.act(core, |state| {
             let mut rows = self.rows.borrow_mut();
             let row = rows.get_mut(index);
             let exists = |owner| state.world().contains(owner);
-            if let Some(point) = row.look_up(core, row.motion.target.entity(), replaced, exists)
-                && let Some(progress) = row.motion.progress_at(point)
+            let (left, is_spent) = (row.left, row.is_spent);
+            let Some(point) = row.look_up(core, row.motion.target.entity(), occasion, exists)
+            else {
+                return ControlFlow::Continue(());
+            };
+            // A value that the game has set is the one that the new tween is to start from.
+            let last = || row.motion.progress_at(row.earlier_point(core, left));
+            if occasion == Occasion::NewTween && row.motion.target.has_been_set(state, last) {
+                (row.left, row.is_spent) = (left, is_spent);
+            } else if let Some(progress) = row.motion.progress_at(point)
                 && !row.motion.target.write(state, progress)
             {
                 row.stop(core);
@@ -176,7 +184,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Batch<S, T, E
                     Self::write_remembered(core, rows.rest_from_last(), &mut access, time);
                 rows.skip(written - 1);
             } else if let Some(point) =
-                row.look_up(core, row.motion.target.entity(), Key::INVALID, |owner| {
+                row.look_up(core, row.motion.target.entity(), Occasion::Usual, |owner| {
                     T::contains(&mut access, owner)
                 })
                 && let Some(progress) = row.motion.progress_at(point)
@@ -263,10 +271,14 @@ impl<S, T, E> Batch<S, T, E> {
         Some(rows.remove(tweens::remove(core, id)))
     }
 
-    /// Like `leave`, for a future that will not raise its panic.
+    /// Like `leave`, for a future that will not be polled again. A panic that its row has is reported.
     pub fn discard(&self, id: TweenId) -> Option<Row<T, E>> {
         let core = self.core.upgrade().expect("a tween that plays holds a wait");
-        self.leave(&core, id).inspect(|row| drop(row.has_panicked.then(|| self.take_panic(id))))
+        let row = self.leave(&core, id)?;
+        if row.has_panicked {
+            acting::report(&core, self.take_panic(id));
+        }
+        Some(row)
     }
 
     #[cfg(feature = "durable")]

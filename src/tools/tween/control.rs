@@ -155,9 +155,11 @@ impl Controls {
         read(&entry.playhead, now, frame_end)
     }
 
-    /// Where a started tween is at the current moment.
-    pub fn point(&self, core: &Core, sequence: Key) -> Point {
-        self.read(core, sequence, |it, now, _| it.point(now).unwrap_or(it.last_point()))
+    /// Where a started tween was, `ago` before the current moment on its clock.
+    pub fn point(&self, core: &Core, sequence: Key, ago: Nanos) -> Point {
+        self.read(core, sequence, |it, now, _| {
+            it.point(now.saturating_sub(ago)).unwrap_or(it.last_point())
+        })
     }
 
     /// Whether the tween was asked to finish, and its future is still there to do it.

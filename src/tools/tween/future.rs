@@ -174,7 +174,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     fn meet_target(&mut self, core: &Core) {
         let State::Waiting(motion) = &self.state else { return };
         let Some(entity) = motion.target.entity() else { return };
-        tweens::catch_up_if_behind(core, entity);
+        tweens::catch_up_for_new_tween(core, entity);
         if Some(entity) != acting::running_owner(core) {
             let cx = Ctx::<S>::new();
             self.despawn = Some(cx.with(|state| cx.watch_despawn(state, entity, self.location)));
@@ -207,7 +207,14 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     /// that it is called only once in the frame.
     fn begin(&mut self, core: &Rc<Core>) -> Poll<bool> {
         let Some((mut motion, _)) = self.take_motion(core) else { return Poll::Ready(false) };
-        let (mut rt, entity) = (core.runtime(), motion.target.entity());
+        let entity = motion.target.entity();
+        // Time has passed since `meet_target`, and the field's value is about to be read.
+        if let Some(entity) =
+            entity.filter(|_| self.delay.is_some() && motion.target.start().is_none())
+        {
+            tweens::catch_up_for_new_tween(core, entity);
+        }
+        let mut rt = core.runtime();
         let awaiter = self.awaiter(lifecycle::running(&rt).unwrap_or(Key::INVALID));
         let left = match entity {
             Some(_) => acting::time_left(&rt, awaiter.end),

@@ -67,6 +67,30 @@ impl<S: GameState> Ctx<S> {
         Tween::new(Maker::Sequence(self), span.length(), target)
     }
 
+    /// Like [`tween_to`](Self::tween_to), for a field of this sequence's owner.
+    ///
+    /// ```
+    /// # let (mut world, mut scheduler) = (hecs::World::new(), hecs_wait::Scheduler::new());
+    /// struct Alpha(f32);
+    ///
+    /// let ghost = scheduler.spawn(&mut world, (Alpha(1.0),), async |cx| {
+    ///     cx.tween_owner(2.0, |alpha: &mut Alpha| &mut alpha.0, 0.0).await
+    /// });
+    /// scheduler.tick(&mut world, 1.0);
+    /// assert_eq!(world.get::<&Alpha>(ghost).unwrap().0, 0.5);
+    /// ```
+    ///
+    /// If the sequence has no live owner, the tween yields `Cancelled`, as for any entity that is gone.
+    #[track_caller]
+    pub fn tween_owner<C: Component, V: Lerp<Parts>, Parts: 'static>(
+        self,
+        span: impl Span,
+        field: impl Fn(&mut C) -> &mut V + 'static,
+        end: V,
+    ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
+        self.tween_to(self.owner().unwrap_or(Entity::DANGLING), span, field, end)
+    }
+
     /// Like [`tween_to`](Self::tween_to), for a field of any type: a rotation, an integer, or a
     /// colour in a space of your choice.
     ///

@@ -4,8 +4,11 @@ use hecs::Entity;
 
 use super::{control::Controls, motion::Motion, timing::Point};
 use crate::{
-    runtime::{Core, acting, tweens},
-    tables::{Key, TweenId},
+    runtime::{
+        Core, acting,
+        tweens::{self, Occasion},
+    },
+    tables::TweenId,
     time::Nanos,
 };
 
@@ -43,12 +46,12 @@ impl<T, E> Row<T, E> {
         &mut self,
         core: &Core,
         target: Option<Entity>,
-        replaced: Key,
+        occasion: Occasion,
         exists: impl FnOnce(Entity) -> bool,
     ) -> Option<Point> {
         acting::act_for(core, self.id);
         self.deadline = 0;
-        let standing = tweens::look_up(core, self.id, target, replaced)?;
+        let standing = tweens::look_up(core, self.id, target, occasion)?;
         if self.pace == Pace::Plain {
             self.deadline = standing.deadline;
         }
@@ -65,12 +68,23 @@ impl<T, E> Row<T, E> {
                 Some(self.motion.plays.point_with(self.left))
             }
             Pace::Controlled => {
-                let point = Controls::of(core).point(core, standing.sequence);
+                let point = Controls::of(core).point(core, standing.sequence, 0);
                 acting::begin(core);
                 Some(point)
             }
             Pace::Paused => None,
         }
+    }
+
+    /// The point that it wrote when the wait for its end had `left`. Call it after [`look_up`](Self::look_up).
+    pub fn earlier_point(&self, core: &Core, left: Nanos) -> Point {
+        if self.pace == Pace::Plain {
+            return self.motion.plays.point_with(left);
+        }
+        let sequence = tweens::sequence_of(core, self.id);
+        let point = Controls::of(core).point(core, sequence, left.saturating_sub(self.left));
+        acting::begin(core);
+        point
     }
 
     /// Has the tween's future end without another write.

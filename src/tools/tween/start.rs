@@ -121,14 +121,16 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
                 tweens::mark_sequence(&mut core.runtime(), sequence);
             }
         }
-        let mut replaced = None;
         if let Some(slot) = owner.zip(slot) {
             let rt = &mut *core.runtime();
-            replaced = lifecycle::occupant(rt, &slot);
+            let occupant = lifecycle::occupant(rt, &slot);
             lifecycle::claim_slot(rt, sequence, slot, true);
+            if let Some(replaced) = occupant.filter(|&it| !lifecycle::is_live(rt, it)) {
+                tweens::mark_replaced(rt, replaced);
+            }
         }
         if let Some(target) = target {
-            catch_up_soon::<S>(&core, target, replaced.unwrap_or(Key::INVALID));
+            catch_up_soon::<S>(&core, target);
         }
         let handle = match maker {
             Maker::Sequence(cx) => cx.enqueue(sequence),
@@ -140,10 +142,10 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
 
 /// Brings the running tweens of `target` to this moment: at once, or else when `with` returns. So a
 /// tween that replaces another turns round at the same value at any frame rate.
-fn catch_up_soon<S: GameState>(core: &Core, target: Entity, replaced: Key) {
+fn catch_up_soon<S: GameState>(core: &Core, target: Entity) {
     if tweens::is_behind(&core.runtime(), target) {
         let task = launch::task_of(move |cx: Ctx<S>| {
-            tweens::catch_up(&cx.core(), target, replaced);
+            tweens::catch_up_for_new_tween(&cx.core(), target);
             future::ready(())
         });
         defers::defer(core, core.pool.store(|| task));

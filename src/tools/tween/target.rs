@@ -1,6 +1,10 @@
 //! What a tween writes to.
 
-use std::{convert::Infallible, marker::PhantomData};
+use std::{
+    any::{Any, TypeId},
+    convert::Infallible,
+    marker::PhantomData,
+};
 
 use hecs::{Component, Entity, PreparedQuery, PreparedView, World};
 
@@ -82,6 +86,11 @@ mod sealed {
         /// Like `write`, as one of many writes that share the cost of reaching the state.
         fn write_through(&mut self, access: &mut Self::Access<'_>, progress: f32) -> bool;
 
+        /// Whether its field is known to hold something other than its value at the progress `last`.
+        fn has_been_set(&self, _: &mut S, _last: impl FnOnce() -> Option<f32>) -> bool {
+            false
+        }
+
         /// Whether the world has this entity.
         fn contains(access: &mut Self::Access<'_>, entity: Entity) -> bool;
 
@@ -155,13 +164,34 @@ impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Fn(&V, &V, f32) -> V> Field<C, V, 
 
     #[cold]
     fn set_first_or_exact(&mut self, value: &mut V, progress: f32) {
-        let start = self.start.get_or_insert_with(|| value.clone());
-        *value = match progress {
+        let start = self.start.take().unwrap_or_else(|| value.clone());
+        *value = self.value_at(&start, progress);
+        self.start = Some(start);
+    }
+
+    fn value_at(&self, start: &V, progress: f32) -> V {
+        match progress {
             0.0 => start.clone(),
             1.0 => self.end.clone(),
             _ => (self.between)(start, &self.end, progress),
-        };
+        }
     }
+}
+
+type Differ = fn(&dyn Any, &dyn Any) -> bool;
+
+/// Tells whether two values differ, if they are floats or short arrays of them. A field need not be `PartialEq`,
+/// so nothing is known of any other type.
+fn floats_differ<V: Any>() -> Option<Differ> {
+    fn if_of<V: Any, F: Any + PartialEq>() -> Option<Differ> {
+        let differ: Differ = |a, b| a.downcast_ref::<F>() != b.downcast_ref::<F>();
+        (TypeId::of::<V>() == TypeId::of::<F>()).then_some(differ)
+    }
+    if_of::<V, f32>()
+        .or(if_of::<V, f64>())
+        .or(if_of::<V, [f32; 2]>())
+        .or(if_of::<V, [f32; 3]>())
+        .or(if_of::<V, [f32; 4]>())
 }
 
 /// Makes a blend that takes its ends by value into one for [`Field`].
@@ -196,6 +226,16 @@ where
     #[inline]
     fn write_through(&mut self, (view, _): &mut Self::Access<'_>, progress: f32) -> bool {
         view.get_mut(self.entity).map(|component| self.set(component, progress)).is_some()
+    }
+
+    fn has_been_set(&self, state: &mut S, last: impl FnOnce() -> Option<f32>) -> bool {
+        let Some((differ, start)) = floats_differ::<V>().zip(self.start.as_ref()) else {
+            return false;
+        };
+        let component = state.world().query_one_mut::<&mut C>(self.entity).ok();
+        component.zip(last()).is_some_and(|(component, last)| {
+            differ((self.field)(component), &self.value_at(start, last))
+        })
     }
 
     #[inline]

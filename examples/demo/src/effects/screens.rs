@@ -36,11 +36,11 @@ async fn animate_menu(cx: Ctx) {
 }
 
 impl Stage {
-    /// Shows `text` once the popups before it have had their turn.
+    /// Shows `text` once the popups before it have had their turn, even in a pause.
     pub(super) fn announce(&self, text: &'static str, tint: Tint) {
         self.popups.push(async move |cx| {
-            let cx = cx.on(Clock::Unscaled);
-            let show =
+            let cx = cx.on(Clock::Real);
+ let show =
                 move |stage: &mut Stage, shown| stage.popup = Some(Popup { text, tint, shown });
             let _hide = cx.defer(|stage| stage.popup = None);
             cx.tween(0.3, show).ease(ease::back_out).await;
