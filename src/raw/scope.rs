@@ -36,7 +36,8 @@ impl<H> Current<H> {
 }
 
 pub(crate) struct Scope<'a, H: Host> {
-    core: &'a Rc<H>,
+    /// A clone and not a reference, which would be one more load in every call of a `Ctx`.
+    core: Rc<H>,
     wakers: Lender<'a, H::Shared>,
     state_type: TypeId,
     /// If present, a value of `state_type`.
@@ -66,8 +67,12 @@ impl<H: Host> Scope<'_, H> {
         }
 
         let state = state.map(|state| RefCell::new(state as &mut dyn GameState));
-        let scope =
-            Scope { core, wakers: core.wakers().lend(), state_type: TypeId::of::<S>(), state };
+        let scope = Scope {
+            core: Rc::clone(core),
+            wakers: core.wakers().lend(),
+            state_type: TypeId::of::<S>(),
+            state,
+        };
         H::current().with(|Current(current, _)| {
             let _restore = Restore(current, current.replace(ptr::from_ref(&scope).cast()));
             run(&scope)
@@ -83,7 +88,7 @@ impl<H: Host> Scope<'_, H> {
     }
 
     pub fn core(&self) -> &Rc<H> {
-        self.core
+        &self.core
     }
 
     pub fn lends<S: 'static>(&self) -> bool {

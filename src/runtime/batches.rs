@@ -99,32 +99,15 @@ impl<C> Default for ConditionBatches<C> {
 pub(super) struct ByType<T: ?Sized> {
     by_number: RefCell<Vec<Rc<T>>>,
     by_type: RefCell<HashMap<TypeId, Rc<dyn Any>>>,
-    /// The value that was last asked for by type. A chain of tweens asks for the same one each time.
-    last: RefCell<Rc<dyn Any>>,
 }
 
 impl<T: ?Sized> ByType<T> {
     fn new() -> Self {
-        Self {
-            by_number: RefCell::default(),
-            by_type: RefCell::default(),
-            last: RefCell::new(Rc::new(())),
-        }
+        Self { by_number: RefCell::default(), by_type: RefCell::default() }
     }
 
     /// If there is no such value yet, `make` is given its number. `erase` is the cast to `T`.
-    #[inline]
     pub fn of_type<V: Any>(&self, make: impl FnOnce(u16) -> V, erase: fn(Rc<V>) -> Rc<T>) -> Rc<V> {
-        let last = Rc::clone(&self.last.borrow_mut());
-        last.downcast().unwrap_or_else(|_| {
-            let value = self.find_or_add(make, erase);
-            self.last.replace(Rc::clone(&value) as _);
-            value
-        })
-    }
-
-    #[inline(never)]
-    fn find_or_add<V: Any>(&self, make: impl FnOnce(u16) -> V, erase: fn(Rc<V>) -> Rc<T>) -> Rc<V> {
         if let Some(value) = self.by_type.borrow().get(&TypeId::of::<V>()) {
             return Rc::clone(value).downcast().expect("it is filed under its type");
         }

@@ -88,7 +88,7 @@ pub(crate) fn look_up(
     target: Option<Entity>,
     occasion: Occasion,
 ) -> Option<Standing> {
-    let rt = &*core.runtime.borrow();
+    let rt = &*core.runtime.borrow_mut();
     let awaiter @ Awaiter { sequence: key, end, despawn } = rt.tweens.get(id)?.awaiter();
     let sequence = rt.sim.sequences.find(key)?;
     let may_write = sequence.may_run(|_| true)

@@ -194,18 +194,27 @@ impl Conditions {
         limit: u32,
         accept: impl Fn(&Condition) -> bool,
     ) -> u32 {
-        let mut condition = &self[first];
-        let batch = condition.batch;
-        for count in 0..limit {
-            if !accept(condition) {
-                return count;
-            }
-            condition = &self[condition.next()];
-            if condition.begins_group() | (condition.batch != batch) {
-                return count + 1;
+        if !accept(&self[first]) {
+            return 0;
+        }
+        let (batch, mut next, mut count) = (self[first].batch, self[first].next(), 1);
+        // Neighbours in the ring are often neighbours in memory. A loop over those need not wait for
+        // each link to load.
+        while count < limit {
+            let from = next.index();
+            let end = self.conditions.len().min(from + (limit - count) as usize);
+            for (index, condition) in self.conditions[from..end].iter().enumerate() {
+                if condition.begins_group() || condition.batch != batch || !accept(condition) {
+                    return count + index as u32;
+                }
+                next = condition.next();
+                if next.index() != from + index + 1 || from + index + 1 == end {
+                    count += index as u32 + 1;
+                    break;
+                }
             }
         }
-        limit
+        count
     }
 
     pub fn first(&self, base: Base) -> Option<ConditionId> {

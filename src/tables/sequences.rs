@@ -102,6 +102,7 @@ impl Sequences {
         self.entries.get(index.index())
     }
 
+    #[inline]
     pub fn find(&self, key: Key) -> Option<&Sequence> {
         self.get(key.index).filter(|entry| entry.serial == key.serial)
     }

@@ -331,6 +331,7 @@ impl Timeline {
         }
     }
 
+    #[inline]
     pub fn game_now(&self) -> Nanos {
         self.now(Source::shared(Base::Game))
     }

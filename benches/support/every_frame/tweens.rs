@@ -21,7 +21,7 @@ pub fn short_spans() -> Spans {
 
 #[inline]
 pub fn between(from: [f32; 2], to: [f32; 2], progress: f32) -> [f32; 2] {
-    [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * progress)
+    [from[0] + (to[0] - from[0]) * progress, from[1] + (to[1] - from[1]) * progress]
 }
 
 pub fn long(count: usize) -> Box<dyn Scene> {

@@ -140,10 +140,11 @@ impl<T, E> Rows<T, E> {
 
     /// Moves the cursor past the next row, and gives that.
     pub fn next(&mut self) -> Option<&mut Row<T, E>> {
-        self.rows.get_mut(self.cursor..)?.iter_mut().find_map(|row| {
+        while self.rows.get(self.cursor)?.is_none() {
             self.cursor += 1;
-            row.as_mut()
-        })
+        }
+        self.cursor += 1;
+        self.rows[self.cursor - 1].as_mut()
     }
 
     /// The rows and gaps from the one that `next` gave last.
