@@ -195,13 +195,18 @@ fn set_rate(rt: &mut Runtime, entity: Entity, clock: ClockId, rate: Rate) {
 }
 
 fn retime_rows(rt: &mut Runtime, entity: Entity, clock: ClockId) {
+    let mut has_frame_wait = false;
     for_each_row(rt, entity, |rt, row| {
         let retimed = match row {
-            RowKey::Wait(id) => rt.sim.waits.follow(id, clock, &rt.sim.timeline),
+            RowKey::Wait(id) => {
+                has_frame_wait |= rt.sim.waits.counts_frames(id);
+                rt.sim.waits.follow(id, clock, &rt.sim.timeline)
+            }
             RowKey::Timer(id) => rt.sim.timers.follow(id, clock, &rt.sim.timeline),
         };
         schedule::reroute_for_rate(rt, row, retimed);
     });
+    rt.sim.timeline.clocks.note_frame_waits(clock, has_frame_wait);
 }
 
 /// After a tick, gives the rows on queued clocks their deadlines in game time again.

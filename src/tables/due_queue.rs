@@ -136,7 +136,7 @@ impl DueQueue {
     /// A rate has changed, which puts the entries so far at depth zero (T4).
     pub fn note_change(&mut self) {
         self.revision += 1;
-        (self.last_change, self.swept_end) = (self.revision, 0);
+        self.last_change = self.revision;
     }
 
     /// The rate of a queued entity clock has changed.

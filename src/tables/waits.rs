@@ -323,6 +323,11 @@ impl Waits {
         self.rows.get(id).is_some_and(|row| is_same(row) && row.head.is(RowState::Pending))
     }
 
+    /// Whether the row's present or last wait is a frame wait.
+    pub fn counts_frames(&self, id: WaitId) -> bool {
+        Base::of(self.rows[id].head.lane()).is_none()
+    }
+
     pub fn own_clock(&self, id: WaitId) -> Option<ClockId> {
         self.rows.own_clock(id)
     }

@@ -38,6 +38,8 @@ struct Changed {
     changes: u32,
     /// The `DueQueue` keeps this clock's rows until the tick ends, so a change need not visit them.
     is_queued: bool,
+    /// No frame wait was on the clock at its last change in this tick.
+    had_no_frame_wait: bool,
 }
 
 /// How far a clock had moved in the frame by its last change of rate.
@@ -127,7 +129,13 @@ impl EntityClocks {
 
     fn changed_mut(&mut self, id: ClockId) -> &mut Changed {
         if self.changed(id).is_none() {
-            let changed = Changed { id, moved: Moved::default(), changes: 0, is_queued: false };
+            let changed = Changed {
+                id,
+                moved: Moved::default(),
+                changes: 0,
+                is_queued: false,
+                had_no_frame_wait: false,
+            };
             let number = self.free_changed.pop().unwrap_or_else(|| {
                 self.changed.push(changed);
                 Id::new(self.changed.len() as u32 - 1)
@@ -147,11 +155,16 @@ impl EntityClocks {
         self.changed_mut(id).moved = moved;
     }
 
-    /// The next clock, from `cursor` on, whose rate has changed since the frame began.
+    pub fn note_frame_waits(&mut self, id: ClockId, has_any: bool) {
+        self.changed_mut(id).had_no_frame_wait = !has_any;
+    }
+
+    /// The next clock, from `cursor` on, whose rate has changed since the frame began, and that is queued
+    /// or may have had frame waits then.
     pub fn next_changed(&self, cursor: &mut usize) -> Option<ClockId> {
         self.changed[*cursor..].iter().find_map(|changed| {
             *cursor += 1;
-            changed.id.some()
+            changed.id.some().filter(|_| changed.is_queued || !changed.had_no_frame_wait)
         })
     }
 
@@ -173,6 +186,7 @@ impl EntityClocks {
             let is_ahead = entry.clock.since > start;
             entry.changed = if is_ahead { Id::new(kept) } else { Id::NONE };
             (changed.moved.in_frame, changed.changes) = (Position::default(), 0);
+            changed.had_no_frame_wait = false;
             kept += u32::from(is_ahead);
             is_ahead
         });
