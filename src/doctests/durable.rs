@@ -154,19 +154,19 @@ mod pass_returns_other {}
 /// ```
 mod closure_captures_ctx {}
 
-/// A pass cannot use a child or a wait from outside, which belong to another journal.
+/// A pass can cancel a child from outside, but cannot await it, since that belongs to another journal.
 ///
 /// ```
-/// async fn body(cx: hecs_wait::durable::Ctx, (): ()) {
-///     let child = cx.start(body, ());
-///     cx.forever((), async |cx, ()| cx.next_frame().await).await;
-/// }
-/// ```
-///
-/// ```compile_fail,E0277
 /// async fn body(cx: hecs_wait::durable::Ctx, (): ()) {
 ///     let child = cx.start(body, ());
 ///     cx.forever((), async |_, ()| child.cancel()).await;
+/// }
+/// ```
+///
+/// ```compile_fail,E0596
+/// async fn body(cx: hecs_wait::durable::Ctx, (): ()) {
+///     let mut child = cx.start(body, ());
+///     cx.forever((), async |_, ()| _ = (&mut child).await).await;
 /// }
 /// ```
 mod pass_awaits_outer_wait {}

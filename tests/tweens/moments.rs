@@ -182,10 +182,10 @@ fn o6_a_new_tween_starts_from_a_value_that_the_game_has_just_set() {
 }
 
 #[test]
-fn o6_a_delayed_tween_starts_from_the_value_at_the_end_of_its_delay() {
+fn o6_a_delayed_tween_starts_from_where_an_earlier_one_has_ended() {
     for rate in RATES {
         let mut stage = Stage::at(0.0);
-        stage.to(0.75, 60.0).start();
+        stage.to(0.5, 40.0).start();
         stage.to(1.0, 0.0).delay(0.5).start();
         (0..rate).for_each(|_| stage.tick(1.0 / f64::from(rate)));
         assert!((stage.x() - 20.0).abs() < 1e-4, "{} at {rate}", stage.x());

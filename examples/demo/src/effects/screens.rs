@@ -40,7 +40,7 @@ impl Stage {
     pub(super) fn announce(&self, text: &'static str, tint: Tint) {
         self.popups.push(async move |cx| {
             let cx = cx.on(Clock::Real);
- let show =
+            let show =
                 move |stage: &mut Stage, shown| stage.popup = Some(Popup { text, tint, shown });
             let _hide = cx.defer(|stage| stage.popup = None);
             cx.tween(0.3, show).ease(ease::back_out).await;
