@@ -1,5 +1,8 @@
 //! D7: `save_game` and `load_game`, and the list that they share with checkpoints.
 
+mod checkpoints;
+mod left_out;
+
 use std::collections::{HashMap, HashSet};
 
 use hecs::{Entity, World};
@@ -96,7 +99,7 @@ fn d7_version_3_is_what_is_written_and_loads() {
     assert_is_fixture("version_3.game", &saved.save_game());
 
     let mut game = Game::with(guard);
-    game.load_game(include_bytes!("version_3.game")).unwrap();
+    game.load_game(include_bytes!("../version_3.game")).unwrap();
     assert_eq!(*game.state.world.get::<&Health>(hero).unwrap(), Health { left: 9 });
     assert_eq!(game.copy().dump(), saved.copy().dump());
     game.tick(2.0);
@@ -174,91 +177,6 @@ fn d7_a_panic_in_clean_up_is_raised_once_the_game_is_loaded() {
     game.spawn();
     assert_eq!(panic_of(|| game.load_game(&save)), "in a defer");
     assert_eq!(game.copy().dump(), expected);
-}
-
-#[test]
-fn d7_a_component_that_would_be_lost_is_refused() {
-    let (mut game, hero) = small_game();
-    game.state.world.insert_one(hero, 'x').unwrap();
-    let listed = r#"["health", "hecs_wait.time_scale", "reload", "voice"]"#;
-    assert_refused(game.try_save_game(), ErrorKind::UnlistedComponent, &["entity 3v1", listed]);
-
-    let components = components().with::<char>();
-    let result = game.scheduler.save_game(&mut game.state, &components);
-    assert_refused(result, ErrorKind::UnsavedComponent, &["entity 3v1", "`char`"]);
-
-    game.state.world.remove_one::<char>(hero).unwrap();
-    game.save_game();
-    assert_eq!(game.problems(), [ProblemKind::UnlistedComponent]);
-}
-
-#[test]
-fn d7_what_is_plain_is_refused_with_its_call_site() {
-    type Make = fn(&mut Game, Entity) -> Box<dyn std::any::Any>;
-    let makers: [(Make, &str); 4] = [
-        (|game, _| Box::new(game.scheduler.queue(|cx| cx.seconds(1.0))), "plain sequence"),
-        (
-            |game, it| {
-                Box::new(
-                    game.scheduler.tween_to(it, 1.0, |it: &mut TimeScale| &mut it.0, 0.0).start(),
-                )
-            },
-            "tween",
-        ),
-        (|game, hero| Box::new(game.scheduler.timer::<Reload>(hero, 1.0)), "`Timer`"),
-        (|game, hero| Box::new(game.scheduler.scale_time_on(hero, 0.5)), "`TimeGuard`"),
-    ];
-    for (make, what) in makers {
-        let (mut game, hero) = small_game();
-        let _kept = make(&mut game, hero);
-        assert_refused(game.try_save_game(), ErrorKind::NotDurable, &[what, file!()]);
-    }
-}
-
-#[test]
-fn d7_a_plain_guard_on_the_whole_game_is_left_out() {
-    let (mut game, _) = small_game();
-    let (expected, _menu) =
-        (game.copy().dump(), (game.scheduler.pause(), game.scheduler.scale_time(0.5)));
-    let mut loaded = Game::with(guard);
-    loaded.load_game(&game.save_game()).unwrap();
-    assert_eq!(loaded.copy().dump(), expected);
-}
-
-#[test]
-fn d7_a_cosmetic_sequence_is_left_out_with_what_it_starts_and_holds() {
-    async fn sparkle(cx: hecs_wait::Ctx<State>, hero: Entity, marks_itself: bool) {
-        let _held = (cx.scale_time_on(hero, 1.0), cx.commands().timer::<()>(hero, 1.0));
-        if marks_itself {
-            cx.mark_cosmetic();
-        }
-        cx.tween_to(hero, 9.0, |it: &mut TimeScale| &mut it.0, 2.0).start();
-        cx.start(|cx| async move { drop(cx.start_detached(|cx| cx.seconds(9.0))) });
-        cx.seconds(9.0).await;
-    }
-
-    for marks_itself in [true, false] {
-        let (mut game, hero) = small_game();
-        let handle =
-            game.scheduler.start(&mut game.state, move |cx| sparkle(cx, hero, marks_itself));
-        if !marks_itself {
-            assert_refused(game.try_save_game(), ErrorKind::NotDurable, &["mark_cosmetic"]);
-            handle.mark_cosmetic();
-        }
-        let tween = game.scheduler.tween_to(hero, 9.0, |it: &mut TimeScale| &mut it.0, 2.0).start();
-        tween.mark_cosmetic();
-        // Many marks come and go, and those in use stay.
-        (0..100).for_each(|_| game.scheduler.start(&mut game.state, async |_| ()).mark_cosmetic());
-
-        let mut loaded = Game::with(guard);
-        loaded.load_game(&game.save_game()).unwrap();
-        assert_eq!((loaded.scheduler.stats().sequences, game.problems()), (1, vec![]));
-        let checkpoint = game.scheduler.checkpoint(&mut game.state, &components());
-        assert_refused(checkpoint, ErrorKind::NotDurable, &["plain sequence"]);
-
-        game.scheduler.queue(|cx| cx.seconds(1.0));
-        assert_refused(game.try_save_game(), ErrorKind::NotDurable, &["plain sequence"]);
-    }
 }
 
 #[test]
@@ -415,133 +333,6 @@ fn d7_what_is_past_a_limit_is_refused() {
 }
 
 #[test]
-fn d3_a_local_component_keeps_its_value_if_the_entity_has_it_before_and_after() {
-    // The last two make the restore begin again from an empty world.
-    let disturbances: [fn(&mut World); 3] = [
-        |_| {},
-        |world| _ = world.spawn(('x',)),
-        |world| (0..9).for_each(|_| _ = world.spawn((0_u32,))),
-    ];
-    for disturb in disturbances {
-        let mut game = Game::default();
-        game.state.world.spawn((0_u32, Health { left: 1 }, Voice(0)));
-        let entities = [1, 2, 3, 4, 5].map(|it| game.state.world.spawn((0_u32, Voice(it))));
-        let [stays, dies, moves, loses, _shifts] = entities;
-        let gains = game.spawn();
-        let checkpoint = game.copy();
-
-        let world = &mut game.state.world;
-        world.get::<&mut Voice>(stays).unwrap().0 = 11;
-        assert_eq!(game.copy().checksum(), checkpoint.checksum());
-        let world = &mut game.state.world;
-        world.despawn(dies).unwrap();
-        world.insert_one(moves, Health { left: 1 }).unwrap();
-        world.remove_one::<Voice>(loses).unwrap();
-        world.insert_one(gains, Voice(6)).unwrap();
-        disturb(world);
-
-        game.restore(&checkpoint);
-        let voices = |game: &Game| entities.map(|it| game.state.world.get::<&Voice>(it).unwrap().0);
-        assert_eq!(voices(&game), [11, 0, 3, 0, 5]);
-        assert!(!game.state.world.satisfies::<&Voice>(gains));
-
-        let save = game.save_game();
-        game.load_game(&save).unwrap();
-        assert_eq!(voices(&game), [0; 5]);
-    }
-}
-
-#[test]
-fn d3_each_change_shows_in_the_checksum_and_the_dump_and_is_rolled_back() {
-    type Change = fn(&mut Game, Entity);
-    let changes: [(Change, &str); 8] = [
-        (|game, _| game.state.log.push("a\nb".into()), r#"resource "log": ["begun", "a\nb"]"#),
-        (
-            |game, it| game.state.world.get::<&mut Health>(it).unwrap().left = 8,
-            r#"entity 3v1 "health": {"left": 8}"#,
-        ),
-        (
-            |game, it| game.state.world.insert_one(it, TimeScale(3.0)).unwrap(),
-            r#""hecs_wait.time_scale": 3.0"#,
-        ),
-        (
-            |game, _| drop(game.state.world.insert_one(order(&game.state.world)[0], Voice(1))),
-            r#""voice": local"#,
-        ),
-        (
-            |game, it| game.scheduler.restart(&game.state.world.get::<&Timer<Reload>>(it).unwrap()),
-            r#""reload": timer"#,
-        ),
-        (|game, hero| game.durable().emit(hero, HIT, 77), "[77]"),
-        (|game, _| game.scheduler.set_time_scale(0.25), "scale 0.25"),
-        (
-            |game, _| {
-                let first = order(&game.state.world)[0];
-                let number: u32 = game.state.world.remove_one(first).unwrap();
-                game.state.world.insert_one(first, number).unwrap();
-            },
-            "query order: 1v1 first",
-        ),
-    ];
-    for (change, line) in changes {
-        let (mut game, hero) = small_game();
-        let before = game.copy();
-        change(&mut game, hero);
-        let after = game.copy();
-        assert_ne!(before.checksum(), after.checksum(), "{line}");
-        let (old, new) = (before.dump(), after.dump());
-        let added = Vec::from_iter(new.lines().filter(|it| !old.lines().any(|old| old == *it)));
-        assert!(added.len() <= 4 && added.iter().any(|it| it.contains(line)), "{line}: {added:#?}");
-
-        game.restore(&before);
-        assert_eq!((game.copy().checksum(), game.copy().dump()), (before.checksum(), old));
-    }
-    assert_mentions(small_game().0.copy().dump(), &[r#"sequence 1 "body" version 1, on 3v1"#]);
-}
-
-#[test]
-fn d3_the_order_of_a_hash_table_is_no_desync_but_that_of_a_vec_is() {
-    type Tables = (HashSet<u32>, HashMap<u32, u32>, Vec<u32>);
-    let body = async |cx: Ctx, tables: Tables| {
-        cx.forever(tables, async |cx, tables| {
-            tables.0 = cx.with(|_| HashSet::from_iter(0..40));
-            cx.next_frame().await;
-        })
-        .await
-    };
-    let seen = [[1, 2], [1, 2], [2, 1]].map(|list| {
-        let tables = || ((0..40).collect(), (0..40).zip(0..).collect(), list.to_vec());
-        let mut game = Game::running(body, tables());
-        game.state.world.spawn((tables(),));
-        game.tick(0.1);
-        let components = Components::new().with_saved::<Tables>("tables");
-        let checkpoint = game.scheduler.checkpoint(&mut game.state, &components).unwrap();
-        (
-            checkpoint.checksum(),
-            checkpoint.dump(),
-            game.scheduler.save_game(&mut game.state, &components),
-        )
-    });
-    assert_eq!(seen[0], seen[1]);
-    assert_ne!(seen[0].0, seen[2].0);
-}
-
-#[test]
-fn d6_a_component_that_shares_its_state_is_refused_by_a_checkpoint() {
-    fn check<C: hecs::Component + Clone + Default>() {
-        let (mut world, mut scheduler) = (World::new(), Scheduler::new());
-        world.spawn((C::default(),));
-        let result = scheduler.checkpoint(&mut world, &Components::new().with::<C>());
-        assert_refused(result, ErrorKind::SharedState, &[std::any::type_name::<C>(), "with_local"]);
-        scheduler.checkpoint(&mut world, &Components::new().with_local::<C>("local")).unwrap();
-    }
-
-    check::<Promise<u8>>();
-    check::<(u8, Token)>();
-    check::<[Signal<()>; 2]>();
-}
-
-#[test]
 fn d2_a_tick_after_load_on_a_world_without_the_owners_is_reported() {
     let (game, hero) = small_game();
     let mut loaded = Game::with(guard);
@@ -549,44 +340,6 @@ fn d2_a_tick_after_load_on_a_world_without_the_owners_is_reported() {
     loaded.tick(0.1);
     let [problem] = &loaded.scheduler.take_problems()[..] else { panic!() };
     assert_eq!((problem.kind, problem.entity), (ProblemKind::LoadedEntityMissing, Some(hero)));
-}
-
-#[test]
-fn d3_a_timer_outside_the_world_is_reported_when_it_is_used_after_a_restore() {
-    let (mut game, hero) = small_game();
-    let checkpoint = game.copy();
-    let timer = game.scheduler.timer::<Reload>(hero, 1.0);
-    game.restore(&checkpoint);
-    game.scheduler.restart(&timer);
-    assert_eq!(game.problems(), [ProblemKind::StaleTimer]);
-}
-
-#[test]
-fn d7_a_cosmetic_mark_does_not_pass_through_a_durable_sequence() {
-    async fn level(cx: Ctx, (): ()) {
-        cx.with_commands(|_, commands| drop(commands.queue(|cx| cx.seconds(9.0))));
-    }
-    let mut game = Game::with(level);
-    game.scheduler.start(&mut game.state, async |cx| {
-        cx.mark_cosmetic();
-        cx.commands().durable().queue(level, ());
-    });
-    game.tick(0.1);
-    assert_refused(game.try_save_game(), ErrorKind::NotDurable, &["plain sequence"]);
-}
-
-#[test]
-fn d7_a_save_refuses_any_value_that_would_not_load() {
-    #[derive(Clone, serde::Serialize, serde::Deserialize)]
-    struct Bag {
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        items: Vec<u8>,
-    }
-    let mut game = Game::default();
-    game.state.world.spawn_batch([vec![1], vec![]].map(|items| (Bag { items },)));
-    let saved =
-        game.scheduler.save_game(&mut game.state, &Components::new().with_saved::<Bag>("bag"));
-    assert_refused(saved, ErrorKind::InvalidValue, &["Bag", "items"]);
 }
 
 #[test]
@@ -601,4 +354,32 @@ fn d1_tween_owner_goes_on_through_a_replay() {
     game.rebuild();
     game.tick(0.5);
     assert_eq!(*game.state.world.get::<&f32>(owner).unwrap(), 4.0);
+}
+
+#[test]
+fn d7_a_clock_that_is_far_ahead_in_the_allowance_goes_on_the_same() {
+    async fn beat(cx: Ctx, (): ()) {
+        cx.forever((), async |cx, ()| {
+            cx.seconds(0.25).await;
+            say(cx, cx.elapsed().as_millis());
+        })
+        .await;
+    }
+    for (global, own) in [(1e5, 1.0), (1.0, 1e5), (300.0, 300.0)] {
+        let (mut game, mut loaded) = (Game::with(beat), Game::with(beat));
+        let owner = game.state.world.spawn((TimeScale(own),));
+        game.durable().queue_on(owner, beat, ());
+        game.scheduler.set_time_scale(global);
+        game.tick(0.001);
+        game.scheduler.set_time_scale(1.0);
+        game.state.world.get::<&mut TimeScale>(owner).unwrap().0 = 1.0;
+        game.log();
+        loaded.load_game(&game.save_game()).unwrap();
+        let [played, replayed] = [&mut game, &mut loaded].map(|game| {
+            game.tick(1.0);
+            (game.log(), game.copy().checksum())
+        });
+        assert!((3..=4).contains(&played.0.len()), "{played:?}");
+        assert_eq!(played, replayed);
+    }
 }
