@@ -265,3 +265,18 @@ fn tween_owner_moves_the_owner_and_fails_without_one() {
     assert_eq!(stage.xs(0.25), [2.0, 4.0]);
     assert_eq!(ownerless.try_take(), Some(Ok(Err(Stopped::Cancelled))));
 }
+
+#[test]
+fn o6_a_vector_that_the_game_has_just_set_stays_too() {
+    let mut stage = Stage::at(0.0);
+    stage.world.insert_one(stage.entity, Vec4::ZERO).unwrap();
+    stage.direct(async |cx, entity| {
+        for _hit in 0..2 {
+            cx.with(|world| *world.get::<&mut Vec4>(entity).unwrap() = Vec4::ONE);
+            cx.tween_to(entity, 1.0, |it: &mut Vec4| it, Vec4::ZERO).start_in(entity, "flash");
+            cx.seconds(0.5).await;
+        }
+    });
+    stage.xs::<2>(0.375);
+    assert_eq!(*stage.world.get::<&Vec4>(stage.entity).unwrap(), Vec4::splat(0.75));
+}

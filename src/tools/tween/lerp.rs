@@ -1,3 +1,5 @@
+use std::marker::PhantomData;
+
 /// A value that [`tween_to`](crate::Ctx::tween_to) can move.
 ///
 /// It is implemented for `f32` and `f64`, and for whatever converts to and from an array of them:
@@ -25,6 +27,12 @@
 pub trait Lerp<Parts = ()>: Clone + 'static {
     /// The value at `progress` of the way. Some curves take that below 0 or above 1.
     fn between(start: &Self, end: &Self, progress: f32) -> Self;
+
+    /// Whether two values are known to differ. A type of the game's own need not be `PartialEq`.
+    #[doc(hidden)]
+    fn are_unequal(_: &Self, _: &Self) -> bool {
+        false
+    }
 }
 
 macro_rules! lerp_for {
@@ -33,6 +41,10 @@ macro_rules! lerp_for {
             #[inline]
             fn between(start: &Self, end: &Self, progress: f32) -> Self {
                 start + (end - start) * Self::from(progress)
+            }
+
+            fn are_unequal(a: &Self, b: &Self) -> bool {
+                a != b
             }
         }
 
@@ -48,8 +60,45 @@ macro_rules! lerp_for {
                 }
                 parts.into()
             }
+
+            fn are_unequal(a: &Self, b: &Self) -> bool {
+                let [a, b]: [[$float; N]; 2] = [a.clone().into(), b.clone().into()];
+                a != b
+            }
         }
     )+};
 }
 
 lerp_for!(f32, f64);
+
+/// How a field's tween finds the values between its ends.
+pub(crate) trait Blend<V> {
+    fn between(&self, start: &V, end: &V, progress: f32) -> V;
+
+    /// False if the values cannot be compared.
+    fn are_unequal(_: &V, _: &V) -> bool {
+        false
+    }
+}
+
+pub(crate) struct ByLerp<Parts>(pub PhantomData<fn(Parts)>);
+
+impl<V: Lerp<Parts>, Parts> Blend<V> for ByLerp<Parts> {
+    #[inline]
+    fn between(&self, start: &V, end: &V, progress: f32) -> V {
+        V::between(start, end, progress)
+    }
+
+    fn are_unequal(a: &V, b: &V) -> bool {
+        V::are_unequal(a, b)
+    }
+}
+
+pub(crate) struct ByFunction<F>(pub F);
+
+impl<V: Clone, F: Fn(V, V, f32) -> V> Blend<V> for ByFunction<F> {
+    #[inline]
+    fn between(&self, start: &V, end: &V, progress: f32) -> V {
+        self.0(start.clone(), end.clone(), progress)
+    }
+}

@@ -16,7 +16,7 @@ mod state;
 pub(crate) mod target;
 pub(crate) mod timing;
 
-use std::convert::Infallible;
+use std::{convert::Infallible, marker::PhantomData};
 
 use builder::Maker;
 pub use builder::Tween;
@@ -25,10 +25,11 @@ pub use future::TweenFuture;
 pub use handle::TweenHandle;
 use hecs::{Component, Entity};
 pub use lerp::Lerp;
+use lerp::{ByFunction, ByLerp};
 #[cfg(feature = "durable")]
 pub(crate) use state::{Phase, TweenState};
 pub use target::TweenTarget;
-use target::{Closure, Field, by_reference};
+use target::{Closure, Field};
 
 use crate::{Commands, Ctx, GameState, SequenceId, Span, Stopped};
 
@@ -63,7 +64,7 @@ impl<S: GameState> Ctx<S> {
         field: impl Fn(&mut C) -> &mut V + 'static,
         end: V,
     ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
-        let target = Field::new(entity, field, end, V::between);
+        let target = Field::new(entity, field, end, ByLerp::<Parts>(PhantomData));
         Tween::new(Maker::Sequence(self), span.length(), target)
     }
 
@@ -122,7 +123,7 @@ impl<S: GameState> Ctx<S> {
         end: V,
         between: impl Fn(V, V, f32) -> V + 'static,
     ) -> Tween<S, impl TweenTarget<S, Output = Result<(), Stopped>, Value = V>> {
-        let target = Field::new(entity, field, end, by_reference(between));
+        let target = Field::new(entity, field, end, ByFunction(between));
         Tween::new(Maker::Sequence(self), span.length(), target)
     }
 
@@ -184,7 +185,7 @@ impl<S: GameState> Commands<S> {
         D: Span,
         F: Fn(&mut C) -> &mut V + 'static,
     {
-        let target = Field::new(entity, field, end, V::between);
+        let target = Field::new(entity, field, end, ByLerp::<Parts>(PhantomData));
         Tween::new(Maker::Commands(self.clone()), span.length(), target)
     }
 
@@ -219,7 +220,7 @@ impl<S: GameState> Commands<S> {
         F: Fn(&mut C) -> &mut V + 'static,
         B: Fn(V, V, f32) -> V + 'static,
     {
-        let target = Field::new(entity, field, end, by_reference(between));
+        let target = Field::new(entity, field, end, ByFunction(between));
         Tween::new(Maker::Commands(self.clone()), span.length(), target)
     }
 

@@ -1,13 +1,10 @@
 //! What a tween writes to.
 
-use std::{
-    any::{Any, TypeId},
-    convert::Infallible,
-    marker::PhantomData,
-};
+use std::{convert::Infallible, marker::PhantomData};
 
 use hecs::{Component, Entity, PreparedQuery, PreparedView, World};
 
+use super::lerp::Blend;
 use crate::{GameState, Stopped};
 
 /// What a [`Tween`](crate::Tween) writes to: a closure, or a component's field.
@@ -139,16 +136,16 @@ impl<S: GameState, F: FnMut(&mut S, f32) + 'static> sealed::Write<S> for Closure
 pub(crate) struct Field<C, V, F, B> {
     entity: Entity,
     field: F,
-    between: B,
+    blend: B,
     /// Read at the first write, unless it was given.
     start: Option<V>,
     end: V,
     component: PhantomData<fn(C)>,
 }
 
-impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Fn(&V, &V, f32) -> V> Field<C, V, F, B> {
-    pub fn new(entity: Entity, field: F, end: V, between: B) -> Self {
-        Self { entity, field, between, start: None, end, component: PhantomData }
+impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Blend<V>> Field<C, V, F, B> {
+    pub fn new(entity: Entity, field: F, end: V, blend: B) -> Self {
+        Self { entity, field, blend, start: None, end, component: PhantomData }
     }
 
     #[inline(always)]
@@ -156,7 +153,7 @@ impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Fn(&V, &V, f32) -> V> Field<C, V, 
         let value = (self.field)(component);
         match &self.start {
             Some(start) if progress != 0.0 && progress != 1.0 => {
-                *value = (self.between)(start, &self.end, progress);
+                *value = self.blend.between(start, &self.end, progress);
             }
             _ => self.set_first_or_exact(value, progress),
         }
@@ -173,32 +170,9 @@ impl<C, V: Clone, F: Fn(&mut C) -> &mut V, B: Fn(&V, &V, f32) -> V> Field<C, V, 
         match progress {
             0.0 => start.clone(),
             1.0 => self.end.clone(),
-            _ => (self.between)(start, &self.end, progress),
+            _ => self.blend.between(start, &self.end, progress),
         }
     }
-}
-
-type Differ = fn(&dyn Any, &dyn Any) -> bool;
-
-/// Tells whether two values differ, if they are floats or short arrays of them. A field need not be `PartialEq`,
-/// so nothing is known of any other type.
-fn floats_differ<V: Any>() -> Option<Differ> {
-    fn if_of<V: Any, F: Any + PartialEq>() -> Option<Differ> {
-        let differ: Differ = |a, b| a.downcast_ref::<F>() != b.downcast_ref::<F>();
-        (TypeId::of::<V>() == TypeId::of::<F>()).then_some(differ)
-    }
-    if_of::<V, f32>()
-        .or(if_of::<V, f64>())
-        .or(if_of::<V, [f32; 2]>())
-        .or(if_of::<V, [f32; 3]>())
-        .or(if_of::<V, [f32; 4]>())
-}
-
-/// Makes a blend that takes its ends by value into one for [`Field`].
-pub(crate) fn by_reference<V: Clone>(
-    between: impl Fn(V, V, f32) -> V,
-) -> impl Fn(&V, &V, f32) -> V {
-    move |start, end, progress| between(start.clone(), end.clone(), progress)
 }
 
 impl<S, C, V, F, B> sealed::Write<S> for Field<C, V, F, B>
@@ -207,7 +181,7 @@ where
     C: Component,
     V: Clone + 'static,
     F: Fn(&mut C) -> &mut V + 'static,
-    B: Fn(&V, &V, f32) -> V + 'static,
+    B: Blend<V> + 'static,
 {
     type Cache = PreparedQuery<&'static mut C>;
     type Access<'a> = (PreparedView<'a, &'static mut C>, &'a World);
@@ -229,12 +203,10 @@ where
     }
 
     fn has_been_set(&self, state: &mut S, last: impl FnOnce() -> Option<f32>) -> bool {
-        let Some((differ, start)) = floats_differ::<V>().zip(self.start.as_ref()) else {
-            return false;
-        };
+        let Some(start) = &self.start else { return false };
         let component = state.world().query_one_mut::<&mut C>(self.entity).ok();
         component.zip(last()).is_some_and(|(component, last)| {
-            differ((self.field)(component), &self.value_at(start, last))
+            B::are_unequal((self.field)(component), &self.value_at(start, last))
         })
     }
 
