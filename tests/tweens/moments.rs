@@ -280,3 +280,17 @@ fn o6_a_vector_that_the_game_has_just_set_stays_too() {
     stage.xs::<2>(0.375);
     assert_eq!(*stage.world.get::<&Vec4>(stage.entity).unwrap(), Vec4::splat(0.75));
 }
+
+#[test]
+fn o6_a_tween_that_is_replaced_before_it_acts_on_a_seek_turns_round_where_it_was() {
+    check(12.0, 4.8, |stage| {
+        let running = stage.scheduler.sequence_in(stage.entity, "x").unwrap();
+        stage.scheduler.set_tween_speed(running, 0.5);
+        stage.direct(async move |cx, entity| {
+            cx.seconds(0.4).await;
+            cx.commands().seek_tween(running, 0.9);
+            cx.tween_to(entity, 1.0, x, 0.0).start_in(entity, "x");
+            cx.with(|world| read(world, entity))
+        })
+    });
+}

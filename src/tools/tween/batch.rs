@@ -81,13 +81,14 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> tweens::Batch
             let row = rows.get_mut(index);
             let exists = |owner| state.world().contains(owner);
             let (left, is_spent) = (row.left, row.is_spent);
+            let last = (occasion == Occasion::NewTween).then(|| row.last_written(core));
             let Some(point) = row.look_up(core, row.motion.target.entity(), occasion, exists)
             else {
                 return ControlFlow::Continue(());
             };
             // A value that the game has set is the one that the new tween is to start from.
-            let last = || row.motion.progress_at(row.earlier_point(core, left));
-            if occasion == Occasion::NewTween && row.motion.target.has_been_set(state, last) {
+            let Row { motion, .. } = &*row;
+            if last.is_some_and(|it| motion.target.has_been_set(state, || motion.progress_at(it))) {
                 (row.left, row.is_spent) = (left, is_spent);
             } else if let Some(progress) = row.motion.progress_at(point)
                 && !row.motion.target.write(state, progress)

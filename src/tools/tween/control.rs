@@ -32,6 +32,10 @@ struct Entry {
     clock: Clock,
     playhead: Playhead,
     request: Option<Request>,
+    /// Where it was when that request was first made. Its row stays there until the tween has acted on it.
+    before_request: Point,
+    /// What was last written, once its speed or position has been set.
+    written: Point,
 }
 
 /// Whether the sequence at an index is a started tween.
@@ -85,7 +89,14 @@ impl Controls {
 
     /// Adds an entry, which lasts as long as the result.
     pub fn add(self: &Rc<Self>, clock: Clock, playhead: Playhead) -> Control {
-        let entry = Entry { sequence: None, clock, playhead, request: None };
+        let entry = Entry {
+            sequence: None,
+            clock,
+            playhead,
+            request: None,
+            before_request: Point::Start,
+            written: Point::Start,
+        };
         let key = self.0.borrow_mut().entries.insert(entry) as u32;
         Control { controls: Rc::clone(self), key, outcome: None }
     }
@@ -147,19 +158,33 @@ impl Controls {
         sequence: Key,
         read: impl FnOnce(&Playhead, Nanos, Nanos) -> R,
     ) -> R {
-        let mut table = self.0.borrow_mut();
-        let entry = table.find(sequence).expect("only a started tween has controls");
-        let reading = |rt: &_| acting::reading(rt, sequence, entry.clock);
-        let now = reading(&core.runtime());
-        let frame_end = acting::at_frame_end(&mut core.runtime(), reading);
-        read(&entry.playhead, now, frame_end)
+        self.with_entry(sequence, |entry| {
+            let reading = |rt: &_| acting::reading(rt, sequence, entry.clock);
+            let now = reading(&core.runtime());
+            let frame_end = acting::at_frame_end(&mut core.runtime(), reading);
+            read(&entry.playhead, now, frame_end)
+        })
     }
 
-    /// Where a started tween was, `ago` before the current moment on its clock.
-    pub fn point(&self, core: &Core, sequence: Key, ago: Nanos) -> Point {
-        self.read(core, sequence, |it, now, _| {
-            it.point(now.saturating_sub(ago)).unwrap_or(it.last_point())
+    /// The point that a started tween's row is to write at the current moment.
+    pub fn point_to_write(&self, core: &Core, sequence: Key) -> Point {
+        let now = self.read(core, sequence, |it, now, _| it.point_or_last(now));
+        self.with_entry(sequence, |entry| {
+            entry.written = if entry.request.is_some() { entry.before_request } else { now };
+            entry.written
         })
+    }
+
+    pub fn written(&self, sequence: Key) -> Point {
+        self.with_entry(sequence, |entry| entry.written)
+    }
+
+    pub fn set_written(&self, sequence: Key, point: Point) {
+        self.with_entry(sequence, |entry| entry.written = point);
+    }
+
+    fn with_entry<R>(&self, sequence: Key, use_entry: impl FnOnce(&mut Entry) -> R) -> R {
+        use_entry(self.0.borrow_mut().find(sequence).expect("only a started tween has controls"))
     }
 
     /// Whether the tween was asked to finish, and its future is still there to do it.
@@ -183,6 +208,9 @@ impl Controls {
         change: impl FnOnce(&mut Playhead, Nanos) -> Option<Request>,
     ) {
         self.with_live(core, sequence, |entry, now| {
+            if entry.request.is_none() {
+                entry.before_request = entry.playhead.point_or_last(now);
+            }
             if entry.request != Some(Request::Finish)
                 && let Some(request) = change(&mut entry.playhead, now)
             {

@@ -217,9 +217,13 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         // Without a point, the last write comes later in this tick.
         let point = match self.pace {
             Pace::Plain => (left > 0).then(|| motion.plays.point_with(left)),
-            _ => Controls::of(core).read(core, awaiter.sequence, |playhead, now, frame_end| {
-                playhead.point(if entity.is_some() { now } else { frame_end })
-            }),
+            _ => {
+                let controls = Controls::of(core);
+                let point = controls.read(core, awaiter.sequence, |playhead, now, frame_end| {
+                    playhead.point(if entity.is_some() { now } else { frame_end })
+                });
+                point.inspect(|&point| controls.set_written(awaiter.sequence, point))
+            }
         };
         if point.is_some_and(|point| !Self::write(&mut motion, point)) {
             return Poll::Ready(false);

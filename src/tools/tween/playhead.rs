@@ -83,6 +83,10 @@ impl Playhead {
         (!self.has_run_out(now)).then(|| self.plays.point_in_period(self.locate(now).1))
     }
 
+    pub fn point_or_last(&self, now: Nanos) -> Point {
+        self.point(now).unwrap_or(self.last_point())
+    }
+
     /// The point that it ends on, in the direction that it runs.
     pub fn last_point(&self) -> Point {
         if self.speed < 0.0 { Point::Start } else { self.plays.last_point() }

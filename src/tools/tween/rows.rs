@@ -68,7 +68,7 @@ impl<T, E> Row<T, E> {
                 Some(self.motion.plays.point_with(self.left))
             }
             Pace::Controlled => {
-                let point = Controls::of(core).point(core, standing.sequence, 0);
+                let point = Controls::of(core).point_to_write(core, standing.sequence);
                 acting::begin(core);
                 Some(point)
             }
@@ -76,15 +76,11 @@ impl<T, E> Row<T, E> {
         }
     }
 
-    /// The point that it wrote when the wait for its end had `left`. Call it after [`look_up`](Self::look_up).
-    pub fn earlier_point(&self, core: &Core, left: Nanos) -> Point {
-        if self.pace == Pace::Plain {
-            return self.motion.plays.point_with(left);
+    pub fn last_written(&self, core: &Core) -> Point {
+        match self.pace {
+            Pace::Plain => self.motion.plays.point_with(self.left),
+            _ => Controls::of(core).written(tweens::sequence_of(core, self.id)),
         }
-        let sequence = tweens::sequence_of(core, self.id);
-        let point = Controls::of(core).point(core, sequence, left.saturating_sub(self.left));
-        acting::begin(core);
-        point
     }
 
     /// Has the tween's future end without another write.

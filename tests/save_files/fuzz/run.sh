@@ -2,7 +2,7 @@
 # Fuzzes `load_game` and `load` for panics, hangs, large allocations, and failed loads that change
 # the game.
 # Usage: run.sh [seconds]
-# Needs `cargo install cargo-fuzz` and a C++ compiler. Inputs that fail are left in artifacts/.
+# Needs `cargo install --locked cargo-fuzz` and a C++ compiler. Inputs that fail are left in artifacts/.
 set -euo pipefail
 cd "$(dirname "$0")"
 
