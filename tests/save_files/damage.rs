@@ -49,6 +49,8 @@ fn now_and_later(mut game: Game) -> [Vec<u8>; 2] {
 
 /// A game that was let in has to work.
 fn go_on(mut game: Game) {
+    // A forged time scale can make each tick run to this limit, and the default takes too long here.
+    game.scheduler.set_max_turns(200);
     game.scheduler.set_panic_hook(|panic| {
         // A load cannot know the type of a running child's result, or of an event with no listener.
         let message = panic.message().unwrap_or_default();
