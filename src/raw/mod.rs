@@ -9,6 +9,6 @@ mod task;
 mod ticket;
 
 pub(crate) use pool::{Pool, Pooled};
-pub(crate) use scope::{Current, Host, Scope, Unavailable};
+pub(crate) use scope::{Current, Host, Scope, TypedScope, Unavailable};
 pub(crate) use task::{Stage, Task};
 pub(crate) use ticket::{Ticket, Tickets, Wakeable};

@@ -51,7 +51,7 @@ pub(crate) enum Unavailable {
     NotLent,
 }
 
-impl<H: Host> Scope<'_, H> {
+impl<'scope, H: Host> Scope<'scope, H> {
     #[inline]
     pub fn enter<S: GameState, R>(
         core: &Rc<H>,
@@ -91,8 +91,10 @@ impl<H: Host> Scope<'_, H> {
         &self.core
     }
 
-    pub fn lends<S: 'static>(&self) -> bool {
-        self.state_type == TypeId::of::<S>()
+    /// `None` if its state is of another type.
+    #[inline]
+    pub fn typed<S: 'static>(&self) -> Option<TypedScope<'_, 'scope, H, S>> {
+        (self.state_type == TypeId::of::<S>()).then_some(TypedScope(self, PhantomData))
     }
 
     pub fn waker(&self, number: u32) -> impl std::ops::Deref<Target = Waker> {
@@ -109,13 +111,19 @@ impl<H: Host> Scope<'_, H> {
     pub fn world(&self) -> Result<RefMut<'_, World>, Unavailable> {
         Ok(RefMut::map(self.borrow()?, GameState::world))
     }
+}
+
+/// A scope whose state is known to be an `S`.
+pub(crate) struct TypedScope<'a, 'scope, H: Host, S>(&'a Scope<'scope, H>, PhantomData<fn(S) -> S>);
+
+impl<'a, 'scope, H: Host, S> TypedScope<'a, 'scope, H, S> {
+    pub fn scope(&self) -> &'a Scope<'scope, H> {
+        self.0
+    }
 
     #[inline]
-    pub fn state<S: 'static>(&self) -> Result<RefMut<'_, S>, Unavailable> {
-        if !self.lends::<S>() {
-            return Err(Unavailable::NotLent);
-        }
-        // SAFETY: `enter` made the trait object from a `&mut` of the type that was just checked.
-        Ok(RefMut::map(self.borrow()?, |state| unsafe { &mut *ptr::from_mut(state).cast::<S>() }))
+    pub fn state(&self) -> Result<RefMut<'a, S>, Unavailable> {
+        // SAFETY: `enter` made the trait object from a `&mut` of the type that `typed` has checked.
+        Ok(RefMut::map(self.0.borrow()?, |state| unsafe { &mut *ptr::from_mut(state).cast::<S>() }))
     }
 }

@@ -149,21 +149,27 @@ impl<R: Row> Rows<R> {
         timeline: &Timeline,
         describe: impl FnOnce(&mut R),
     ) -> Route {
-        let row = &mut self.rows[id.index()];
-        debug_assert!(!matches!(row.head().state(), RowState::Pending | RowState::Held));
-        describe(row);
-        let head = row.head_mut();
-        head.set_status(RowState::Pending, lane);
+        let begin = |row: &mut R| {
+            debug_assert!(!matches!(row.head().state(), RowState::Pending | RowState::Held));
+            describe(row);
+            row.head_mut().set_status(RowState::Pending, lane);
+        };
         if let Some(base) = Base::of(lane) {
             let deadline = |now| left.deadline(now);
             let route = match base {
                 // Nearly every row is in game time, and its lane's addresses are then constants.
-                Base::Game => self.set_deadline(id, Base::Game, timeline, deadline),
-                _ => self.set_deadline_out_of_line(id, base, timeline, deadline),
+                Base::Game => self.set_deadline(id, Base::Game, timeline, begin, deadline),
+                _ => {
+                    begin(&mut self[id]);
+                    self.set_deadline_out_of_line(id, base, timeline, deadline)
+                }
             };
             self.timed += 1;
             return route;
         }
+        let row = &mut self.rows[id.index()];
+        begin(row);
+        let head = row.head_mut();
         if head.is_on_own_clock() && timeline.clocks.get(self.own[id.index()].clock).rate.is_zero()
         {
             head.set_status(RowState::Held, lane);
@@ -179,15 +185,19 @@ impl<R: Row> Rows<R> {
     }
 
     /// Gives a row its deadline, from its clock's reading, and arms it unless it is due in this tick.
+    /// `prepare` changes the row first, which spares the caller a look-up of its own.
     #[inline(always)]
     fn set_deadline(
         &mut self,
         id: Id<R>,
         base: Base,
         timeline: &Timeline,
+        prepare: impl FnOnce(&mut R),
         deadline_from: impl FnOnce(Nanos) -> Nanos,
     ) -> Route {
-        let head = self.rows[id.index()].head_mut();
+        let row = &mut self.rows[id.index()];
+        prepare(row);
+        let head = row.head_mut();
         let deadline = if head.is_on_own_clock() {
             let own = &mut self.own[id.index()];
             own.deadline = deadline_from(timeline.now(Source::entity(own.clock)));
@@ -212,7 +222,7 @@ impl<R: Row> Rows<R> {
         timeline: &Timeline,
         deadline_from: impl FnOnce(Nanos) -> Nanos,
     ) -> Route {
-        self.set_deadline(id, base, timeline, deadline_from)
+        self.set_deadline(id, base, timeline, |_| {}, deadline_from)
     }
 
     /// Has a row that has no deadline keep `left`, without counting it down.
@@ -366,7 +376,7 @@ impl<R: Row> Rows<R> {
     pub fn move_deadline(&mut self, id: Id<R>, timeline: &Timeline, deadline: Nanos) -> Retimed {
         let base = Base::of(self[id].head().lane()).expect("the row is timed");
         let lost_turn = !self.columns.disarm(base.lane(), id.number());
-        Retimed { lost_turn, route: self.set_deadline(id, base, timeline, |_| deadline) }
+        Retimed { lost_turn, route: self.set_deadline(id, base, timeline, |_| {}, |_| deadline) }
     }
 
     /// Call when the row's entity has got a clock, or that clock has changed its rate.

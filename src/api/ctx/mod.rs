@@ -15,6 +15,7 @@ pub use state::OwnerFn;
 
 use crate::{
     Clock, Commands, GameState, SequenceId, TimeGuard, Token,
+    raw::TypedScope,
     runtime::{Core, Scope, acting, lifecycle, scales},
     time::{duration, seconds},
 };
@@ -71,18 +72,16 @@ impl<S: GameState> Ctx<S> {
 
     /// The scope that lends an `S` to the running sequence.
     #[inline]
-    fn try_scope<R>(run: impl FnOnce(&Scope<'_>) -> R) -> Result<R, Misuse> {
-        Scope::with_current(|scope| match scope {
-            Some(scope) if scope.lends::<S>() => Ok(run(scope)),
-            Some(_) => Err(Misuse::OtherState),
-            None => Err(Misuse::NoSequence),
+    fn try_scope<R>(run: impl FnOnce(TypedScope<'_, '_, Core, S>) -> R) -> Result<R, Misuse> {
+        Scope::with_current(|scope| {
+            scope.ok_or(Misuse::NoSequence)?.typed().map(run).ok_or(Misuse::OtherState)
         })
     }
 
     #[inline]
     #[track_caller]
     pub(crate) fn scope<R>(self, run: impl FnOnce(&Scope<'_>) -> R) -> R {
-        match Self::try_scope(run) {
+        match Self::try_scope(|typed| run(typed.scope())) {
             Ok(result) => result,
             Err(misuse) => misuse.panic(),
         }

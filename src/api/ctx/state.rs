@@ -6,8 +6,8 @@ use super::Misuse;
 use crate::{
     Ctx, Defer, GameState,
     api::launch,
-    raw::Unavailable,
-    runtime::{Scope, acting, defers},
+    raw::{TypedScope, Unavailable},
+    runtime::{Core, Scope, acting, defers},
 };
 
 /// A closure that takes the items of a hecs query, such as `|health: &mut Health| ...` or
@@ -104,18 +104,21 @@ impl<S: GameState> Ctx<S> {
 
     #[inline]
     fn lend<R>(use_state: impl FnOnce(&mut S) -> R) -> Result<R, Misuse> {
-        Self::try_scope(|scope| Self::lend_in(scope, use_state))?
+        Self::try_scope(|typed| Self::lend_in(typed, use_state))?
     }
 
     #[inline]
-    fn lend_in<R>(scope: &Scope<'_>, use_state: impl FnOnce(&mut S) -> R) -> Result<R, Misuse> {
+    fn lend_in<R>(
+        typed: TypedScope<'_, '_, Core, S>,
+        use_state: impl FnOnce(&mut S) -> R,
+    ) -> Result<R, Misuse> {
         // Declared first, so that it is dropped once the state has been given back.
         let _flush;
-        let mut state = scope.state::<S>().map_err(|reason| match reason {
+        let mut state = typed.state().map_err(|reason| match reason {
             Unavailable::InUse => Misuse::NestedWith,
             Unavailable::NotLent => Misuse::NoState,
         })?;
-        _flush = FlushDefers(scope);
+        _flush = FlushDefers(typed.scope());
         Ok(use_state(&mut state))
     }
 
@@ -181,15 +184,17 @@ impl<S: GameState> Ctx<S> {
         self,
         use_components: impl OwnerFn<Q, R>,
     ) -> Result<R, Option<Entity>> {
-        let outcome = self.scope(|scope| {
-            let Some(owner) = acting::running_owner(scope.core()) else { return Ok(Err(None)) };
-            Self::lend_in(scope, |state| {
+        let outcome = Self::try_scope(|typed| {
+            let Some(owner) = acting::running_owner(typed.scope().core()) else {
+                return Ok(Err(None));
+            };
+            Self::lend_in(typed, |state| {
                 let components =
                     state.world().query_one_mut::<Q>(owner).map_err(|_| Some(owner))?;
                 Ok(use_components.call_with(components))
             })
         });
-        match outcome {
+        match outcome.flatten() {
             Ok(outcome) => outcome,
             Err(misuse) => misuse.panic(),
         }

@@ -231,8 +231,8 @@ impl<S: GameState> Ctx<S> {
         map(race(future, limit), move |winner| match winner {
             Either::Left(output) => Ok(output),
             Either::Right(()) => {
-                let _ = Self::try_scope(|scope| {
-                    diagnostics::report_timeout(&mut scope.core().runtime(), location)
+                let _ = Self::try_scope(|typed| {
+                    diagnostics::report_timeout(&mut typed.scope().core().runtime(), location)
                 });
                 Err(Stopped::TimedOut)
             }

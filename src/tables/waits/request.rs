@@ -40,13 +40,17 @@ impl Request {
         Base::of(self.lane).is_some()
     }
 
-    /// If this request is of one of the two usual kinds, calls `run` with it and returns true. Each kind
+    /// If this request is of one of the three usual kinds, calls `run` with it and returns true. Each kind
     /// has its own branch, so the inlined `run` is compiled with that kind's constants.
     #[inline(always)]
     pub fn if_usual(self, run: impl FnOnce(Self)) -> bool {
         if self.lane == Base::Game.lane() && self.span != 0 {
             run(Self { lane: Base::Game.lane(), ..self });
-        } else if self.span == COUNT && Counter::moves_in_tick(self.lane) {
+        } else if self.span != COUNT {
+            return false;
+        } else if self.lane == Counter::Ticks.lane() {
+            run(Self::counted(Counter::Ticks, false, 1));
+        } else if Counter::moves_in_tick(self.lane) {
             run(Self { span: COUNT, ..self });
         } else {
             return false;
