@@ -13,7 +13,7 @@ use crate::{
     base::by_id::ById,
     report::inspect::{Snapshot, TweenInfo},
     runtime::{Core, Extension, acting, lifecycle, schedule},
-    tables::{InSequences, Key},
+    tables::{InSequences, Key, SequenceIndex},
     time::Nanos,
 };
 
@@ -27,8 +27,9 @@ pub(super) enum Request {
 }
 
 struct Entry {
-    /// `None` until the sequence has been added.
-    sequence: Option<Key>,
+    /// Its sequence's `Key`, without the padding. It is invalid until the sequence has been added.
+    serial: u64,
+    index: SequenceIndex,
     clock: Clock,
     playhead: Playhead,
     request: Option<Request>,
@@ -36,6 +37,12 @@ struct Entry {
     before_request: Point,
     /// What was last written, once its speed or position has been set.
     written: Point,
+}
+
+impl Entry {
+    fn sequence(&self) -> Key {
+        Key { serial: self.serial, index: self.index }
+    }
 }
 
 /// Whether the sequence at an index is a started tween.
@@ -60,7 +67,7 @@ impl Table {
         let Status::Running(key) = self.statuses.get(sequence.index) else {
             return None;
         };
-        Some(&mut self.entries[key as usize]).filter(|it| it.sequence == Some(sequence))
+        Some(&mut self.entries[key as usize]).filter(|it| it.sequence() == sequence)
     }
 }
 
@@ -90,7 +97,8 @@ impl Controls {
     /// Adds an entry, which lasts as long as the result.
     pub fn add(self: &Rc<Self>, clock: Clock, playhead: Playhead) -> Control {
         let entry = Entry {
-            sequence: None,
+            serial: Key::INVALID.serial,
+            index: Key::INVALID.index,
             clock,
             playhead,
             request: None,
@@ -104,7 +112,8 @@ impl Controls {
     /// Files the entry with this [key](Control::key) under its sequence.
     pub fn bind(&self, key: u32, sequence: Key) {
         let table = &mut *self.0.borrow_mut();
-        table.entries[key as usize].sequence = Some(sequence);
+        let entry = &mut table.entries[key as usize];
+        (entry.serial, entry.index) = (sequence.serial, sequence.index);
         *table.statuses.get_mut(sequence.index) = Status::Running(key);
     }
 
@@ -259,8 +268,7 @@ impl Control {
     /// Lets the playhead move from the current moment on.
     pub fn start(&self, core: &Core) {
         let entry = &mut self.controls.0.borrow_mut().entries[self.key as usize];
-        let sequence = entry.sequence.expect("a tween is bound before it runs");
-        entry.playhead.start(acting::reading(&core.runtime(), sequence, entry.clock));
+        entry.playhead.start(acting::reading(&core.runtime(), entry.sequence(), entry.clock));
     }
 
     pub fn take_request(&self) -> Option<Request> {
@@ -277,9 +285,9 @@ impl Control {
 impl Drop for Control {
     fn drop(&mut self) {
         let table = &mut *self.controls.0.borrow_mut();
-        if let Some(sequence) = table.entries.remove(self.key as usize).sequence {
+        if let Some(index) = table.entries.remove(self.key as usize).index.some() {
             let status = self.outcome.map_or(Status::NoTween, Status::Finished);
-            *table.statuses.get_mut(sequence.index) = status;
+            *table.statuses.get_mut(index) = status;
         }
     }
 }

@@ -18,6 +18,8 @@ pub(super) enum Ending {
     After(Nanos),
 }
 
+/// It is packed, since every started tween has one.
+#[repr(Rust, packed(2))]
 pub(super) struct Playhead {
     plays: Plays,
     delay: Nanos,

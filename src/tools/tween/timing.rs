@@ -52,7 +52,7 @@ pub(crate) enum Point {
 
 /// All of a tween's plays and the gaps between them, without its delay.
 #[derive(Clone, Copy)]
-#[repr(Rust, packed(4))]
+#[repr(Rust, packed(2))]
 pub(crate) struct Plays {
     /// One way of one play. It fits an `i64`.
     leg: Nanos,
