@@ -195,7 +195,7 @@ impl Sequence {
             _ if state.arm.is_some() => {}
             Mode::Live => awaiting.note(),
             Mode::Loading if state.record.held(call).is_some() => {
-                state.awaited.push((call, *awaiting))
+                state.awaited.push((call, awaiting.renewed()))
             }
             _ => {}
         }

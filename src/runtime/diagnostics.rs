@@ -138,9 +138,9 @@ fn waits_by_sequence(
         let is_silent = !has_row[index.index()] && rt.sim.sequences.reasons(index).next().is_none();
         let is_ready = sequence.is_ready() || index == rt.sim.run.running();
         let kind = if is_ready { WaitKind::Ready } else { WaitKind::Foreign };
-        let fallback = (kind, started_at(rt, index), Some(sequence.polled_at()));
+        let fallback = (kind, started_at(rt, index), sequence.polled_at());
         for (kind, location, since) in reasons.chain(is_silent.then_some(fallback)) {
-            let age = since.map_or(0, |since| age(rt, since));
+            let age = age(rt, since);
             if wanted(age) {
                 found.push((index, WaitInfo::new(kind, location, duration(age))));
             }

@@ -88,6 +88,10 @@ impl Staged {
         }
     }
 
+    pub fn is_polling(&self) -> bool {
+        self.waker_data.get() != 0
+    }
+
     #[inline]
     pub fn is_running_waker(&self, waker: &Waker) -> bool {
         waker.data().addr() == self.waker_data.get()

@@ -35,14 +35,16 @@ pub(crate) struct Sequences {
     /// The entries in the gaps are free, have no cached row, and are in no free list.
     gaps: Gaps,
     started_at: Vec<Nanos>,
-    /// Each reason with the id of its sequence's previous one.
-    reasons: Slab<(Reason, Id<Reason>)>,
+    reasons: Reasons,
     first_free: SequenceIndex,
     last_serial: u64,
     live: usize,
     peak: usize,
     polls: u64,
 }
+
+/// Each reason, unless it has been withdrawn, with the id of its sequence's previous one.
+type Reasons = Slab<(Option<Reason>, Id<Reason>)>;
 
 /// What a poll needs of its sequence.
 pub(crate) struct Polled {
@@ -316,13 +318,25 @@ impl Sequences {
     }
 
     /// Keeps a reason until the sequence next resumes.
-    pub fn add_reason(&mut self, index: SequenceIndex, reason: Reason) {
+    pub fn add_reason(&mut self, index: SequenceIndex, reason: Reason) -> Id<Reason> {
         let entry = &mut self.entries[index.index()];
         entry.state.insert(State::HAS_REASONS);
-        entry.last_reason = Id::new(self.reasons.insert((reason, entry.last_reason)) as u32);
+        entry.last_reason = Id::new(self.reasons.insert((Some(reason), entry.last_reason)) as u32);
+        entry.last_reason
+    }
+
+    /// Does nothing for `NONE`.
+    pub fn withdraw_reason(&mut self, id: Id<Reason>) {
+        if let Some((reason, _)) = self.reasons.get_mut(id.index()) {
+            *reason = None;
+        }
     }
 
     pub fn reasons(&self, index: SequenceIndex) -> impl Iterator<Item = Reason> {
+        self.reasons_and_withdrawn(index).flatten()
+    }
+
+    fn reasons_and_withdrawn(&self, index: SequenceIndex) -> impl Iterator<Item = Option<Reason>> {
         let entry = |id: Id<Reason>| self.reasons.get(id.index());
         iter::successors(entry(self[index].last_reason), move |it| entry(it.1)).map(|it| it.0)
     }
@@ -431,7 +445,7 @@ impl Sequences {
             );
             used += 1;
             live += usize::from(entry.is_live());
-            reasons += self.reasons(index).count();
+            reasons += self.reasons_and_withdrawn(index).count();
         }
         assert_eq!((live, reasons), (self.live, self.reasons.len()), "a count is off");
         let next_free = |&index: &SequenceIndex| Id::new(self[index].neighbours.next_free()).some();
@@ -441,7 +455,7 @@ impl Sequences {
 }
 
 #[inline(never)]
-fn clear_reasons(entry: &mut Sequence, reasons: &mut Slab<(Reason, Id<Reason>)>) {
+fn clear_reasons(entry: &mut Sequence, reasons: &mut Reasons) {
     entry.state.remove(State::HAS_REASONS);
     let mut next = mem::take(&mut entry.last_reason);
     while let Some((_, earlier)) = reasons.try_remove(next.index()) {

@@ -273,3 +273,25 @@ fn peaks_keep_the_highest_of_each_count() {
     game.late_tick();
     assert_eq!((triple(game.stats()), triple(game.inspect().peak)), ((0, 0, 1), (4, 6, 7)));
 }
+
+#[test]
+fn the_loser_of_a_race_is_not_listed_and_no_wait_is_listed_twice() {
+    let (mut game, signal) = (Game::new(), Signal::<()>::new());
+    let own = signal.clone();
+    game.start(async move |cx| {
+        let mut child = cx.start(|cx| cx.seconds(HOUR));
+        cx.timeout(1.0, own.wait()).await.unwrap_err();
+        cx.timeout(1.0, &mut child).await.unwrap_err();
+        child.await.unwrap();
+    });
+    let kinds = |game: &Game| {
+        let mut kinds = Vec::from_iter(game.inspect().sequences[0].waits.iter().map(|it| it.kind));
+        kinds.retain(|&kind| kind != WaitKind::Timeout);
+        kinds
+    };
+    assert_eq!(kinds(&game), [WaitKind::Signal]);
+    for _ in 0..2 {
+        game.tick(ms(1000));
+        assert_eq!(kinds(&game), [WaitKind::Sequence]);
+    }
+}

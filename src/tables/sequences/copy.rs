@@ -5,7 +5,7 @@ use std::{mem, sync::Arc};
 use hecs::Entity;
 use slab::Slab;
 
-use super::{Key, Reason, Sequence, SequenceIndex, Sequences, State, entry::EntryCopy};
+use super::{Key, Reasons, Sequence, SequenceIndex, Sequences, State, entry::EntryCopy};
 use crate::{
     base::{
         gaps::{BLOCK, Gaps},
@@ -22,7 +22,7 @@ pub(crate) struct SequencesCopy {
     blocks: Vec<(usize, Arc<[EntryCopy]>)>,
     gaps: Gaps,
     len: usize,
-    reasons: Slab<(Reason, Id<Reason>)>,
+    reasons: Reasons,
     first_free: SequenceIndex,
     last_serial: u64,
     live: usize,
@@ -147,7 +147,7 @@ impl Sequences {
         let mut reasons = Slab::new();
         for index in self.outside_gaps() {
             let own = Vec::from_iter(self.reasons(index));
-            let add = |earlier, reason| Id::new(reasons.insert((reason, earlier)) as u32);
+            let add = |earlier, reason| Id::new(reasons.insert((Some(reason), earlier)) as u32);
             self.entry(index).last_reason = own.into_iter().rfold(Id::NONE, add);
         }
         self.reasons = reasons;

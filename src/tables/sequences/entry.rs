@@ -55,7 +55,7 @@ pub(crate) struct Reason {
     pub kind: WaitKind,
     pub location: Caller,
     /// When it first returned `Pending`.
-    pub since: Option<Nanos>,
+    pub since: Nanos,
 }
 
 /// All that a resume reads, in one cache line.
