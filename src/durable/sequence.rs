@@ -29,6 +29,9 @@ thread_local! {
     pub(super) static REPLAYED: Cell<BodyName> = const { Cell::new(BodyName { name: "", version: 0 }) };
 }
 
+pub(super) const OUTSIDE: &str = "a durable Ctx, Child or Listener was used outside its sequence: \
+    from ordinary code, use `Commands::durable`";
+
 #[derive(Clone, Copy)]
 pub(super) struct BodyName {
     pub name: &'static str,
@@ -135,10 +138,7 @@ impl Sequence {
     #[inline]
     #[track_caller]
     pub fn current() -> Rc<Self> {
-        Self::try_current().expect(
-            "a durable Ctx, Child or Listener was used outside its sequence: from ordinary code, use \
-             `Commands::durable`",
-        )
+        Self::try_current().expect(OUTSIDE)
     }
 
     #[inline]

@@ -159,7 +159,7 @@ pub(crate) fn limit_retries(core: &Core, about: Retried, at: Caller, waker: &Wak
 }
 
 /// Has the next `tick` wake the running sequence through `waker`, and reports that (T4).
-pub(crate) fn put_off(core: &Core, rt: &mut super::Runtime, at: Caller, waker: &Waker) {
+fn put_off(core: &Core, rt: &mut super::Runtime, at: Caller, waker: &Waker) {
     rt.problems.report(Problem::at(ProblemKind::TooDeep, at));
     if let Some(waker) = foreign(core, waker) {
         rt.sim.run.put_off_waker(waker.clone());

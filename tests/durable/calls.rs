@@ -101,6 +101,27 @@ fn a_child_has_one_result() {
 }
 
 #[test]
+fn a_child_can_be_cancelled_in_a_tweens_closure() {
+    async fn sleep(cx: Ctx, (): ()) {
+        cx.seconds(9.0).await;
+    }
+
+    async fn body(cx: Ctx, (): ()) {
+        let child = cx.start(sleep, ());
+        cx.tween(2.0, move |_, progress| _ = (progress > 0.5).then(|| child.cancel())).await;
+    }
+
+    let mut game = Game::with(body);
+    game.durable().register("sleep", 1, sleep);
+    game.durable().queue(body, ());
+    for sequences in [2, 2, 1] {
+        game.tick(0.4);
+        game.rebuild();
+        assert_eq!(game.scheduler.stats().sequences, sequences);
+    }
+}
+
+#[test]
 fn t4_no_loop_on_what_has_ended_hangs_a_tick() {
     async fn body(cx: Ctx, (kind, gone): (u8, Entity)) {
         let hits = cx.listen(gone, HIT);

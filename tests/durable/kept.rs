@@ -1,11 +1,11 @@
 //! D2 and D5: what a load keeps, besides the course of the game.
 
-use std::cell::Cell;
+use std::{cell::Cell, rc::Rc};
 
 use hecs::Entity;
 use hecs_wait::{all, all_list, durable::Event, inspect::WaitKind, race};
 
-use crate::support::{Ctx, Game};
+use crate::support::{Ctx, Game, say};
 
 #[test]
 fn d5_a_running_tween_keeps_its_timing_and_start_through_a_patch() {
@@ -65,6 +65,7 @@ fn d2_the_inspector_shows_the_same_waits_after_a_load_or_a_restore() {
             3 => _ = all_list([child]).await,
             4 => cx.forever((), async |_, ()| _ = hits.next().await).await,
             5 => _ = cx.tween_to(hero, 9.0, |it: &mut f32| it, 1.0).await,
+            6 => cx.forever((), async |cx, ()| _ = race(hits.next(), cx.next_frame()).await).await,
             _ => _ = cx.timeout(9.0, cx.despawned(hero)).await,
         }
     }
@@ -73,7 +74,7 @@ fn d2_the_inspector_shows_the_same_waits_after_a_load_or_a_restore() {
         let waits = game.scheduler.inspect().sequences.into_iter().flat_map(|it| it.waits);
         Vec::from_iter(waits.map(|it| (it.kind, it.location, it.remaining)))
     };
-    for kind in 0..7 {
+    for kind in 0..8 {
         let mut game = Game::with(body);
         game.durable().register("sleep", 1, sleep);
         let hero = game.state.world.spawn((0.0_f32,));
@@ -85,5 +86,38 @@ fn d2_the_inspector_shows_the_same_waits_after_a_load_or_a_restore() {
         assert_eq!(waits(&game), before, "kind {kind}, loaded");
         game.restore(&checkpoint);
         assert_eq!(waits(&game), before, "kind {kind}, restored");
+    }
+}
+
+#[test]
+fn d2_a_tween_that_has_panicked_still_ends_its_sequence_after_a_load_or_a_restore() {
+    async fn body(cx: Ctx, (): ()) {
+        let mut tween = cx.tween(2.0, |_, progress| assert!(progress < 0.4)).into_future();
+        race(&mut tween, cx.seconds(0.1)).await;
+        cx.seconds(1.0).await;
+        tween.await;
+        say(cx, "went on");
+    }
+
+    let interruptions: [fn(&mut Game); 3] = [
+        |_| {},
+        |game| {
+            let checkpoint = game.checkpoint();
+            game.restore(&checkpoint);
+        },
+        |game| game.load(&game.save()).unwrap(),
+    ];
+    // A load also reports the panic of the game that it replaces.
+    for (interrupt, reports) in interruptions.into_iter().zip([1, 1, 2]) {
+        let (mut game, panics) = (Game::running(body, ()), Rc::new(Cell::new(0)));
+        let count = Rc::clone(&panics);
+        game.scheduler.set_panic_hook(move |_| count.set(count.get() + 1));
+        (0..2).for_each(|_| game.tick(0.5));
+        interrupt(&mut game);
+        game.tick(9.0);
+        assert_eq!(
+            (game.log().len(), panics.get(), game.scheduler.stats().sequences),
+            (0, reports, 0)
+        );
     }
 }

@@ -93,6 +93,27 @@ fn d9_a_value_passes_to_the_next_arm_if_the_one_that_it_woke_does_not_read_it() 
 }
 
 #[test]
+fn d9_a_read_that_outlives_its_list_does_not_take_the_wake_of_a_later_arm() {
+    async fn body(cx: Ctx, (): ()) {
+        let hits = cx.listen_global(HIT);
+        let mut first = std::pin::pin!(hits.next());
+        cx.timeout(0.5, race_list([&mut first])).await.unwrap_err();
+        say(cx, format!("{:?}", race_list([hits.next()]).await));
+    }
+
+    for is_rebuilt in [false, true] {
+        let mut game = Game::running(body, ());
+        game.tick(1.0);
+        if is_rebuilt {
+            game.rebuild();
+        }
+        game.durable().emit_global(HIT, 3);
+        game.tick(0.1);
+        assert_eq!(game.log(), ["Some((0, Ok(3)))"]);
+    }
+}
+
+#[test]
 fn d9_a_test_that_fails_in_an_arm_leaves_nothing_in_the_journal() {
     async fn body(cx: Ctx, (): ()) {
         let found =
@@ -122,6 +143,27 @@ fn d9_an_arm_that_is_put_off_goes_on_in_the_next_tick() {
     assert_eq!(game.log().len(), 256);
     game.tick(0.1);
     assert_eq!((game.log().len(), game.problems()), (256, vec![ProblemKind::TooDeep]));
+}
+
+#[test]
+fn d9_an_arm_that_loops_on_a_closed_listener_is_put_off_to_the_next_tick() {
+    async fn body(cx: Ctx, (): ()) {
+        let hits = cx.listen(Entity::DANGLING, HIT);
+        let arm = async {
+            while hits.next().await.is_err() {
+                say(cx, "closed");
+            }
+        };
+        all_list([arm]).await;
+    }
+
+    let mut game = Game::running(body, ());
+    assert!(!game.log().is_empty());
+    game.rebuild();
+    game.scheduler.late_tick(&mut game.state);
+    assert!(game.log().is_empty());
+    game.tick(0.1);
+    assert!(!game.log().is_empty());
 }
 
 /// Has an arm of each kind waiting, a wake on its way, and an event that awaits a first run.

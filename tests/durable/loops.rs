@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use hecs_wait::{ProblemKind::TooDeep, durable::Event};
+use hecs_wait::{ProblemKind::TooDeep, durable::Event, race};
 
 use crate::support::{Ctx, Game, assert_mentions, say};
 
@@ -67,4 +67,36 @@ fn d6_repeat_until_gets_100_000_passes_in_one_tick() {
     game.tick(0.1);
     game.rebuild();
     assert_eq!(game.log(), ["100001"]);
+}
+
+#[test]
+fn d6_forever_is_put_off_if_each_pass_reads_its_own_event_through_a_new_listener() {
+    async fn body(cx: Ctx, (): ()) {
+        cx.forever(0, async |cx, passes| {
+            let entity = cx.with(|state| state.world.spawn(()));
+            cx.emit(entity, JOB, 0);
+            cx.listen(entity, JOB).next().await.unwrap();
+            *passes += 1;
+            assert!(*passes <= 256);
+        })
+        .await;
+    }
+
+    let game = Game::running(body, ());
+    assert_eq!((game.state.world.len(), game.problems()), (256, vec![TooDeep]));
+}
+
+#[test]
+fn d6_a_loop_that_is_put_off_stays_so_when_another_arm_resumes_the_sequence() {
+    async fn body(cx: Ctx, (): ()) {
+        let spin = cx.forever((), async |cx, ()| say(cx, "pass"));
+        race(spin, cx.forever((), async |cx, ()| cx.seconds(0.01).await)).await;
+    }
+
+    let mut game = Game::running(body, ());
+    for _ in 0..3 {
+        assert_eq!(game.log().len(), 256);
+        game.rebuild();
+        game.tick(1.0);
+    }
 }

@@ -256,3 +256,24 @@ fn d5_a_loaded_listener_hears_its_event_under_a_new_name() {
     let retyped = Game::with(async |cx: Ctx, ()| hear::<String>(cx, "new").await);
     assert_eq!(heard(retyped, String::from("eight")), ["eight"]);
 }
+
+#[test]
+fn d6_a_patch_between_listen_and_listen_global_fails_the_load() {
+    async fn hear(cx: Ctx, entity: Option<Entity>) {
+        let event = Event::<()>::new("cleared");
+        let listener = entity.map_or_else(|| cx.listen_global(event), |it| cx.listen(it, event));
+        listener.next().await.unwrap();
+    }
+    let local = async |cx: Ctx, entity: Entity| hear(cx, Some(entity)).await;
+    let global = async |cx: Ctx, _: Entity| hear(cx, None).await;
+
+    let mut games = [Game::with(local), Game::with(global)];
+    let entities = games.each_mut().map(Game::spawn);
+    games[0].durable().queue(local, entities[0]);
+    games[1].durable().queue(global, entities[1]);
+    games.iter_mut().for_each(|game| game.tick(0.1));
+    let saves = games.each_ref().map(Game::save);
+    for (game, save) in games.iter_mut().zip(saves.iter().rev()) {
+        assert_mentions(game.load(save).unwrap_err(), &["body", "listen_global"]);
+    }
+}

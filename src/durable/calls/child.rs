@@ -3,6 +3,7 @@ use std::{
     marker::PhantomData,
     mem,
     pin::Pin,
+    rc::Rc,
     sync::MutexGuard,
     task::{Context, Poll, ready},
 };
@@ -13,7 +14,8 @@ use crate::{
     durable::{
         Data, data,
         journal::{CallId, ChildState, Held},
-        sequence::Sequence,
+        sequence::{OUTSIDE, Sequence},
+        store::Store,
         task::{arms, release},
     },
     report::inspect::WaitKind,
@@ -47,7 +49,7 @@ impl<R> Child<R> {
     /// before any other sequence runs.
     #[track_caller]
     pub fn cancel(&self) {
-        let sequence = Sequence::current();
+        let sequence = Sequence::try_current().or_else(sequence_of_tween).expect(OUTSIDE);
         if sequence.is_live()
             && let Some(key) = self.with_state(&sequence, |child| child.key).flatten()
         {
@@ -73,6 +75,16 @@ impl<R> Child<R> {
             _ => None,
         }
     }
+}
+
+/// The running sequence, if it is durable. A tween's closure runs as its sequence, but outside any poll.
+fn sequence_of_tween() -> Option<Rc<Sequence>> {
+    let mut sequence = None;
+    hooks::with_core(|core| {
+        let key = lifecycle::running(&core.runtime());
+        sequence = key.and_then(|key| Store::of(core).sequence(key));
+    });
+    sequence
 }
 
 impl<R: Data> Child<R> {

@@ -19,7 +19,7 @@ use crate::{
     durable::{
         Data, data,
         journal::{Arm, CallId, CallKind, Held, Mailbox},
-        sequence::{Mode, Sequence},
+        sequence::{Mode, Sequence, diverge},
         store::{Store, early_events::Started},
         task::{
             arms::{self, Readers},
@@ -89,7 +89,10 @@ impl<S: GameState> Ctx<S> {
             if state.is_first_run {
                 let started =
                     Started { key, number: core.runtime().sim.numbering.number_of(key.serial) };
-                store.early_events().for_listener(mailbox.address, started, |it| mailbox.push(it));
+                store.early_events().for_listener(mailbox.address, started, |value| {
+                    mailbox.push(value);
+                    state.events_read -= 1;
+                });
             }
             store.listeners().add(&mailbox, key, call);
             state.record[call.journal].hold(call.number, Held::Listener(mailbox));
@@ -106,7 +109,10 @@ impl<S: GameState> Ctx<S> {
 /// If a patch has renamed the event, has a loaded mailbox hear the new name. It keeps the unread values
 /// that fit the new type (D5).
 fn follow_rename<T: Data>(mailbox: &mut Mailbox, event: Event<T>, entity: Option<Entity>) {
-    let (_, name) = event.address(entity);
+    let (target, name) = event.address(entity);
+    if (target == Entity::DANGLING) != (mailbox.address.0 == Entity::DANGLING) {
+        diverge("it has changed between `listen` and `listen_global`");
+    }
     if mem::replace(&mut mailbox.address.1, name) != name {
         let unread = mailbox.unread().to_vec();
         mailbox.set_unread(&[]);

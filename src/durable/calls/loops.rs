@@ -11,9 +11,9 @@ use std::{
 
 use pin_project_lite::pin_project;
 
-use super::{Ctx, call::Call};
+use super::{Ctx, Wait, call::Call};
 use crate::{
-    GameState,
+    GameState, Problem, ProblemKind,
     base::site::Caller,
     durable::{
         Data, data,
@@ -22,6 +22,7 @@ use crate::{
         task::release_all,
     },
     runtime::wait_futures,
+    time::Counter,
 };
 
 /// # Loops
@@ -33,7 +34,7 @@ use crate::{
 /// use a [`Listener`](super::Listener) or cancel a [`Child`](super::Child) from outside the loop.
 ///
 /// A loop that forgets to wait cannot hang the tick. After 256 passes in a row that neither suspend
-/// nor read a queued event, `forever` is put off to the next tick, and that is reported. A
+/// nor read a queued event, `forever` waits for the next frame, and that is reported. A
 /// `repeat_until` may be a long calculation, so it gets 100,000 passes.
 impl<S: GameState> Ctx<S> {
     /// Runs `pass` again and again, with a `state` that it may change. The loop ends only when it
@@ -117,7 +118,8 @@ impl<S: GameState> Ctx<S> {
             (Streak::default(), call.sequence.state().record[journal].is_only(CallKind::PutOff));
         loop {
             if is_put_off {
-                next_live_poll(&call).await;
+                let future = Some(async { self.put_off(at).await });
+                Pass { call: &call, journal, future, has_run: false }.await;
                 restart(&call.sequence, journal, &state);
             }
             let future = Some(async { pass(self, &mut state).await });
@@ -128,11 +130,22 @@ impl<S: GameState> Ctx<S> {
                 return result;
             }
             restart(&call.sequence, journal, &state);
-            is_put_off = !has_suspended && streak.put_off_if_long(&call, journal, least_limit, at);
+            is_put_off = !has_suspended && streak.count_pass(&call, least_limit);
             if has_suspended || is_put_off {
                 streak = Streak::default();
             }
         }
+    }
+
+    /// Reports a loop that never waits, and gives the wait that takes the place of its next pass.
+    #[cold]
+    fn put_off(self, at: Caller) -> Wait {
+        let call = Call::at(CallKind::PutOff, at);
+        if call.is_live() {
+            self.plain.core().runtime().problems.report(Problem::at(ProblemKind::TooDeep, at));
+            call.hold_wait(self.plain.counted(Counter::Ticks, false, 1, at));
+        }
+        Wait(call)
     }
 }
 
@@ -145,47 +158,18 @@ struct Streak {
 }
 
 impl Streak {
-    /// Counts a pass that did not suspend. Returns whether the loop has been put off for that.
+    /// Counts a pass that did not suspend. Returns whether the loop is to be put off.
     #[cold]
-    fn put_off_if_long(
-        &mut self,
-        call: &Call,
-        journal: JournalId,
-        least_limit: u32,
-        at: Caller,
-    ) -> bool {
+    fn count_pass(&mut self, call: &Call, least_limit: u32) -> bool {
         let events_read = call.sequence.state().events_read;
         if self.passes == 0 || events_read > self.events_read {
             *self = Self { passes: 0, events_read };
         }
         self.passes += 1;
-        let is_long = self.passes >= least_limit
-            && call.with_context(|core, context| {
-                let rt = &mut *core.runtime();
-                let is_long = self.passes >= wait_futures::retry_limit(rt);
-                if is_long {
-                    wait_futures::put_off(core, rt, at, context.waker());
-                }
-                is_long
-            });
-        if is_long {
-            // This tells a replay that the next pass has not begun.
-            call.sequence.state().record[journal].add_call(CallKind::PutOff, at);
-        }
-        is_long
+        self.passes >= least_limit
+            && self.passes
+                >= call.with_context(|core, _| wait_futures::retry_limit(&core.runtime()))
     }
-}
-
-/// Suspends once, and then for as long as the sequence is being replayed.
-fn next_live_poll(call: &Call) -> impl Future<Output = ()> {
-    let mut has_suspended = false;
-    poll_fn(move |_| {
-        if mem::replace(&mut has_suspended, true) && call.is_live() {
-            return Poll::Ready(());
-        }
-        call.count_pending();
-        Poll::Pending
-    })
 }
 
 /// Opens the loop's journal. In a replay, finds it and takes the state from it.

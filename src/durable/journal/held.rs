@@ -46,8 +46,9 @@ impl Held {
     pub fn suits(&self, kind: CallKind) -> bool {
         use CallKind::*;
         match kind {
-            With | Owner | Dt | Elapsed | SpawnFor | Spawn | PutOff => false,
-            Seconds | Frames | GameFrames | PhysicsFrames | EndOfFrame | Timeout | Until => {
+            With | Owner | Dt | Elapsed | SpawnFor | Spawn => false,
+            Seconds | Frames | GameFrames | PhysicsFrames | EndOfFrame | Timeout | Until
+            | PutOff => {
                 matches!(self, Self::Wait(_))
             }
             Despawned | Expiry => matches!(self, Self::Wait(_) | Self::Settled(_)),

@@ -148,8 +148,7 @@ impl Checker<'_> {
                     require(matches!(until, Some(TweenBatch)), "has a lost tween")?;
                     self.is_wait_held[batch as usize] = true;
                 }
-                let plays =
-                    matches!(phase, TweenPhase::Playing { .. } | TweenPhase::Writing { .. });
+                let plays = !matches!(phase, TweenPhase::Waiting | TweenPhase::Over(_));
                 require(!plays || end.is_some(), "has a lost tween")?;
                 let is_over = matches!(phase, TweenPhase::Over(_));
                 let is_timed = |until| matches!(until, Time { .. } | Ended(_));

@@ -221,6 +221,10 @@ pub(super) enum TweenPhase {
         left: Nanos,
         is_spent: bool,
     },
+    /// A write has panicked, and the tween's future has yet to raise that.
+    Panicked {
+        order: Order,
+    },
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

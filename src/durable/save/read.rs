@@ -314,7 +314,10 @@ fn phase_of(phase: TweenPhase) -> Phase {
         TweenPhase::Waiting => Phase::Waiting,
         TweenPhase::Playing { order, left, is_spent, .. }
         | TweenPhase::Writing { order, left, is_spent } => {
-            Phase::Playing { place: order.into(), left, is_spent }
+            Phase::Playing { place: order.into(), left, is_spent, has_panicked: false }
+        }
+        TweenPhase::Panicked { order } => {
+            Phase::Playing { place: order.into(), left: 0, is_spent: false, has_panicked: true }
         }
         TweenPhase::Over(outcome) => Phase::Over(outcome),
     }

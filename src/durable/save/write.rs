@@ -200,7 +200,10 @@ impl Writer<'_> {
         let place = |row| self.wait_places[&row];
         let phase = match state.phase {
             Phase::Waiting => TweenPhase::Waiting,
-            Phase::Playing { place, left, is_spent } => {
+            Phase::Playing { place, has_panicked: true, .. } => {
+                TweenPhase::Panicked { order: place_in(&self.found.tweens, place) }
+            }
+            Phase::Playing { place, left, is_spent, has_panicked: false } => {
                 TweenPhase::Writing { order: place_in(&self.found.tweens, place), left, is_spent }
             }
             Phase::Over(outcome) => TweenPhase::Over(outcome),

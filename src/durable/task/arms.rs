@@ -47,17 +47,20 @@ impl Wake for ArmWaker {
     }
 }
 
-/// Has the arm polled at its list's next poll, and wakes whatever awaits that list. The caller marks
-/// the record as changed.
-pub(in crate::durable) fn wake_arm(core: &Core, sequence: &Sequence, mut arm: Arm) {
+/// Has the arm polled at its list's next poll, and wakes whatever awaits that list. Returns false if a
+/// list on the way has been dropped. The caller marks the record as changed.
+fn wake_arm(core: &Core, sequence: &Sequence, mut arm: Arm) -> bool {
     loop {
         let record = &mut sequence.state().record;
-        let Some(Held::List(list)) = record.held(arm.list) else { return };
+        let Some(Held::List(list)) = record.held(arm.list) else { return false };
         list.woken.push(arm.index);
         match (mem::take(&mut list.is_awaited), list.parent, record.key) {
             (true, Some(parent), _) => arm = parent,
-            (true, None, Some(key)) => return schedule::wake(&mut core.runtime(), key.index),
-            _ => return,
+            (true, None, Some(key)) => {
+                schedule::wake(&mut core.runtime(), key.index);
+                return true;
+            }
+            _ => return true,
         }
     }
 }
@@ -81,14 +84,16 @@ pub(in crate::durable) fn wake_readers(
 ) {
     let counts = sequence.with_mailbox(listener, |it| (it.readers as usize, it.arm_readers.len()));
     let (readers, arm_readers) = counts.unwrap_or_default();
-    let arms = if which == Readers::All { arm_readers } else { arm_readers.min(1) };
-    for _ in 0..arms {
+    for _ in 0..arm_readers {
         let reader = sequence.with_mailbox(listener, |it| it.arm_readers.pop_front()).flatten();
         let arm = reader.and_then(|reader| match sequence.state().record.held(reader)? {
             Held::Reader(arm) => arm.take(),
             _ => None,
         });
-        arm.into_iter().for_each(|arm| wake_arm(core, sequence, arm));
+        // A call may outlive the list that it was polled in. The value then goes to the next arm.
+        if arm.is_some_and(|arm| wake_arm(core, sequence, arm)) && which != Readers::All {
+            break;
+        }
     }
     if readers > arm_readers && which != Readers::ForLaterValue {
         schedule::wake(&mut core.runtime(), sequence.key().index);

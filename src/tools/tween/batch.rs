@@ -285,16 +285,29 @@ impl<S, T, E> Batch<S, T, E> {
     #[cfg(feature = "durable")]
     pub fn phase(&self, id: TweenId) -> super::state::Phase {
         let place = tweens::place(&self.core.upgrade().expect("its future holds a wait"), id);
-        self.with_row(id, |&Row { left, is_spent, .. }| super::state::Phase::Playing {
-            place,
-            left,
-            is_spent,
+        self.with_row(id, |&mut Row { left, is_spent, has_panicked, .. }| {
+            super::state::Phase::Playing { place, left, is_spent, has_panicked }
         })
     }
 
+    /// Like `discard`, but a panic is not reported: the state that the tween resumes in decides on that.
     #[cfg(feature = "durable")]
-    pub fn with_row<R>(&self, id: TweenId, read: impl FnOnce(&Row<T, E>) -> R) -> R {
+    pub fn park(&self, id: TweenId) -> Option<Row<T, E>> {
+        self.panics.borrow_mut().remove(&id.number());
+        self.leave(&self.core.upgrade().expect("its future holds a wait"), id)
+    }
+
+    /// Gives a resumed tween a panic to raise. No copy holds the panic that it had.
+    #[cfg(feature = "durable")]
+    pub fn renew_panic(&self, id: TweenId) {
+        let panic = "a write of this tween panicked before the game was restored or loaded";
+        self.panics.borrow_mut().insert(id.number(), Box::new(panic));
+        self.with_row(id, |row| row.has_panicked = true);
+    }
+
+    #[cfg(feature = "durable")]
+    pub fn with_row<R>(&self, id: TweenId, use_row: impl FnOnce(&mut Row<T, E>) -> R) -> R {
         let index = self.core.upgrade().and_then(|core| tweens::row_index(&core, id));
-        read(self.rows.borrow_mut().get_mut(index.expect("its future holds it")))
+        use_row(self.rows.borrow_mut().get_mut(index.expect("its future holds it")))
     }
 }

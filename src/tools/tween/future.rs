@@ -366,7 +366,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     /// Leaves its batch, and lets go of its waits without freeing them.
     pub(crate) fn park(&mut self) {
         if let State::Playing(Member { batch, id }) = &mut self.state
-            && let Some(row) = batch.discard(mem::take(id))
+            && let Some(row) = batch.park(mem::take(id))
         {
             self.state = State::Waiting(row.motion);
         }
@@ -380,10 +380,13 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
         self.is_first_poll = !state.has_been_polled;
         [self.delay, self.end, self.despawn] = state.waits.map(|it| Some(Wait::for_row(core, it?)));
         match state.phase {
-            Phase::Playing { left, is_spent, .. } => {
+            Phase::Playing { left, is_spent, has_panicked, .. } => {
                 let Some((motion, _)) = self.take_motion(core) else { return };
                 let progress = Progress { deadline: 0, left, pace: Pace::Plain, is_spent };
                 self.join(core, motion, self.awaiter(sequence), progress);
+                if has_panicked && let State::Playing(Member { batch, id }) = &self.state {
+                    batch.renew_panic(*id);
+                }
             }
             Phase::Over(outcome) => self.state = State::Ended(outcome),
             Phase::Waiting => {}

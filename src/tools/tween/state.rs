@@ -14,12 +14,13 @@ pub(crate) struct TweenState {
 #[derive(Clone, Copy)]
 pub(crate) enum Phase {
     Waiting,
-    /// `left` and `is_spent` are those of its row in the batch.
+    /// All but `place` are those of its row in the batch.
     Playing {
         /// Tweens are resumed in this order.
         place: u64,
         left: Nanos,
         is_spent: bool,
+        has_panicked: bool,
     },
     /// It writes no more, and has given up its target.
     Over(Result<(), Stopped>),
