@@ -207,6 +207,15 @@ pub(crate) fn catch_up_for_new_tween(core: &Core, entity: Entity) {
     }
 }
 
+/// Like [`catch_up_for_new_tween`], when a tween's delay ends. An entity with very many tweens is left
+/// alone: those are staggered over many fields, such as a text's letters, and would take quadratic time.
+pub(crate) fn catch_up_after_delay(core: &Core, entity: Entity) {
+    const MOST_TWEENS: usize = 64;
+    if core.runtime().tweens.of_entity(id_of(entity)).nth(MOST_TWEENS).is_none() {
+        catch_up_for_new_tween(core, entity);
+    }
+}
+
 /// Marks a new sequence as one that only plays a tween of a field. Such a sequence reads no other field,
 /// so it skips the catch-up, which would take quadratic time for many tweens on one entity.
 pub(crate) fn mark_sequence(rt: &mut Runtime, sequence: Key) {

@@ -128,8 +128,9 @@ fn the_watchdog_reports_a_condition_that_never_holds() {
     game.start(|cx| race(cx.seconds(0.1), cx.until(|_| false)));
     game.start(|cx| cx.until_every(0.25, |_| false));
     game.start_on(owner, |cx| cx.until_owner(|_: &u32| false));
+    game.start(|cx| cx.poll_each_frame(std::future::pending::<()>()));
     game.frames(600);
     let problems = game.take_problems();
     let stuck = problems.iter().filter(|it| it.kind == ProblemKind::Stuck && it.count == 1);
-    assert_eq!((stuck.count(), problems.len()), (3, 3));
+    assert_eq!((stuck.count(), problems.len()), (4, 4));
 }

@@ -193,6 +193,22 @@ fn o6_a_delayed_tween_starts_from_where_an_earlier_one_has_ended() {
 }
 
 #[test]
+fn o6_a_delayed_tween_starts_from_where_an_earlier_one_is_at_that_moment() {
+    // As `f32`s, 0.3 and 0.4 come to a little more than 0.7.
+    for (delay, start) in [(0.7_f32, 60.0), (0.5, 30.0)] {
+        for rate in RATES {
+            let mut stage = Stage::at(0.0);
+            let entity = stage.entity;
+            stage.scheduler.tween_to(entity, 0.4_f32, x, 60.0).delay(0.3_f32).start();
+            stage.scheduler.tween_to(entity, 2.0, x, 0.0).delay(delay).start();
+            (0..rate).for_each(|_| stage.tick(1.0 / f64::from(rate)));
+            let expected = start * (1.0 - (1.0 - delay) / 2.0);
+            assert!((stage.x() - expected).abs() < 1e-3, "{} at {rate}", stage.x());
+        }
+    }
+}
+
+#[test]
 fn o6_a_tween_that_has_just_been_resumed_is_brought_to_the_moment() {
     check(27.0, 60.0, |stage| {
         let tween = stage.scheduler.sequence_in(stage.entity, "x").unwrap();

@@ -55,8 +55,7 @@ impl<S: GameState> Commands<S> {
     /// it to find sequences that are stuck. An infinite limit, the default, turns it off.
     ///
     /// The check reads every wait. It runs four times per `limit`, and at least once a second.
-    /// [`until`](crate::Ctx::until) makes a new wait in every frame, so it is never reported. Put
-    /// it in a [`timeout`](crate::Ctx::timeout) instead.
+    /// A condition such as [`until`](crate::Ctx::until) counts as one wait, from its first test.
     ///
     /// ```
     /// # use hecs_wait::ProblemKind;

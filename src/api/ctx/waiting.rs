@@ -265,12 +265,14 @@ impl<S: GameState> Ctx<S> {
     pub fn poll_each_frame<F: IntoFuture>(self, future: F) -> impl Future<Output = F::Output> {
         let location = Location::caller();
         async move {
-            let mut future = pin!(future.into_future());
+            let (mut future, since) = (pin!(future.into_future()), self.real_now());
             loop {
-                match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-                    Poll::Ready(output) => return output,
-                    Poll::Pending => self.counted(Counter::Ticks, false, 1, location).await,
+                if let Poll::Ready(output) =
+                    future.as_mut().poll(&mut Context::from_waker(Waker::noop()))
+                {
+                    return output;
                 }
+                self.counted(Counter::Ticks, false, 1, location).aged_from(since).await;
             }
         }
     }

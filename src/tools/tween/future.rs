@@ -207,7 +207,11 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> TweenFuture<S
     /// that it is called only once in the frame.
     fn begin(&mut self, core: &Rc<Core>) -> Poll<bool> {
         let Some((mut motion, _)) = self.take_motion(core) else { return Poll::Ready(false) };
-        let (mut rt, entity) = (core.runtime(), motion.target.entity());
+        let entity = motion.target.entity();
+        if let Some(entity) = entity.filter(|_| self.delay.is_some()) {
+            tweens::catch_up_after_delay(core, entity);
+        }
+        let mut rt = core.runtime();
         let awaiter = self.awaiter(lifecycle::running(&rt).unwrap_or(Key::INVALID));
         let left = match entity {
             Some(_) => acting::time_left(&rt, awaiter.end),
