@@ -223,7 +223,10 @@ pub(crate) fn claim_slot(rt: &mut Runtime, key: Key, slot: Slot, replaces: bool)
     }
     match occupant(rt, &slot) {
         Some(occupant) if replaces || rt.sim.sequences[occupant.index].offers_slot() => {
-            cancel(rt, occupant)
+            cancel(rt, occupant);
+            if rt.tweens.are_fields_behind() {
+                rt.sim.sequences.mark_replaced(occupant.index);
+            }
         }
         Some(_) => return cancel(rt, key),
         None => {}

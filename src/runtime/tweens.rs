@@ -59,6 +59,12 @@ pub(crate) fn sequence_of(core: &Core, id: TweenId) -> Key {
     core.runtime.borrow().tweens.get(id).expect("its row holds it").awaiter().sequence
 }
 
+/// Whether the tween's sequence has just lost its slot to another.
+pub(crate) fn is_replaced(core: &Core, id: TweenId) -> bool {
+    let sequence = sequence_of(core, id);
+    core.runtime.borrow().sim.sequences.find(sequence).is_some_and(|it| it.is_replaced())
+}
+
 pub(crate) fn row_index(core: &Core, id: TweenId) -> Option<u32> {
     core.runtime.borrow().tweens.get(id).map(|tween| tween.row().index)
 }
@@ -82,17 +88,11 @@ pub(crate) struct Standing {
 
 /// `None` if the tween's sequence may not run, its wait was stopped, or its target was despawned.
 #[inline(always)]
-pub(crate) fn look_up(
-    core: &Core,
-    id: TweenId,
-    target: Option<Entity>,
-    occasion: Occasion,
-) -> Option<Standing> {
+pub(crate) fn look_up(core: &Core, id: TweenId, target: Option<Entity>) -> Option<Standing> {
     let rt = &*core.runtime.borrow_mut();
     let awaiter @ Awaiter { sequence: key, end, despawn } = rt.tweens.get(id)?.awaiter();
     let sequence = rt.sim.sequences.find(key)?;
-    let may_write = sequence.may_run(|_| true)
-        || occasion == Occasion::NewTween && sequence.is_replaced_by_tween();
+    let may_write = sequence.may_run(|_| true) || sequence.is_replaced();
     if !may_write || despawn != WaitId::NONE && !watches::is_watching(rt, despawn) {
         return None;
     }
@@ -194,7 +194,8 @@ pub(super) fn owner_behind(
     index: SequenceIndex,
     ended: Option<WaitId>,
 ) -> Option<Entity> {
-    let owner = rt.sim.sequences.get(index).filter(|it| !it.is_tween())?.owner()?;
+    let owner =
+        rt.sim.sequences.get(index).filter(|it| !it.is_tween() || it.is_replaced())?.owner()?;
     let only_end = rt.tweens.only_one_of(id_of(owner)).map(|tween| tween.awaiter().end);
     ((ended.is_none() || only_end != ended) && is_behind(rt, owner)).then_some(owner)
 }
@@ -220,13 +221,6 @@ pub(crate) fn catch_up_after_delay(core: &Core, entity: Entity) {
 /// so it skips the catch-up, which would take quadratic time for many tweens on one entity.
 pub(crate) fn mark_sequence(rt: &mut Runtime, sequence: Key) {
     rt.sim.sequences.mark_tween(sequence.index);
-}
-
-/// Marks a sequence that a new tween has just replaced in its slot. Its tweens still write for the new one.
-pub(crate) fn mark_replaced(rt: &mut Runtime, sequence: Key) {
-    if rt.tweens.are_fields_behind() {
-        rt.sim.sequences.mark_replaced_by_tween(sequence.index);
-    }
 }
 
 /// Brings the tweens of an entity's fields to the current moment. The game state must be free.

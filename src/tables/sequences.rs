@@ -272,9 +272,9 @@ impl Sequences {
         self.entry(index).state.insert(State::OFFERS_SLOT);
     }
 
-    pub fn mark_replaced_by_tween(&mut self, index: SequenceIndex) {
+    pub fn mark_replaced(&mut self, index: SequenceIndex) {
         debug_assert!(!self[index].is_live());
-        self.entry(index).state.insert(State::REPLACED_BY_TWEEN);
+        self.entry(index).state.insert(State::REPLACED);
     }
 
     pub fn mark_tween(&mut self, index: SequenceIndex) {

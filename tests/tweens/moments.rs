@@ -99,6 +99,48 @@ fn o6_a_value_that_is_set_after_a_cancel_stays() {
 }
 
 #[test]
+fn o6_a_sequence_that_replaces_another_finds_its_tween_at_that_moment() {
+    for is_awaited in [false, true] {
+        check(30.6, 30.6, |stage| {
+            let entity = stage.entity;
+            if is_awaited {
+                let walk = async |cx: Ctx| cx.tween_owner(1.0, x, 60.0).await;
+                stage.scheduler.queue_in(entity, "x", IfRunning::Replace, walk);
+            }
+            stage.direct(async |cx, entity| {
+                cx.seconds(0.51).await;
+                let stand = async |cx: Ctx| cx.with_owner(|x: &X| x.0);
+                cx.start_in(entity, "x", IfRunning::Replace, stand).await.unwrap()
+            })
+        });
+    }
+}
+
+#[test]
+fn o6_a_value_that_is_set_as_a_sequence_is_replaced_stays() {
+    for (is_comparable, is_set_first) in
+        [(true, true), (true, false), (false, true), (false, false)]
+    {
+        check(-1.0, -1.0, |stage| {
+            let entity = stage.entity;
+            if !is_comparable {
+                let blend = |from, to, progress| from + (to - from) * progress;
+                stage.scheduler.tween_with(entity, 1.0, x, 60.0, blend).start_in(entity, "x");
+            }
+            stage.direct(async move |cx, entity| {
+                cx.seconds(0.51).await;
+                let set = || cx.with(|world| world.insert_one(entity, X(-1.0)).unwrap());
+                is_set_first.then(set);
+                let stand = async |cx: Ctx| cx.with_owner(|x: &X| x.0);
+                let stand = cx.start_in(entity, "x", IfRunning::Replace, stand);
+                (!is_set_first).then(set);
+                stand.await.unwrap()
+            })
+        });
+    }
+}
+
+#[test]
 fn o6_its_owners_tween_that_loses_a_race_stops_at_that_moment() {
     for rate in RATES {
         let mut stage = Stage::at(0.0);

@@ -40,8 +40,8 @@ bitflags! {
         /// It ended because its owner did.
         const ORPHANED = 1 << 10;
         const PANICKED = 1 << 11;
-        /// A new tween took its slot in the middle of a frame.
-        const REPLACED_BY_TWEEN = 1 << 14;
+        /// Another took its slot in the middle of a frame. Its tweens still write for that moment (O6).
+        const REPLACED = 1 << 14;
         /// Its future is gone. A task that is still there holds the result.
         const DROPPED = 1 << 12;
         /// Any of these keeps it from running.
@@ -131,10 +131,9 @@ impl Sequence {
         self.state.contains(State::IS_TWEEN)
     }
 
-    /// Whether it was running until a new tween took its slot, and still has its owner.
-    pub fn is_replaced_by_tween(&self) -> bool {
-        self.state & (State::REPLACED_BY_TWEEN | State::SUSPENDED | State::ORPHANED)
-            == State::REPLACED_BY_TWEEN
+    /// Whether it was running until another took its slot, and still has its owner.
+    pub fn is_replaced(&self) -> bool {
+        self.state & (State::REPLACED | State::SUSPENDED | State::ORPHANED) == State::REPLACED
     }
 
     pub fn is_suspended(&self) -> bool {

@@ -81,14 +81,17 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> tweens::Batch
             let row = rows.get_mut(index);
             let exists = |owner| state.world().contains(owner);
             let (left, is_spent) = (row.left, row.is_spent);
-            let last = (occasion == Occasion::NewTween).then(|| row.last_written(core));
-            let Some(point) = row.look_up(core, row.motion.target.entity(), occasion, exists)
-            else {
+            let is_for_tween = occasion == Occasion::NewTween;
+            let last =
+                (is_for_tween || tweens::is_replaced(core, row.id)).then(|| row.last_written(core));
+            let Some(point) = row.look_up(core, row.motion.target.entity(), exists) else {
                 return ControlFlow::Continue(());
             };
-            // A value that the game has set is the one that the new tween is to start from.
+            // A value that the game has set stays. If that cannot be told, only a new tween gets its write.
             let Row { motion, .. } = &*row;
-            if last.is_some_and(|it| motion.target.has_been_set(state, || motion.progress_at(it))) {
+            let has_been_set =
+                |last| motion.target.has_been_set(state, || motion.progress_at(last));
+            if last.map(has_been_set).is_some_and(|it| it.unwrap_or(!is_for_tween)) {
                 (row.left, row.is_spent) = (left, is_spent);
             } else if let Some(progress) = row.motion.progress_at(point)
                 && !row.motion.target.write(state, progress)
@@ -184,10 +187,8 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Batch<S, T, E
                 let written =
                     Self::write_remembered(core, rows.rest_from_last(), &mut access, time);
                 rows.skip(written - 1);
-            } else if let Some(point) =
-                row.look_up(core, row.motion.target.entity(), Occasion::Usual, |owner| {
-                    T::contains(&mut access, owner)
-                })
+            } else if let Some(point) = row
+                .look_up(core, row.motion.target.entity(), |owner| T::contains(&mut access, owner))
                 && let Some(progress) = row.motion.progress_at(point)
                 && !row.motion.target.write_through(&mut access, progress)
             {

@@ -28,10 +28,10 @@ pub trait Lerp<Parts = ()>: Clone + 'static {
     /// The value at `progress` of the way. Some curves take that below 0 or above 1.
     fn between(start: &Self, end: &Self, progress: f32) -> Self;
 
-    /// Whether two values are known to differ. A type of the game's own need not be `PartialEq`.
+    /// `None` if that cannot be told, since a type of the game's own need not be `PartialEq`.
     #[doc(hidden)]
-    fn are_unequal(_: &Self, _: &Self) -> bool {
-        false
+    fn are_unequal(_: &Self, _: &Self) -> Option<bool> {
+        None
     }
 }
 
@@ -43,8 +43,8 @@ macro_rules! lerp_for {
                 start + (end - start) * Self::from(progress)
             }
 
-            fn are_unequal(a: &Self, b: &Self) -> bool {
-                a != b
+            fn are_unequal(a: &Self, b: &Self) -> Option<bool> {
+                Some(a != b)
             }
         }
 
@@ -61,9 +61,9 @@ macro_rules! lerp_for {
                 parts.into()
             }
 
-            fn are_unequal(a: &Self, b: &Self) -> bool {
+            fn are_unequal(a: &Self, b: &Self) -> Option<bool> {
                 let [a, b]: [[$float; N]; 2] = [a.clone().into(), b.clone().into()];
-                a != b
+                Some(a != b)
             }
         }
     )+};
@@ -75,9 +75,9 @@ lerp_for!(f32, f64);
 pub(crate) trait Blend<V> {
     fn between(&self, start: &V, end: &V, progress: f32) -> V;
 
-    /// False if the values cannot be compared.
-    fn are_unequal(_: &V, _: &V) -> bool {
-        false
+    /// `None` if the values cannot be compared.
+    fn are_unequal(_: &V, _: &V) -> Option<bool> {
+        None
     }
 }
 
@@ -89,7 +89,7 @@ impl<V: Lerp<Parts>, Parts> Blend<V> for ByLerp<Parts> {
         V::between(start, end, progress)
     }
 
-    fn are_unequal(a: &V, b: &V) -> bool {
+    fn are_unequal(a: &V, b: &V) -> Option<bool> {
         V::are_unequal(a, b)
     }
 }

@@ -4,10 +4,7 @@ use hecs::Entity;
 
 use super::{control::Controls, motion::Motion, timing::Point};
 use crate::{
-    runtime::{
-        Core, acting,
-        tweens::{self, Occasion},
-    },
+    runtime::{Core, acting, tweens},
     tables::TweenId,
     time::Nanos,
 };
@@ -46,12 +43,11 @@ impl<T, E> Row<T, E> {
         &mut self,
         core: &Core,
         target: Option<Entity>,
-        occasion: Occasion,
         exists: impl FnOnce(Entity) -> bool,
     ) -> Option<Point> {
         acting::act_for(core, self.id);
         self.deadline = 0;
-        let standing = tweens::look_up(core, self.id, target, occasion)?;
+        let standing = tweens::look_up(core, self.id, target)?;
         if self.pace == Pace::Plain {
             self.deadline = standing.deadline;
         }

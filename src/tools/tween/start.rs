@@ -122,12 +122,7 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> Tween<S, T, E
             }
         }
         if let Some(slot) = owner.zip(slot) {
-            let rt = &mut *core.runtime();
-            let occupant = lifecycle::occupant(rt, &slot);
-            lifecycle::claim_slot(rt, sequence, slot, true);
-            if let Some(replaced) = occupant.filter(|&it| !lifecycle::is_live(rt, it)) {
-                tweens::mark_replaced(rt, replaced);
-            }
+            lifecycle::claim_slot(&mut core.runtime(), sequence, slot, true);
         }
         if let Some(target) = target {
             catch_up_soon::<S>(&core, target);

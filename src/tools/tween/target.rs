@@ -83,9 +83,10 @@ mod sealed {
         /// Like `write`, as one of many writes that share the cost of reaching the state.
         fn write_through(&mut self, access: &mut Self::Access<'_>, progress: f32) -> bool;
 
-        /// Whether its field is known to hold something other than its value at the progress `last`.
-        fn has_been_set(&self, _: &mut S, _last: impl FnOnce() -> Option<f32>) -> bool {
-            false
+        /// Whether its field holds something other than its value at the progress `last`, if that can
+        /// be told.
+        fn has_been_set(&self, _: &mut S, _last: impl FnOnce() -> Option<f32>) -> Option<bool> {
+            None
         }
 
         /// Whether the world has this entity.
@@ -202,12 +203,10 @@ where
         view.get_mut(self.entity).map(|component| self.set(component, progress)).is_some()
     }
 
-    fn has_been_set(&self, state: &mut S, last: impl FnOnce() -> Option<f32>) -> bool {
-        let Some(start) = &self.start else { return false };
-        let component = state.world().query_one_mut::<&mut C>(self.entity).ok();
-        component.zip(last()).is_some_and(|(component, last)| {
-            B::are_unequal((self.field)(component), &self.value_at(start, last))
-        })
+    fn has_been_set(&self, state: &mut S, last: impl FnOnce() -> Option<f32>) -> Option<bool> {
+        let start = self.start.as_ref()?;
+        let component = state.world().query_one_mut::<&mut C>(self.entity).ok()?;
+        B::are_unequal((self.field)(component), &self.value_at(start, last()?))
     }
 
     #[inline]
