@@ -5,9 +5,12 @@ use std::fmt::Write;
 use super::{
     data,
     journal::{Held, JournalId, Record},
-    store::early_events::{EarlyEvent, EarlyEventsCopy},
+    store::{
+        early_events::{EarlyEvent, EarlyEventsCopy},
+        tweens::TweenCopy,
+    },
 };
-use crate::runtime::durable::copy::Tables;
+use crate::{api::time_guard::Effect, runtime::durable::copy::Tables};
 
 /// Appends the state, entries and unfinished calls of journal `id` and of its loops, on one line.
 pub(super) fn write_journal(text: &mut String, record: &Record, id: JournalId, tables: &Tables) {
@@ -26,8 +29,25 @@ pub(super) fn write_journal(text: &mut String, record: &Record, id: JournalId, t
                 text.push(')');
             }
             Held::Wait(Some(row)) => text.push_str(&tables.describe_wait(*row)),
+            Held::Guard(Effect::Pause) => text.push_str("pauses"),
+            Held::Guard(Effect::Scale(Some(entity), _)) => _ = write!(text, "scales {entity:?}"),
+            Held::Guard(Effect::Scale(None, _)) => text.push_str("scales game time"),
+            Held::Tween => text.push_str("tweens"),
             _ => _ = write!(text, "holds [{values}]"),
         }
+    }
+}
+
+/// Appends a line for each tween that has yet to end. All peers have this order.
+pub(super) fn write_tweens(text: &mut String, tweens: &[TweenCopy], tables: &Tables) {
+    let line = |TweenCopy { sequence, call, state }: &TweenCopy| {
+        let [_, end, _] = state.waits;
+        Some((tables.number_of(*sequence), call.number, tables.describe_wait(end?)))
+    };
+    let mut lines = Vec::from_iter(tweens.iter().filter_map(line));
+    lines.sort_unstable();
+    for (sequence, call, end) in lines {
+        _ = writeln!(text, "tween of sequence {sequence}, call {call}: its end {end}");
     }
 }
 

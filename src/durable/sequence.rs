@@ -15,7 +15,10 @@ use prefetch_index::prefetch_index;
 
 use super::{
     Data, data,
-    journal::{Arm, BodyId, CallId, Cursor, Held, Journal, JournalId, Mailbox, Record},
+    error::ErrorKind,
+    journal::{
+        Arm, BodyId, CallId, Cursor, Held, Journal, JournalId, Mailbox, MissingEntry, Record,
+    },
 };
 use crate::{base::site::Caller, runtime::Awaiting, tables::Key};
 
@@ -64,21 +67,29 @@ pub(super) enum Mode {
 }
 
 /// The panic payload that ends a replay which no longer matches its record. It says what differs.
-pub(super) struct Divergence(pub String);
+pub(super) struct Divergence(pub ErrorKind, pub String);
 
 #[cold]
 pub(super) fn diverge(how: impl Into<String>) -> ! {
+    end_replay(ErrorKind::ReplayFailed, how.into())
+}
+
+#[cold]
+pub(super) fn refuse_value<T>(cause: data::Error) -> ! {
+    let how = format!("what it recorded is not a `{}`: {cause}", type_name::<T>());
+    end_replay(ErrorKind::InvalidValue, how)
+}
+
+fn end_replay(kind: ErrorKind, how: String) -> ! {
     if cfg!(panic = "abort") {
         // Nothing can catch the unwinding and return an error, and it would print nothing.
-        panic!("{}", REPLAYED.get().describe_divergence(&how.into()));
+        panic!("{}", REPLAYED.get().describe_divergence(&how));
     }
-    resume_unwind(Box::new(Divergence(how.into())))
+    resume_unwind(Box::new(Divergence(kind, how)))
 }
 
 pub(super) fn decode_or_diverge<T: Data>(bytes: &[u8]) -> T {
-    data::decode(bytes).unwrap_or_else(|cause| {
-        diverge(format!("what it recorded is not a `{}`: {cause}", type_name::<T>()))
-    })
+    data::decode(bytes).unwrap_or_else(|cause| refuse_value::<T>(cause))
 }
 
 #[derive(Default)]
@@ -104,6 +115,8 @@ pub(super) struct State {
     pub sites: Vec<(CallId, Caller)>,
     /// In a load, what the inspector is to show for the calls that wait without a row.
     pub awaited: Vec<(CallId, Awaiting)>,
+    /// In a load of format 2, the timings of the running tweens, in the order of the replay.
+    pub missing: Vec<MissingEntry>,
 }
 
 impl State {
@@ -113,6 +126,7 @@ impl State {
         (self.is_first_run, self.arm) = (false, None);
         self.awaited.clear();
         self.sites.clear();
+        self.missing.clear();
     }
 
     #[inline]

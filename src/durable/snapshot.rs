@@ -95,6 +95,7 @@ impl Snapshot {
             self.hash_record(record, tables, &mut hasher);
             _ = writeln!(text, ", hash {:016x}", hasher.finish());
         }
+        dump::write_tweens(text, &self.tweens, tables);
         dump::write_early_events(text, &self.early_events);
         tables.dump(text);
     }

@@ -2,7 +2,10 @@
 //! load them: never rewrite one that has been released, nor change the waits and reads of these
 //! bodies. `RENEW_FIXTURES=1` rewrites those of the newest version.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::{
+    cell::Cell,
+    ops::ControlFlow::{Break, Continue},
+};
 
 use hecs::Entity;
 use hecs_wait::{Clock, IfRunning, TimeScale, Timer, all, durable::Event, ease, race};
@@ -20,6 +23,8 @@ const HIT: Event<u32> = Event::new("hit");
 type Cast = (Entity, Entity);
 
 struct Pulse;
+
+thread_local!(static SPAN: Cell<f64> = const { Cell::new(0.3) });
 
 /// Every call, ended before the save.
 async fn past(cx: Ctx, (hero, _): Cast) {
@@ -96,7 +101,7 @@ async fn present(cx: Ctx, (hero, ghost): Cast) {
         cx.expiry::<()>(hero),
         cx.despawned(ghost),
         cx.start_in(hero, "slot", IfRunning::Replace, child, 0.4),
-        cx.tween_to(hero, 0.3, |it: &mut f32| it, 4.0)
+        cx.tween_to(hero, SPAN.get(), |it: &mut f32| it, 4.0)
             .ease(ease::quad_in)
             .yoyo()
             .repeat(2)
@@ -239,6 +244,15 @@ fn every_version_loads_and_plays_on() {
 fn a_game_from_version_2_can_be_saved_again() {
     let (json, postcard) = save(&load(VERSION_2, true));
     assert_eq!(play_on(load((&json, &postcard), false)), REST);
+}
+
+#[test]
+fn a_tween_from_version_2_keeps_its_timing_through_a_patch_once_it_has_been_saved_again() {
+    let (json, postcard) = save(&load(VERSION_2, true));
+    SPAN.set(0.2);
+    let rest = play_on(load((&json, &postcard), false));
+    SPAN.set(0.3);
+    assert_eq!(rest, REST);
 }
 
 #[test]

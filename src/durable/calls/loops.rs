@@ -16,9 +16,10 @@ use crate::{
     GameState, Problem, ProblemKind,
     base::site::Caller,
     durable::{
-        Data, data,
+        Data,
+        data::{self, Bytes},
         journal::{CallKind, Held, JournalId},
-        sequence::{Mode, Sequence, decode_or_diverge},
+        sequence::{Mode, Sequence, decode_or_diverge, refuse_value},
         task::release_all,
     },
     runtime::wait_futures,
@@ -185,6 +186,12 @@ fn journal_of<T: Data>(call: &Call, state: &mut T) -> Option<JournalId> {
         let &mut Held::Loop(journal) = record.held(call.id)? else { return None };
         (journal, decode_or_diverge(record[journal].state()))
     };
+    // Format 2 had no limit on nesting. A state that the next pass could not record is refused now.
+    if call.sequence.mode.get() == Mode::Loading
+        && let Err(cause) = data::try_encode(&recorded, &mut Bytes::new())
+    {
+        refuse_value::<T>(cause);
+    }
     *state = recorded;
     Some(journal)
 }

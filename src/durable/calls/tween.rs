@@ -18,8 +18,8 @@ use crate::{
     durable::{
         Data,
         data::{self, Bytes},
-        journal::{CallKind, Held},
-        sequence::{decode_or_diverge, diverge},
+        journal::{CallKind, Held, MissingEntry},
+        sequence::{Mode, decode_or_diverge, diverge},
         store::{Store, tweens::AnyTween},
     },
     runtime::{Core, Extension},
@@ -68,19 +68,30 @@ impl From<SavedTiming> for Timing {
     }
 }
 
-/// In a replay, takes the timing that the tween recorded, if it did.
-fn recorded_timing<V>(call: &Call, codec: &Codec<V>) -> Option<Timing> {
+fn encode_timing(timing: Timing, bytes: &mut Bytes) {
+    data::encode(&Entry::<()>::Timing(timing.into()), bytes);
+}
+
+/// In a replay, takes the timing that the tween recorded. Format 2 has none, so there a tween that is
+/// still running is given that of the code.
+fn recorded_timing<V>(call: &Call, codec: &Codec<V>, of_code: Timing) -> Timing {
     let (cursor, path) = {
         let state = &mut *call.sequence.state();
         (state.cursor, state.current().path)
     };
     if let Some(Entry::Timing(timing)) = call.read(codec.decode) {
-        return Some(timing.into());
+        return timing.into();
     }
     // Any other entry is left for the first poll.
     let state = &mut *call.sequence.state();
     (state.cursor, state.current().path) = (cursor, path);
-    None
+    let is_running = state.record.held(call.id).is_some();
+    if call.sequence.mode.get() == Mode::Loading && is_running && !cursor.is_resume {
+        let (index, mut value) = (state.current().entries_before(&cursor), Bytes::new());
+        encode_timing(of_code, &mut value);
+        state.missing.push(MissingEntry { call: call.id, index, pending: cursor.pending, value });
+    }
+    of_code
 }
 
 /// How a field's value is recorded. `Value: Data` cannot be a bound, since the tween of a closure
@@ -296,12 +307,10 @@ impl<S: GameState, T: TweenTarget<S>, E: Fn(f32) -> f32 + 'static> IntoFuture fo
         let call = Call::at(CallKind::Tween, self.plain.location());
         let plain = if call.is_live() {
             call.hold(Held::Tween);
-            call.write(|bytes| {
-                data::encode(&Entry::<()>::Timing(self.plain.timing().into()), bytes)
-            });
+            call.write(|bytes| encode_timing(self.plain.timing(), bytes));
             self.plain.into_future()
         } else {
-            let timing = recorded_timing(&call, &self.codec).unwrap_or(self.plain.timing());
+            let timing = recorded_timing(&call, &self.codec, self.plain.timing());
             self.plain.with_timing(timing).into_parked()
         };
         let core = crate::Ctx::<S>::new().core();

@@ -72,7 +72,7 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
     type Error = Error;
 
     forward_to_deserialize_any! {
-        bool u8 u16 u32 u64 i8 i16 i32 i64 f32 f64 char str string bytes byte_buf unit unit_struct
+        bool u8 u16 u32 u64 i8 i16 i32 i64 f64 char str string bytes byte_buf unit unit_struct
         seq tuple tuple_struct map identifier ignored_any
     }
 
@@ -94,6 +94,17 @@ impl<'de> Deserializer<'de> for &mut Reader<'de> {
             Token::Map(length) => self.items(length, |items| visitor.visit_map(items)),
             Token::Some => self.nested(|reader| visitor.visit_some(reader)),
         }
+    }
+
+    /// serde would turn a number that is too large into an infinity.
+    fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        if self.tokens.peek() == Some(Marker::F64)
+            && let Ok(Token::F64(number)) = { self.tokens }.next()
+            && number.is_finite() != (number as f32).is_finite()
+        {
+            return Err(Error::new(format_args!("{number:e} is too large for an f32")));
+        }
+        self.deserialize_any(visitor)
     }
 
     fn deserialize_u128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {

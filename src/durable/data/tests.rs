@@ -188,3 +188,21 @@ fn a_hash_map_in_a_tagged_enum_hashes_alike_in_any_order() {
 fn nans_that_hash_apart_read_apart() {
     assert_ne!(text(&bytes_of(&f32::NAN)), text(&bytes_of(&-f32::NAN)));
 }
+
+#[test]
+fn a_float_is_narrowed_only_if_it_fits() {
+    for number in [1.5, f64::INFINITY] {
+        assert_eq!(decode::<f32>(&bytes_of(&number)).unwrap(), number as f32);
+    }
+    assert!(decode::<f32>(&bytes_of(&1e300)).is_err());
+}
+
+#[test]
+fn a_hash_map_that_is_written_as_pairs_has_the_same_bytes_in_any_order() {
+    let pairs = || {
+        let (map, mut bytes) = (HashMap::<u8, u8>::from_iter((0..30).zip(0..)), Bytes::new());
+        serde::Serializer::collect_seq(&mut Writer::new(&mut bytes), map.iter()).unwrap();
+        bytes
+    };
+    assert_eq!(pairs(), pairs());
+}

@@ -44,11 +44,13 @@ enum Shape {
     Map,
 }
 
-/// Whether `T` is a hash table, or a reference to one. serde gives a `HashSet` and a `Vec` to the
+/// Whether `T` is a hash table, a reference to one, or its `iter()`. serde gives a `HashSet` and a `Vec` to the
 /// same method, so only the name tells them apart.
 fn is_hash_table<T>() -> bool {
     let outer = type_name::<T>().split('<').next().unwrap_or_default();
-    outer.ends_with("::HashSet") || outer.ends_with("::HashMap")
+    ["::HashSet", "::HashMap", "::hash::set::Iter", "::hash::map::Iter"]
+        .iter()
+        .any(|name| outer.ends_with(name))
 }
 
 fn length_of(length: usize) -> Result<u32> {

@@ -82,6 +82,16 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// An entry that a load adds to a journal in an older format, once the replay is over.
+pub(super) struct MissingEntry {
+    pub call: CallId,
+    /// How many entries come before it.
+    pub index: usize,
+    /// See [`Cursor`]. It never begins a resume.
+    pub pending: u32,
+    pub value: Bytes,
+}
+
 #[derive(Default)]
 pub(super) struct Journal {
     bytes: Bytes,
@@ -139,6 +149,30 @@ impl Journal {
         }
         (self.bytes, self.state_len) = (bytes, state_len);
         self.held.iter_mut().for_each(|(_, held)| held.rewrite_values(write));
+    }
+
+    /// How many entries the cursor has passed.
+    pub fn entries_before(&self, cursor: &Cursor) -> usize {
+        let mut passed = &self.entries()[..cursor.position];
+        std::iter::from_fn(|| Entry::take(&mut passed)).count()
+    }
+
+    /// Insert the last one first, so that the indices of the others still hold.
+    pub fn insert(&mut self, missing: &MissingEntry) {
+        let mut entries = Vec::from_iter(self.all_entries());
+        let (call, mark) = (missing.call.number.into(), u64::from(missing.pending) << 1);
+        // An entry from the same poll now counts its pending polls from the new one.
+        if let Some(next) = entries.get_mut(missing.index).filter(|next| next.mark & 1 == 0) {
+            next.mark = next.mark.saturating_sub(mark);
+        }
+        entries.insert(missing.index, Entry { call, mark, value: &missing.value });
+        let mut bytes = Bytes::from_slice(self.state());
+        for Entry { call, mark, value } in entries {
+            data::push_number(&mut bytes, call);
+            data::push_number(&mut bytes, mark);
+            data::push_sized(&mut bytes, |bytes| bytes.extend_from_slice(value));
+        }
+        self.bytes = bytes;
     }
 
     #[inline]

@@ -64,6 +64,10 @@ pub(super) fn replay(core: &Core, mut payload: Payload, version: u32) -> Result<
                     let record = &mut it.sequence.state().record;
                     record.rewrite_values(|value, bytes| conversions.write(value, bytes));
                 }
+                let missing = std::mem::take(&mut it.sequence.state().missing);
+                for entry in missing.iter().rev() {
+                    it.sequence.state().record[entry.call.journal].insert(entry);
+                }
                 rebuilt.push(it);
             }
             (Err(error), _) => {

@@ -62,8 +62,8 @@ pub(in crate::durable) fn rebuild(
         }
     };
     let how = payload.as_ref().and_then(|it| it.downcast_ref::<Divergence>());
-    let text = name.describe_divergence(how.map_or("it panics", |it| &it.0));
-    Err(Error::new(ErrorKind::ReplayFailed, text))
+    let (kind, how) = how.map_or((ErrorKind::ReplayFailed, "it panics"), |it| (it.0, &it.1));
+    Err(Error::new(kind, name.describe_divergence(how)))
 }
 
 /// Drops the task of a sequence in [`Mode::Discarded`]. A panic in its destructors is ignored.

@@ -58,7 +58,8 @@ use crate::{
 /// A save finds entries by their names, in any order, so keep a name when you rename its type.
 ///
 /// # Panics
-/// The methods that take a name panic if it is in use, or if the type has another name already.
+/// The methods that take a name panic if it is in use, or if the type is already listed under another
+/// name, or as both local and saved.
 #[derive(Clone)]
 pub struct Components(Arc<Entries>);
 
@@ -144,9 +145,17 @@ impl Components {
     #[track_caller]
     fn add<C: Component>(mut self, entry: Entry) -> Self {
         let (entries, id) = (Arc::make_mut(&mut self.0), TypeId::of::<C>());
-        match (entries.by_type.get(&id).and_then(Entry::name), entry.name()) {
+        let listed = entries.by_type.get(&id);
+        let is_local = |entry: &Entry| entry.set_aside.is_some();
+        match (listed.and_then(Entry::name), entry.name()) {
             (Some(old), Some(new)) if old != new && !OWN_NAMES.contains(&old) => {
                 panic!("`{}` is listed as {old:?} and as {new:?}: keep one", type_name::<C>())
+            }
+            (Some(old), Some(_))
+                if listed.is_some_and(is_local) != is_local(&entry)
+                    && !OWN_NAMES.contains(&old) =>
+            {
+                panic!("`{}` is listed as local and as saved: keep one", type_name::<C>())
             }
             (Some(_), _) => return self,
             (None, None) => {}

@@ -138,3 +138,17 @@ fn d3_a_timer_outside_the_world_is_reported_when_it_is_used_after_a_restore() {
     game.scheduler.restart(&timer);
     assert_eq!(game.problems(), [ProblemKind::StaleTimer]);
 }
+
+#[test]
+fn d3_the_dump_shows_guards_and_how_far_a_tween_has_come() {
+    async fn body(cx: Ctx, (): ()) {
+        let _slow = cx.scale_time(0.375);
+        cx.tween(4.0, |_, _| {}).await;
+    }
+    let mut game = Game::running(body, ());
+    game.tick(1.0);
+    assert_mentions(
+        game.copy().dump(),
+        &["scales game time", "rate 0.375", "its end waits 3.625s"],
+    );
+}

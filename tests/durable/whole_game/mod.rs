@@ -255,6 +255,19 @@ fn d7_a_name_that_the_list_lacks_or_misreads_is_refused() {
         .unwrap();
 }
 
+#[test]
+fn d5_a_sequences_value_that_no_longer_fits_is_an_invalid_value() {
+    async fn wait<T>(cx: Ctx, _: T) {
+        cx.seconds(1.0).await;
+    }
+    let save = Game::running(wait::<u32>, 300).save_game();
+    assert_refused(
+        Game::with(wait::<u8>).load_game(&save),
+        ErrorKind::InvalidValue,
+        &["body", "`u8`"],
+    );
+}
+
 struct Other(World, Vec<String>);
 
 impl hecs_wait::GameState for Other {
@@ -275,6 +288,7 @@ fn d7_a_resource_that_the_save_lacks_keeps_its_value() {
 fn d7_a_name_or_a_type_is_listed_once() {
     assert_mentions(panic_of(|| components().with_saved::<u8>("health")), &["Health", "`u8`"]);
     assert_mentions(panic_of(|| components().with_saved::<u32>("again")), &["number", "again"]);
+    assert_mentions(panic_of(|| components().with_local::<u32>("number")), &["`u32`", "local"]);
     let twice = || components().with_resource("log", |state: &mut State| &mut state.log);
     assert_mentions(panic_of(twice), &["\"log\""]);
 

@@ -5,11 +5,15 @@ use std::{fmt::Write, time::Duration};
 use super::Tables;
 use crate::{
     tables::{Key, RowState, TimerId, WaitId},
-    time::{Base, COUNT, NEVER, Nanos},
+    time::{Base, COUNT, NEVER, Nanos, Rate},
 };
 
 fn time(nanos: Nanos) -> String {
     if nanos == NEVER { "for ever".into() } else { format!("{:?}", Duration::from_nanos(nanos)) }
+}
+
+fn factor(rate: Rate) -> f64 {
+    rate.0 as f64 / Rate::ONE.0 as f64
 }
 
 impl Tables {
@@ -48,12 +52,18 @@ impl Tables {
         let [real, unscaled, game] =
             Base::ALL.map(|base| time(timeline.frame(base).end().reading()));
         _ = writeln!(text, "clocks: real {real}, unscaled {unscaled}, game {game}");
-        _ = writeln!(text, "time: scale {:?}, paused {}", settings.scale, settings.paused);
+        _ = writeln!(
+            text,
+            "time: scale {:?}, paused {}, rate {:?}",
+            settings.scale,
+            settings.paused,
+            factor(settings.rate(Base::Game))
+        );
         let mut clocks = Vec::from_iter(timeline.clocks.iter().map(|(_, clock)| clock));
         clocks.sort_unstable_by_key(|clock| clock.entity);
         for clock in clocks {
             let reading = time(clock.position(timeline.game_now()).reading());
-            let rate = clock.rate.0 as f64 / crate::time::Rate::ONE.0 as f64;
+            let rate = factor(clock.rate);
             _ = writeln!(text, "clock of {:?}: {reading}, rate {rate:?}", clock.entity);
         }
         for (name, hash) in self.hashes() {
