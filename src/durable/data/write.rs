@@ -44,8 +44,8 @@ enum Shape {
     Map,
 }
 
-/// Whether `T` is a hash table, a reference to one, or its `iter()`. serde gives a `HashSet` and a `Vec` to the
-/// same method, so only the name tells them apart.
+/// Whether `T` is a hash table, a reference to one, or its `iter()`. serde gives a `HashSet` and a
+/// `Vec` to the same method, so only the name tells them apart.
 fn is_hash_table<T>() -> bool {
     let outer = type_name::<T>().split('<').next().unwrap_or_default();
     ["::HashSet", "::HashMap", "::hash::set::Iter", "::hash::map::Iter"]

@@ -82,6 +82,14 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// Appends what [`Entry::take`] reads.
+#[inline]
+fn push_entry(bytes: &mut Bytes, call: u64, mark: u64, value: impl FnOnce(&mut Bytes)) {
+    data::push_number(bytes, call);
+    data::push_number(bytes, mark);
+    data::push_sized(bytes, value);
+}
+
 /// An entry that a load adds to a journal in an older format, once the replay is over.
 pub(super) struct MissingEntry {
     pub call: CallId,
@@ -143,9 +151,7 @@ impl Journal {
         write(self.state(), &mut bytes);
         let state_len = bytes.len();
         for Entry { call, mark, value } in self.all_entries() {
-            data::push_number(&mut bytes, call);
-            data::push_number(&mut bytes, mark);
-            data::push_sized(&mut bytes, |bytes| write(value, bytes));
+            push_entry(&mut bytes, call, mark, |bytes| write(value, bytes));
         }
         (self.bytes, self.state_len) = (bytes, state_len);
         self.held.iter_mut().for_each(|(_, held)| held.rewrite_values(write));
@@ -168,9 +174,7 @@ impl Journal {
         entries.insert(missing.index, Entry { call, mark, value: &missing.value });
         let mut bytes = Bytes::from_slice(self.state());
         for Entry { call, mark, value } in entries {
-            data::push_number(&mut bytes, call);
-            data::push_number(&mut bytes, mark);
-            data::push_sized(&mut bytes, |bytes| bytes.extend_from_slice(value));
+            push_entry(&mut bytes, call, mark, |bytes| bytes.extend_from_slice(value));
         }
         self.bytes = bytes;
     }
@@ -190,9 +194,7 @@ impl Journal {
 
     #[inline]
     pub fn write(&mut self, cursor: &mut Cursor, call: CallNumber, value: impl FnOnce(&mut Bytes)) {
-        data::push_number(&mut self.bytes, call.into());
-        data::push_number(&mut self.bytes, cursor.mark());
-        data::push_sized(&mut self.bytes, value);
+        push_entry(&mut self.bytes, call.into(), cursor.mark(), value);
         self.pass_entry(cursor);
     }
 

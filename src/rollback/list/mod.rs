@@ -148,13 +148,11 @@ impl Components {
         let listed = entries.by_type.get(&id);
         let is_local = |entry: &Entry| entry.set_aside.is_some();
         match (listed.and_then(Entry::name), entry.name()) {
-            (Some(old), Some(new)) if old != new && !OWN_NAMES.contains(&old) => {
+            (Some(old), _) if OWN_NAMES.contains(&old) => return self,
+            (Some(old), Some(new)) if old != new => {
                 panic!("`{}` is listed as {old:?} and as {new:?}: keep one", type_name::<C>())
             }
-            (Some(old), Some(_))
-                if listed.is_some_and(is_local) != is_local(&entry)
-                    && !OWN_NAMES.contains(&old) =>
-            {
+            (Some(_), Some(_)) if listed.is_some_and(is_local) != is_local(&entry) => {
                 panic!("`{}` is listed as local and as saved: keep one", type_name::<C>())
             }
             (Some(_), _) => return self,

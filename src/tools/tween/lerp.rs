@@ -28,7 +28,8 @@ pub trait Lerp<Parts = ()>: Clone + 'static {
     /// The value at `progress` of the way. Some curves take that below 0 or above 1.
     fn between(start: &Self, end: &Self, progress: f32) -> Self;
 
-    /// `None` if that cannot be told, since a type of the game's own need not be `PartialEq`.
+    /// Whether two values differ. `None` for a type of the game's own, which need not be
+    /// `PartialEq`.
     #[doc(hidden)]
     fn are_unequal(_: &Self, _: &Self) -> Option<bool> {
         None
