@@ -277,3 +277,18 @@ fn d6_a_patch_between_listen_and_listen_global_fails_the_load() {
         assert_mentions(game.load(save).unwrap_err(), &["body", "listen_global"]);
     }
 }
+
+#[test]
+fn d4_a_loops_state_from_version_2_that_nests_too_deeply_fails_the_load_and_not_a_tick() {
+    #[derive(Default, Serialize, Deserialize)]
+    struct Path {
+        next: Option<Box<Path>>,
+    }
+    async fn body(cx: Ctx, (): ()) {
+        cx.forever(Path::default(), async |cx, _| cx.seconds(1.0).await).await;
+    }
+
+    // The saved state is a path of 129 nodes.
+    let error = Game::with(body).load(include_str!("version_2_deep.json")).unwrap_err();
+    assert_mentions(error, &["body", "Path", "256 levels"]);
+}
